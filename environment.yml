@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.15
+  - beautifulsoup4>=4.13
   - ipykernel>=6.29
   - ipython>=8.20
   - ipywidgets>=8.1
@@ -12,6 +13,7 @@ dependencies:
   - jupyterlab>=4.2
   - jupytext>=1.16
   - latex2mathml>=3.77
+  - lazy-loader>=0.4
   - markdown-it-py>=3
   - matplotlib-base>=3.9
   - mdit-py-plugins>=0.4
@@ -19,14 +21,16 @@ dependencies:
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=2.3
   - papermill>=2.6
   - pillow>=10.3
   - platformdirs>=4
-  - pyarrow>=16
+  - pyarrow>=17
   - pydicom>=3.0
   - python-calamine>=0.3
   - pyyaml>=6.0
+  - requests>=2.32
   - scikit-image>=0.25
   - scikit-learn>=1.8
   - scipy>=1.13
@@ -34,6 +38,7 @@ dependencies:
   - sympy>=1.12
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - urllib3>=2.2
   - pip
   - pip:
       - .

@@ -8,7 +8,10 @@ INJECTED = "# Parameters\n"  # how papermill starts the cell that it injects
 
 def assigned(source: str) -> list[str]:
     """The names that a cell's top-level assignments set, in order. Magics are passed over."""
-    plain = re.sub(r"(?m)^[%!].*", "", source)
-    statements = [s for s in ast.parse(plain).body if isinstance(s, ast.Assign | ast.AnnAssign)]
+    try:
+        body = ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
+    except SyntaxError:  # such a cell set nothing
+        return []
+    statements = [s for s in body if isinstance(s, ast.Assign | ast.AnnAssign)]
     names = [node for s in statements for node in ast.walk(s) if isinstance(node, ast.Name)]
     return [name.id for name in names if isinstance(name.ctx, ast.Store)]

@@ -1,11 +1,62 @@
-"""The error that bad input raises, and the wording that such errors share."""
+"""The error that bad input raises, the warning for doubtful data, and their shared wording."""
 
+import re
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_FLAG = re.compile(r"(?<![\w'-])--(\w+)(?: (drop|impute|point|comma|auto|[A-Z]{4,}|'[^']*'))?")
+
+
+def as_parameters(message: str) -> str:
+    """A message with its flags spelt as Python's parameters: --missing drop as missing='drop'."""
+
+    def spell(flag: re.Match[str]) -> str:
+        name, value = flag.groups()
+        if name in ("one_vs_rest", "no_header") and not value:
+            return f"{name}=True"
+        if not value or value.isupper() and value[0] != "'":
+            return f"{name}=…"
+        return f"{name}={value if value[0] == chr(39) else repr(value)}"
+
+    return _FLAG.sub(spell, message)
+
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the remedy."""
+    """Input that cannot be used. The message names the cause and the remedy.
+
+    It is a `ValueError`. A notebook shows the message alone, without a traceback.
+
+    Examples
+    --------
+    >>> try:
+    ...     lab.load_data("wine", positive="class_7")
+    ... except lab.InputError as error:
+    ...     print(str(error)[:33])
+    Unknown positive class 'class_7'.
+    """
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"InputError: {as_parameters(str(self))}"]
+
+
+class DataWarning(UserWarning):
+    """Something about the data that may make a result wrong."""
+
+
+def warn(message: str) -> str:
+    """Warn, and return the note that keeps the warning with the data."""
+    warnings.warn(message, DataWarning, stacklevel=2)
+    return f"Warning: {message}"
+
+
+def refuse(problems: list[str]) -> None:
+    """Raise one error for all the problems, if there are any."""
+    if len(problems) == 1:
+        raise InputError(problems[0])
+    if problems:
+        rest = [f"... and {len(problems) - 30} more."] if len(problems) > 30 else []
+        raise InputError("\n- ".join([f"There are {len(problems)} problems:", *problems[:30], *rest]))
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -20,5 +71,5 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     names = list(known)
     nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    choices = listed(map(repr, names), 40) or "(there are none)"
+    choices = listed(map(repr, names), 12 if nearest else 40) or "(there are none)"
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {choices}.")

@@ -4,8 +4,10 @@ import hashlib
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,29 @@ def require_new(path: Path) -> None:
     """Refuse a path that holds anything."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise InputError(f"{path} already exists, and is left as it is. Choose another name.")
+
+
+def require_writable(path: Path) -> None:
+    """Refuse, by its own name, a path that could not be written."""
+    place = path.resolve()
+    nearest = next(parent for parent in place.parents if parent.exists())
+    try:
+        for folder in [nearest, place] if place.is_dir() else [nearest]:
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror}). Choose another.") from None
+
+
+def require_free(path: Path) -> None:
+    """Refuse an output that exists or cannot be written, before any work is done for it."""
+    require_new(path)
+    require_writable(path)
+
+
+def unused(stem: Path) -> Path:
+    """The first of stem, stem-2, stem-3, ... that does not exist."""
+    names = (Path(f"{stem}-{n}") if n > 1 else stem for n in count(1))
+    return next(path for path in names if not path.exists())
 
 
 @contextmanager
@@ -72,5 +97,5 @@ def write_csv(table: Any, path: Path) -> None:
     """Write a pandas frame without its index, guarding its text."""
     safe = table.rename(columns=guard)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(guard)
+        safe[name] = safe[name].astype(object).map(guard)
     safe.to_csv(path, index=False, lineterminator="\n")

@@ -1,78 +1,16 @@
 """The study's parameters, defined once for Python, notebooks, sweep files and the command line.
 
-Only the standard library is imported, so that `lab --help` is quick.
+Each group is a frozen object that goes only to the layer that needs it. Only the standard library
+is imported, so that `lab --help` is quick.
 """
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from lab._base import kinds as k
 from lab._base.errors import InputError, unknown
-
-Settings = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a value must be, and a parser that raises ValueError for anything else."""
-
-    wanted: str
-    parse: Callable[[Any], Any]
-
-
-def _require(condition: bool, value: Any) -> Any:
-    if not condition:
-        raise ValueError(value)
-    return value
-
-
-def _number(value: Any) -> float:
-    return float(_require(not isinstance(value, bool), value))
-
-
-def _whole(low: int, high: int) -> Kind:
-    def parse(value: Any) -> int:
-        number = _number(value)
-        return int(_require(number.is_integer() and low <= number <= high, number))
-
-    return Kind(f"a whole number from {low} to {high}", parse)
-
-
-def _one_of(*choices: str) -> Kind:
-    def parse(value: Any) -> str:
-        word = str(value).strip().lower()
-        return str(_require(word in choices, word))
-
-    return Kind(" or ".join(choices), parse)
-
-
-def _list_of(kind: Kind, most: int = 200) -> Kind:
-    def parse(value: Any) -> list[Any]:
-        items = [value] if isinstance(value, str | int | float) else list(value)
-        return [kind.parse(item) for item in _require(0 < len(items) <= most, items)]
-
-    return Kind(f"a list of 1 to {most} values, each {kind.wanted}", parse)
-
-
-def _real(wanted: str, test: Callable[[float], bool]) -> Kind:
-    return Kind(wanted, lambda value: _require(test(_number(value)), _number(value)))
-
-
-TEXT = Kind("text", lambda value: str(_require(not isinstance(value, list | dict), value)))
-FLAG = Kind("true or false", lambda value: _one_of("true", "false").parse(value) == "true")
-_NAMES = Kind(
-    "a list of column names",
-    lambda value: [str(v) for v in ([value] if isinstance(value, str | int) else value)],
-)
-_POSITIVE = _real("a finite number above 0", lambda x: 0 < x < math.inf)
-_COUNT = _whole(1, 20)
-_GAUSSIANS = Kind(
-    f"bic or {_COUNT.wanted}", lambda v: "bic" if str(v).lower() == "bic" else _COUNT.parse(v)
-)
-_JOBS = Kind(
-    "-1 or a number of threads", lambda v: -1 if _number(v) == -1 else _whole(1, 4096).parse(v)
-)
 
 
 @dataclass(frozen=True)
@@ -80,96 +18,169 @@ class Parameter:
     """A default, the kind of value, and one line of help."""
 
     default: Any
-    kind: Kind
+    kind: k.Kind
     help: str
 
 
-def is_list(parameter: Parameter) -> bool:
-    """Whether the parameter takes several values."""
-    return parameter.kind.wanted.startswith("a list")
+def _p(default: Any, kind: k.Kind, help: str) -> Any:
+    return field(default=default, metadata={"parameter": Parameter(default, kind, help)})
 
 
-_P = Parameter
-TABLE = {
-    "data": _P("wdbc", TEXT, "a table, a folder of images, or wdbc, wine, digits, textures"),
-    "label": _P(None, TEXT, "the column of class labels; by default the one named label"),
-    "group": _P(None, TEXT, "the column whose rows stay in one fold, such as the patient"),
-    "drop": _P(None, _NAMES, "columns to leave out"),
-    "keep": _P(None, _NAMES, "columns to use as features though they look like identifiers"),
-    "sheet": _P(None, TEXT, "the sheet of a workbook that has several"),
-}
-IMAGES = {
-    "distances": _P([1, 2, 3], _list_of(_whole(1, 1000), 20), "images: pixel distances"),
-    "angles": _P(
-        [0, 45, 90, 135],
-        _list_of(_real("from 0 to 360", lambda x: 0 <= x <= 360), 20),
-        "images: angles in degrees; the paper prints 0 45 90 180",
-    ),
-    "levels": _P(256, _whole(2, 256), "images: the number of grey levels"),
-    "mask": _P("region", _one_of("region", "box", "ignore"), "images: region, box or ignore"),
-    "abnormality": _P("calc", _one_of("calc", "mass"), "CBIS-DDSM: calc or mass"),
-}
-CLASSES = {
-    "positive": _P(None, TEXT, "the positive class; by default the last in sorted order"),
-    "negative": _P(None, TEXT, "the negative class; rows of any third class are left out"),
-    "one_vs_rest": _P(False, FLAG, "set the positive class against all the others"),
-    "missing": _P("error", _one_of("error", "drop", "impute"), "error, drop rows, or impute"),
-}
-METHOD = {
-    "scaling": _P("none", _one_of("none", "zscore"), "none, as in the paper, or zscore"),
-    "folds": _P(10, _whole(2, 100), "the number of stratified folds"),
-    "fold_by": _P("group", _one_of("group", "row"), "group, where there are groups, or row"),
-    "seed": _P(0, _whole(0, 2**31 - 1), "the seed of the folds and of every simulation"),
-    "solver": _P("svd", _one_of("svd", "nipals"), "PCA by svd or nipals"),
-    "gaussians": _P("bic", _GAUSSIANS, "Gaussians per mixture: a count, or bic to choose"),
-    "max_gaussians": _P(5, _COUNT, "the most Gaussians that BIC may choose"),
-    "thresholds": _P(None, _list_of(_POSITIVE), "thresholds to sweep; by default the spectrum's"),
-    "lambda_min": _P(None, _real("0 or more", lambda x: x >= 0), "your own window's lower end"),
-    "lambda_max": _P(None, _real("above 0", lambda x: x > 0), "your own window's upper end"),
-    "direction": _P(
+@dataclass(frozen=True)
+class Table:
+    """Reading a table."""
+
+    label: str | None = _p(None, k.TEXT, "the column of class labels; by default one named label")
+    group: str | None = _p(None, k.TEXT, "the column whose rows stay in one fold, as a patient's")
+    drop: tuple[str, ...] | None = _p(None, k.NAMES, "columns to leave out")
+    keep: tuple[str, ...] | None = _p(None, k.NAMES, "features that only look like identifiers")
+    encode: tuple[str, ...] | None = _p(None, k.NAMES, "columns of categories to use as features")
+    sheet: str | None = _p(None, k.TEXT, "the sheet of a workbook that has several")
+    decimal: str | None = _p(None, k.DECIMAL, "point or comma, where the numbers leave a doubt")
+    no_header: bool = _p(False, k.FLAG, "no row of names: the columns are column1, column2, ...")
+
+
+@dataclass(frozen=True)
+class Images:
+    """Reading images."""
+
+    distances: tuple[int, ...] = _p((1, 2, 3), k.list_of(k.whole(1, 1000), 20), "pixel distances")
+    angles: tuple[float, ...] = _p(
+        (0, 45, 90, 135),
+        k.list_of(k.real("from 0 to 360", lambda x: 0 <= x <= 360), 20),
+        "angles in degrees; the paper prints 0 45 90 180",
+    )
+    levels: int = _p(256, k.whole(2, 256), "the number of grey levels")
+    value_range: str | tuple[float, float] | None = _p(
+        None, k.VALUE_RANGE, "the values of black and white, or auto for the whole set's"
+    )
+    mask: str = _p("region", k.one_of("region", "box", "ignore"), "masks: region, box or ignore")
+    abnormality: str = _p("calc", k.one_of("calc", "mass"), "CBIS-DDSM: calc or mass")
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Classes and missing values."""
+
+    positive: str | None = _p(None, k.TEXT, "the positive class; by default the last when sorted")
+    negative: str | None = _p(None, k.TEXT, "the negative class; any third class is left out")
+    one_vs_rest: bool = _p(False, k.FLAG, "set the positive class against all the others")
+    missing: str = _p("error", k.one_of("error", "drop", "impute"), "error, drop rows, or impute")
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Measurement noise."""
+
+    noise: float | str | dict[str, float] = _p(
+        0.01, k.NOISE, "a share of each feature's spread, a table, repeats, or perturb"
+    )
+    max_flips: float | None = _p(
+        None,
+        k.real("a share from 0 to 1, such as 0.02", lambda x: 0 <= x <= 1),
+        "the share of predictions that this noise may change, such as 0.02",
+    )
+
+
+@dataclass(frozen=True)
+class Method:
+    """The folds, and the paper's experiment."""
+
+    scaling: str = _p("none", k.one_of("none", "zscore"), "none, as in the paper, or zscore")
+    objective: str = _p(
+        "accuracy", k.OBJECTIVE, "choose the window by accuracy, balanced_accuracy, auc or log_loss"
+    )
+    folds: int = _p(10, k.whole(2, 100), "the number of stratified folds")
+    fold_by: str = _p("group", k.one_of("group", "row"), "group, where there are groups, or row")
+    seed: int = _p(0, k.whole(0, 2**31 - 1), "the seed of the folds and of the simulations")
+    solver: str = _p("svd", k.one_of("svd", "nipals"), "PCA by svd or nipals")
+    gaussians: int | str = _p("bic", k.GAUSSIANS, "Gaussians per mixture: a count, or bic")
+    max_gaussians: int = _p(5, k.COUNT, "the most Gaussians that BIC may choose")
+    thresholds: tuple[float, ...] | None = _p(
+        None, k.list_of(k.POSITIVE), "thresholds to sweep; by default the spectrum's"
+    )
+    lambda_min: float | None = _p(
+        None, k.real("0 or more", lambda x: x >= 0), "your own window's lower end"
+    )
+    lambda_max: float | None = _p(
+        None, k.real("above 0", lambda x: x > 0), "your own window's upper end"
+    )
+    direction: str = _p(
         "components",
-        _one_of("components", "features"),
-        "the sensitivity coefficient looks along all ones of the kept components, or features",
-    ),
-    "gradient": _P("analytic", _one_of("analytic", "finite"), "analytic, or finite difference"),
-    "h": _P(1e-15, _POSITIVE, "the step of the finite difference"),
-    "repeats": _P(5, _whole(1, 100), "how many times the folds are drawn to judge the claims"),
-    "n_jobs": _P(-1, _JOBS, "threads; -1 uses every core. Results do not depend on it"),
-}
-READING = TABLE | IMAGES | CLASSES
-STUDY = READING | METHOD
+        k.one_of("components", "features"),
+        "∇c looks along all ones of the components, or features",
+    )
+    gradient: str = _p("analytic", k.one_of("analytic", "finite"), "analytic, or finite difference")
+    h: float = _p(1e-15, k.POSITIVE, "the step of the finite difference")
+    repeats: int = _p(5, k.whole(1, 100), "how many times the folds are drawn to judge the claims")
+    n_jobs: int = _p(-1, k.JOBS, "threads; -1 uses every core. Results do not depend on it")
+
+    @property
+    def own_window(self) -> tuple[float, float] | None:
+        """The window that the user asked for, if any."""
+        low, high = self.lambda_min, self.lambda_max
+        return None if low is None and high is None else (low or 0.0, high or math.inf)
 
 
-def settle(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> Settings:
+GROUPS = (Table, Images, Classes, Stability, Method)
+
+
+def names_in(*groups: Any) -> list[str]:
+    """The names of the parameters in some groups."""
+    return [item.name for group in groups for item in fields(group)]
+
+
+STUDY: dict[str, Parameter] = {
+    "data": Parameter("wdbc", k.TEXT, "a table, a folder of images, or wdbc, wine, digits, textures")
+} | {item.name: item.metadata["parameter"] for group in GROUPS for item in fields(group)}
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON and notebooks write it, sharing nothing with the original."""
+    if isinstance(value, dict):
+        return dict(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every parameter, checked and in its group."""
+
+    data: str
+    table: Table
+    images: Images
+    classes: Classes
+    stability: Stability
+    method: Method
+
+    def flat(self) -> dict[str, Any]:
+        """A new dictionary of every parameter, which `settle` turns back into these settings."""
+        groups = (self.table, self.images, self.classes, self.stability, self.method)
+        values = {name: plain(getattr(group, name)) for group in groups for name in names_in(group)}
+        return {"data": self.data} | values
+
+
+def parse(name: str, value: Any) -> Any:
+    """One parameter's value, checked."""
+    if name not in STUDY:
+        raise unknown("parameter", name, STUDY)
+    try:
+        return STUDY[name].default if value is None else STUDY[name].kind.parse(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be {STUDY[name].kind.wanted}; got {value!r}.") from None
+
+
+def settle(given: Mapping[str, Any]) -> Settings:
     """Check and parse `given`, and fill in the defaults. None stands for the default."""
-    settings = {name: parameter.default for name, parameter in known.items()}
-    for name, value in given.items():
-        if name not in known:
-            raise unknown("parameter", name, known)
-        if value is not None:
-            try:
-                settings[name] = known[name].kind.parse(value)
-            except (TypeError, ValueError):
-                wanted = known[name].kind.wanted
-                raise InputError(f"{name} must be {wanted}; got {value!r}.") from None
-    if "lambda_min" in settings:
-        if settings["lambda_max"] == math.inf:  # JSON has no infinity
-            settings["lambda_min"], settings["lambda_max"] = settings["lambda_min"] or 0.0, None
-        low, high = own_window(settings) or (0, 1)
-        if low >= high:
-            raise InputError(
-                f"lambda_min ({low:g}) must be below lambda_max ({high:g}). Swap them, or leave "
-                "one out for an open end."
-            )
+    values = {name: parse(name, value) for name, value in (dict.fromkeys(STUDY) | {**given}).items()}
+    if values["lambda_max"] == math.inf:  # JSON has no infinity
+        values |= {"lambda_min": values["lambda_min"] or 0.0, "lambda_max": None}
+    groups = [group(**{name: values[name] for name in names_in(group)}) for group in GROUPS]
+    settings = Settings(values["data"], *groups)  # type: ignore[arg-type]
+    low, high = settings.method.own_window or (0, 1)
+    if low >= high:
+        raise InputError(
+            f"lambda_min ({low:g}) must be below lambda_max ({high:g}). Swap them, or leave "
+            "one out for an open end."
+        )
     return settings
-
-
-def own_window(settings: Settings) -> tuple[float, float] | None:
-    """The window that the user asked for, if any."""
-    low, high = settings["lambda_min"], settings["lambda_max"]
-    return None if low is None and high is None else (low or 0.0, high or math.inf)
-
-
-def subset(settings: Settings, known: Mapping[str, Parameter]) -> Settings:
-    """The settings that belong to one group of parameters."""
-    return {name: settings[name] for name in known}

@@ -1,21 +1,36 @@
 """Parallel work whose result does not depend on the number of threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+PROGRESS = "LAB_PROGRESS"  # an environment variable: set, it makes long work show a bar
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> Iterator[R]:
-    """Yield `work(item)` in the order of `items`."""
-    pool = Parallel(n_jobs, require="sharedmem", return_as="generator")
-    yield from pool(delayed(work)(item) for item in items)
+    """Yield `work(item)` in the order of `items`. No work outlives an error."""
+    threads = effective_n_jobs(n_jobs)
+    if threads == 1:
+        yield from map(work, items)
+        return
+    pool, pending = ThreadPoolExecutor(threads), deque[Future[R]]()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 8 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @cache

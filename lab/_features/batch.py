@@ -2,113 +2,209 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 from tqdm import tqdm
 
-from lab._base.errors import InputError, listed
+from lab._base.arrays import Array, Floats
+from lab._base.errors import InputError, listed, warn
 from lab._base.files import digest, staged, write_csv
-from lab._base.parameters import Settings
+from lab._base.parameters import Images
 from lab._base.threads import in_threads
+from lab._features import twins
 from lab._features.cache import Cache
-from lab._features.texture import haralick, plan
+from lab._features.perturb import COPIES, perturbed
+from lab._features.texture import grey_levels, of_levels, plan
 from lab._read.collection import Collection, Item
-from lab._read.dataset import key
-from lab._read.pixels import read_mask, read_pixels
+from lab._read.leaks import joined
+from lab._read.names import key
+from lab._read.pixels import Picture, read_mask, read_picture
 
-_HASH = 32  # a cached record is the pixels' SHA-256, then the features
+R = TypeVar("R")
+_READING = 2  # part of every cached address: raise it when images come to be read differently
+# A cached record is the pixels' hash, the thumbnail, two flags, and then the features.
+_HASH, _FLAGS = 32, 32 + twins.SIDE**2
 
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`about` has path, label and group for each row of `features`."""
+    """`about` has path, label and group for each row of `features` and of `copies`."""
 
     about: pd.DataFrame
     features: pd.DataFrame
+    copies: Floats | None
     grouped: bool
     notes: list[str]
     computed: int
 
 
-def _record(item: Item, settings: Settings, cache: Cache) -> tuple[bytes, bool]:
-    """An image's record, and whether it had to be computed."""
-    masks = () if settings["mask"] == "ignore" else item.masks
-    options = {name: settings[name] for name in ("distances", "angles", "levels")}
-    options |= {"angles": list(map(float, options["angles"])), "crop": settings["mask"] == "box"}
-    address = json.dumps([options, *map(digest, (item.path, *masks))])
-    if record := cache.get(address):
-        return record, False
-    pixels, regions = read_pixels(item.path), list(map(read_mask, masks))
+def _in_range(picture: Picture, options: Images) -> tuple[Array, tuple[float, float], bool]:
+    """The pixels, their black and white in stored units, and whether any had to be clipped."""
+    if not isinstance(options.value_range, tuple):
+        return picture.pixels, picture.full, False
+    low, high = map(picture.stored, options.value_range)
+    whole = picture.pixels.dtype.kind != "f"
+    pixels = picture.pixels.astype(np.int64 if whole else float)
+    if whole:
+        low, high = round(low), max(round(high), round(low) + 1)
+    clipped = pixels.clip(low, high)
+    return clipped, (low, high), not np.allclose(clipped, pixels, rtol=1e-6, atol=0)
+
+
+def _compute(item: Item, masks: tuple[Path, ...], options: Images, perturb: bool) -> bytes:
+    picture, regions = read_picture(item.path), list(map(read_mask, masks))
     if len({region.shape for region in regions}) > 1:
         raise InputError("its masks differ in size")
-    values = haralick(pixels, mask=np.any(regions, axis=0) if regions else None, **options)
-    identity = hashlib.sha256(str(pixels.shape).encode() + pixels.tobytes()).digest()
-    cache.put(address, record := identity + values.to_numpy("<f8").tobytes())
-    return record, True
+    pixels, ends, clipped = _in_range(picture, options)
+    fine = grey_levels(pixels, 256, ends)
+    grey = fine if options.levels == 256 else grey_levels(pixels, options.levels, ends)
+    used = int(fine.max()) - int(fine.min()) + 1
+    collapsed = used <= 32 and len(np.unique(pixels[::2, ::2])) >= 4 * used
+    offsets = plan(options.distances, options.angles, options.levels)[0]
+    region = (np.any(regions, axis=0) if regions else None, options.mask == "box")
+    values = [of_levels(grey, offsets, *region)]
+    if perturb:
+        values += list(perturbed(fine, options.levels, offsets, *region))
+    identity = hashlib.sha256(str(pixels.shape).encode())
+    identity.update(np.ascontiguousarray(picture.pixels).data)
+    head = identity.digest() + twins.thumbnail(fine) + bytes([collapsed, clipped])
+    return head + np.array(values, "<f8").tobytes()
 
 
-def _groups(items: list[Item], twins: list[list[Item]]) -> list[str]:
-    """Each item's group or else its own name, merged wherever two images are identical."""
+def _each(
+    work: Callable[[Item], R], items: list[Item], title: str, n_jobs: int, progress: bool
+) -> Iterator[tuple[Item, R | str]]:
+    """Each item with its result, or with the note that says why it has none."""
 
-    def own(item: Item) -> str:
-        return item.name if item.group is None else item.group
+    def attempt(item: Item) -> tuple[Item, R | str]:
+        try:
+            return item, work(item)
+        except (InputError, OSError) as error:
+            return item, f"Skipped {item.name}: {str(error).rstrip('.')}."
 
-    sets = DisjointSet(map(own, items))
-    for first, *others in twins:
-        for other in others:
-            sets.merge(own(first), own(other))
-    return [sets[own(item)] for item in items]
+    results = in_threads(attempt, items, n_jobs)
+    yield from tqdm(results, title, len(items), unit="image", disable=not progress)
 
 
-def extract(collection: Collection, settings: Settings, progress: bool) -> FeatureTable:
+def _range_of_all(items: list[Item], cache: Cache, n_jobs: int, progress: bool) -> tuple[float, float]:
+    """The darkest and the brightest value in the whole set."""
+
+    def ends(item: Item) -> Floats:
+        address = f"range {_READING} {digest(item.path)}"
+        if not (record := cache.get(address)):
+            picture = read_picture(item.path)
+            found = [picture.shown(end(picture.pixels)) for end in (np.min, np.max)]
+            cache.put(address, record := np.array(found, "<f8").tobytes())
+        return np.frombuffer(record, "<f8")
+
+    results = [result for _, result in _each(ends, items, "Range", n_jobs, progress)]
+    values = [x for r in results if not isinstance(r, str) for x in r if np.isfinite(x)] or [0.0]
+    low, high = float(min(values)), float(max(values))
+    return low, high if high > low else low + 1
+
+
+def _groups(items: list[Item], heads: list[bytes]) -> tuple[Array, list[str]]:
+    """Each item's group or else its own name, merged wherever two images are (nearly) the same."""
+    codes = pd.factorize(np.array([head[:_HASH] for head in heads], dtype=object))[0]
+    originals = np.unique(codes, return_index=True)[1]
+    notes, near = [], np.zeros((0, 2), int)
+    for code in np.flatnonzero(np.bincount(codes) > 1):
+        same = [items[i] for i in np.flatnonzero(codes == code)]
+        clash = ", though their labels differ" if len({key(i.label) for i in same}) > 1 else ""
+        notes.append(f"Identical images, put in one group{clash}: {listed(i.name for i in same)}.")
+    if len(originals) > twins.MOST_IMAGES:
+        notes.append(f"Near-copies are not looked for among over {twins.MOST_IMAGES:,} images.")
+    else:
+        near = originals[twins.near_copies([heads[i][_HASH:_FLAGS] for i in originals])]
+    if len(near):
+        labels = pd.factorize(np.array([key(item.label) for item in items], dtype=object))[0]
+        across = np.count_nonzero(np.ptp(labels[near], axis=1))
+        shown = "; ".join(f"{items[a].name} and {items[b].name}" for a, b in near[:3])
+        notes.append(
+            f"{len(near):,} pairs of images are near-copies, {across:,} of them "
+            f"across the labels. Each pair is put in one group: {shown}"
+            + ("; and so on." if len(near) > 3 else ".")
+        )
+    names = [item.name if item.group is None else item.group for item in items]
+    first, second = np.r_[originals[codes], near[:, 0]], np.r_[np.arange(len(items)), near[:, 1]]
+    return joined(names, first, second), notes
+
+
+def _level_notes(items: list[Item], heads: list[bytes], options: Images) -> list[str]:
+    collapsed, clipped = (
+        [item.name for item, head in zip(items, heads, strict=True) if head[_FLAGS + flag]]
+        for flag in (0, 1)
+    )
+    notes = []
+    if isinstance(options.value_range, tuple):
+        low, high = options.value_range
+        notes.append(f"Grey levels run from the value {low:.10g} to {high:.10g} in every image.")
+    if clipped:
+        notes.append(f"{len(clipped)} images have values beyond it, clipped: {listed(clipped)}.")
+    if collapsed:
+        way = "--value_range" if options.value_range else "--value_range auto"
+        notes.append(
+            warn(
+                f"{len(collapsed)} of {len(items)} images collapse into an eighth of the grey "
+                f"levels or less, which loses their texture: {listed(collapsed, 3)}. Fit the "
+                f"levels to the values with {way}."
+            )
+        )
+    return notes
+
+
+def extract(
+    collection: Collection, options: Images, *, perturb: bool, n_jobs: int, progress: bool
+) -> FeatureTable:
     """Features of every readable image. The rest are named in the notes."""
-    names = plan(tuple(settings["distances"]), tuple(settings["angles"]), settings["levels"])[1]
-    values = np.empty((len(collection.items), len(names)))
-    items: list[Item] = []
-    alike, failures, computed = defaultdict(list), [], 0
+    names = plan(options.distances, options.angles, options.levels)[1]
+    values = np.empty((len(collection.items), 1 + COPIES * perturb, len(names)))
+    items, heads, failures, computed = [], [], [], []
     with closing(Cache()) as cache:
+        if options.value_range == "auto":
+            ends = _range_of_all(collection.items, cache, n_jobs, progress)
+            options = replace(options, value_range=ends)
+        angles = list(map(float, options.angles))
+        recipe = [options.distances, angles, options.levels, options.value_range, options.mask]
 
-        def attempt(item: Item) -> tuple[bytes, bool] | str:
-            try:
-                return _record(item, settings, cache)
-            except (InputError, OSError) as error:
-                return f"Skipped {item.name}: {str(error).rstrip('.')}."
+        def record(item: Item) -> bytes:
+            masks = () if options.mask == "ignore" else item.masks
+            address = json.dumps([_READING, *recipe, perturb, *map(digest, (item.path, *masks))])
+            if not (found := cache.get(address)):
+                cache.put(address, found := _compute(item, masks, options, perturb))
+                computed.append(item)
+            return found
 
-        results = in_threads(attempt, collection.items, settings["n_jobs"])
-        shown = tqdm(results, "Features", len(values), unit="image", disable=not progress)
-        for result, item in zip(shown, collection.items, strict=True):
+        for item, result in _each(record, collection.items, "Features", n_jobs, progress):
             if isinstance(result, str):
                 failures.append(result)
                 continue
-            values[len(items)] = np.frombuffer(result[0][_HASH:], "<f8")
-            alike[result[0][:_HASH]].append(item)
+            values[len(items)].flat = np.frombuffer(result[_FLAGS + 2 :], "<f8")
+            heads.append(result[: _FLAGS + 2])
             items.append(item)
-            computed += result[1]
     if not items:
         causes = " ".join([failures[0], *collection.notes[:1]])
         raise InputError(f"None of the {len(values)} images could be used. {causes}")
     notes = list(collection.notes)
     if failures:
         notes += [f"{len(failures)} of {len(values)} images could not be used.", *failures]
-    if settings["mask"] != "ignore" and (masked := sum(bool(item.masks) for item in items)):
-        notes.append(f"{masked} of {len(items)} images have a mask, used as a {settings['mask']}.")
-    twins = [same for same in alike.values() if len(same) > 1]
-    for same in twins:
-        clash = ", though their labels differ" if len({key(i.label) for i in same}) > 1 else ""
-        notes.append(f"Identical images, put in one group{clash}: {listed(i.name for i in same)}.")
+    if options.mask != "ignore" and (masked := sum(bool(item.masks) for item in items)):
+        notes.append(f"{masked} of {len(items)} images have a mask, used as a {options.mask}.")
+    groups, copied = _groups(items, heads)
     about = pd.DataFrame([(item.name, item.label) for item in items], columns=["path", "label"])
     return FeatureTable(
-        about.assign(group=_groups(items, twins)),
-        pd.DataFrame(values[: len(items)], columns=names, copy=False),
-        bool(twins) or items[0].group is not None,
-        notes,
-        computed,
+        about.assign(group=groups),
+        pd.DataFrame(values[: len(items), 0], columns=names, copy=False),
+        values[: len(items), 1:] if perturb else None,
+        items[0].group is not None or len(set(groups)) < len(items),
+        notes + _level_notes(items, heads, options) + copied,
+        len(computed),
     )
 
 

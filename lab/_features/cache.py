@@ -9,14 +9,15 @@ from platformdirs import user_cache_path
 
 
 class Cache:
-    """A key-value store that threads and processes can share, and that survives a kill."""
+    """A key-value store that threads and processes can share. A kill loses at most 64 values."""
 
     def __init__(self) -> None:
         folder = Path(os.environ.get("LAB_CACHE_DIR") or user_cache_path("gaussian-bayes-lab"))
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
+        self._pending: dict[str, bytes] = {}
         self._db = sqlite3.connect(
-            folder / "features-1.sqlite", timeout=60, isolation_level=None, check_same_thread=False
+            folder / "features-1.sqlite", timeout=60, check_same_thread=False
         )
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value BLOB)")
@@ -28,7 +29,16 @@ class Cache:
 
     def put(self, key: str, value: bytes) -> None:
         with self._lock:
-            self._db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?)", (key, value))
+            self._pending[key] = value
+            if len(self._pending) >= 64:
+                self._flush()
+
+    def _flush(self) -> None:
+        with self._db:
+            self._db.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", self._pending.items())
+        self._pending.clear()
 
     def close(self) -> None:
+        with self._lock:
+            self._flush()
         self._db.close()

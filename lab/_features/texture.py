@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._base.parameters import IMAGES, settle
+from lab._base.parameters import parse
 from lab._features.cooccurrence import OUTSIDE, features_at
 
 FEATURES = (
@@ -35,8 +36,8 @@ def plan(
     distances: tuple[int, ...], angles: tuple[float, ...], levels: int
 ) -> tuple[Array, pd.Index]:
     """The (down, right) pixel offsets and the feature names: by distance, then by angle."""
-    checked = settle({"distances": distances, "angles": angles, "levels": levels}, IMAGES)
-    pairs = [(d, angle) for d in checked["distances"] for angle in checked["angles"]]
+    parse("levels", levels)
+    pairs = list(product(parse("distances", distances), parse("angles", angles)))
     if len(set(pairs)) < len(pairs):
         raise InputError("A distance or an angle is listed twice. List each once.")
     radians = np.radians([angle for _, angle in pairs])
@@ -46,7 +47,8 @@ def plan(
     return np.rint(steps).astype(np.int64), pd.Index(names)
 
 
-def _grey_levels(image: Array, levels: int, value_range: tuple[float, float] | None) -> Array:
+def grey_levels(image: Array, levels: int, value_range: tuple[float, float] | None) -> Array:
+    """An image cut into `levels` equal bins from black to white."""
     colour = image.ndim == 3 and 1 <= image.shape[2] <= 4
     if not (image.ndim == 2 or colour) or not image.size or image.dtype.kind not in "buif":
         raise InputError(
@@ -54,7 +56,7 @@ def _grey_levels(image: Array, levels: int, value_range: tuple[float, float] | N
             f"shape {image.shape} of {image.dtype}."
         )
     whole, unsigned = image.dtype.kind in "ui", image.dtype.str[1:] in ("u1", "u2")
-    if image.ndim == 2 and image.dtype == np.uint8 and levels == 256 and value_range is None:
+    if (image.ndim, image.dtype, levels) == (2, np.uint8, 256) and value_range in (None, (0, 255)):
         return image
     default = (0, 256**image.itemsize - 1) if unsigned else (0, levels - 1) if whole else (0, 1)
     low, high = map(float, value_range or default)
@@ -107,13 +109,34 @@ def haralick(
 
     With a `mask`, only pairs with both pixels inside count; with `crop`, all in its bounding box.
 
-    >>> haralick([[0, 1], [0, 1]], [1], [0, 90]).filter(like="contrast").tolist()
+    Parameters
+    ----------
+    image : array of shape (rows, columns), or with up to 4 channels last
+    distances, angles : sequences
+    levels : int, from 2 to 256
+    value_range : (black, white), optional
+    mask : boolean array of shape (rows, columns), optional
+    crop : bool
+
+    Returns
+    -------
+    Series of 13 × distances × angles named values
+
+    Examples
+    --------
+    >>> lab.haralick([[0, 1], [0, 1]], [1], [0, 90]).filter(like="contrast").tolist()
     [1.0, 0.0]
     """
     offsets, names = plan(tuple(distances), tuple(angles), levels)
-    grey = _grey_levels(np.asarray(image), int(levels), value_range)
+    grey = grey_levels(np.asarray(image), int(levels), value_range)
+    region = None if mask is None else np.asarray(mask, dtype=bool)
+    return pd.Series(of_levels(grey, offsets, region, crop), names, copy=False)
+
+
+def of_levels(grey: Array, offsets: Array, mask: Array | None, crop: bool) -> Floats:
+    """The features of an image that is already in grey levels."""
     if mask is not None:
-        grey = _masked(grey, np.asarray(mask, dtype=bool), crop)
+        grey = _masked(grey, mask, crop)
     reach = np.abs(offsets).max(axis=0)
     if (reach >= grey.shape).any():
         raise InputError(
@@ -126,4 +149,4 @@ def haralick(
         raise InputError(
             "The mask is too thin to hold a pair at each offset. Use smaller distances."
         )
-    return pd.Series(values.ravel(), names, copy=False)
+    return values.ravel()

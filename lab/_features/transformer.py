@@ -16,6 +16,19 @@ class HaralickFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns a sequence of images, of any sizes, into rows of `haralick` features.
 
     It learns nothing, so `fit` only checks the arguments.
+
+    Parameters
+    ----------
+    distances, angles, levels, value_range
+        As in `haralick`.
+    n_jobs : int, optional
+        Threads. They change only the speed.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(256, size=(3, 16, 16), dtype=np.uint8)
+    >>> lab.HaralickFeatures().transform(images).shape
+    (3, 156)
     """
 
     def __init__(

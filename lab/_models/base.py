@@ -1,9 +1,10 @@
 """What the generative classifiers share: one joint log-likelihood feeds every prediction."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,22 +37,28 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc
     """A classifier defined by ln p(x, class), known up to a term that all classes share."""
 
     @abstractmethod
-    def _fit(self, X: Floats, codes: Array) -> None:
-        """Fit to rows whose classes are numbered 0, 1, ..."""
-
-    @abstractmethod
     def _joint(self, X: Floats) -> Floats:
         """ln p(x, class), rows by classes."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to the rows of `X` and their labels `y`, which may be strings."""
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Array]:
+        """Set `classes_`, and return the rows with their classes numbered 0, 1, ..."""
         rows, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(f"y holds one class ({listed(self.classes_)}). Give two or more.")
-        self._fit(rows, codes)
-        return self
+        return rows, codes
+
+    def _in_order(self, noise: Any) -> Any:
+        """Noise that is labelled by feature, in the order of the training columns."""
+        names = list(getattr(self, "feature_names_in_", []))
+        if not (names and isinstance(noise, dict | pd.Series | pd.DataFrame)):
+            return noise
+        if absent := [name for name in names if name not in noise]:
+            if isinstance(noise, dict) or len(absent) < len(names):
+                raise InputError(f"noise lacks the features {listed(map(repr, absent))}.")
+            return noise  # its labels are not names at all
+        return noise.loc[names, names] if isinstance(noise, pd.DataFrame) else [noise[n] for n in names]
 
     def _priors(self, given: ArrayLike | None, codes: Array) -> Floats:
         shares = np.bincount(codes) / len(codes)

@@ -1,5 +1,8 @@
 """The paper's classifier: PCA, an eigenvalue window, and naive Bayes with mixtures."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,7 +10,10 @@ from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, unknown
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.mixture import fit_mixtures, log_density
+from lab._models.noise import Noise, flip_among, pair_widths, spread
 from lab._models.pca import WindowPCA
+
+_DRAWS = 100  # of the noise, where flips are simulated
 
 
 def score_slope(log_odds: Floats) -> Floats:
@@ -22,15 +28,65 @@ def component_terms(model: "EigenBayes", scores: Floats) -> tuple[Floats, Floats
     return high - low, high_slope - low_slope
 
 
+def joint_of(model: "EigenBayes", scores: Floats, kept: Array) -> Floats:
+    """ln p(x, class) for each row of `kept`, which marks components: (windows, classes, rows)."""
+    sums = [kept @ log_density(m, scores, slopes=False)[0].T for m in model.mixtures_]
+    return np.asarray(np.stack(sums, axis=1) + np.log(model.priors_)[:, None])
+
+
+def flips_of(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> Floats:
+    """The flip probabilities (windows, rows), under noise given in component scores.
+
+    The formula takes the log-odds as linear across the noise. That fails where the noise is wider
+    than a kept Gaussian, so there the same fixed draws are added to each row instead.
+    """
+    joint = joint_of(model, scores, kept)
+    variances = [np.where(m[:, 0] > 0, m[:, 2], np.inf).min(axis=1) for m in model.mixtures_]
+    rough = (kept & (noise.sizes**2 > np.min(variances, axis=0))).any(axis=1)
+    slopes = np.array([log_density(m, scores)[1] for m in model.mixtures_])
+    widths = np.array([pair_widths(noise.through(slopes * window)) for window in kept])
+    chances = flip_among(joint, np.sqrt(noise.doses) * widths)
+    if rough.any():
+        draws = noise.draw(_DRAWS // 2, np.random.default_rng(0))
+        draws, step = np.vstack([draws, -draws])[:, None], max(1, 4000 // scores.shape[1])
+        for start in range(0, len(scores), step):
+            rows = slice(start, start + step)
+            moved = (scores[rows] + draws).reshape(-1, scores.shape[1])
+            said = joint_of(model, moved, kept[rough]).argmax(axis=1).reshape(rough.sum(), _DRAWS, -1)
+            chances[rough, rows] = (said != joint[rough, None, :, rows].argmax(axis=2)).mean(axis=1)
+    return chances
+
+
 class EigenBayes(BayesClassifier):
     """Naive Bayes on the principal components with `lambda_min` < eigenvalue < `lambda_max`.
 
-    Each class has a univariate Gaussian mixture on each kept component. See `WindowPCA` for
-    `solver` and `ColumnMixtures` for `gaussians`, `max_gaussians` and `n_jobs`. An empty window
-    predicts from the priors, which are the training shares of the classes.
+    Each class has a univariate Gaussian mixture on each kept component. An empty window predicts
+    from the priors.
 
-    After fitting, `pca_` is the `WindowPCA`, `priors_` holds the priors, and `n_gaussians_` the
-    size of each mixture, classes by components.
+    Parameters
+    ----------
+    lambda_min, lambda_max, solver
+        As in `WindowPCA`.
+    gaussians, max_gaussians, n_jobs
+        As in `ColumnMixtures`.
+    priors : array of shape (classes,), optional
+        In the order of `classes_`. By default, the training shares.
+    noise : float, or array of shape (features,) or (features, features), optional
+        Measurement noise, as in `NoiseAwareBayes`. Each variance is widened by its component's
+        share of it, so components far below the noise fall silent.
+
+    Attributes
+    ----------
+    pca_ : WindowPCA
+    priors_ : array of shape (classes,)
+    n_gaussians_, converged_ : arrays of shape (classes, components)
+        The size of each mixture, and whether its EM reached the tolerance.
+
+    Examples
+    --------
+    >>> data = lab.load_data("wdbc")
+    >>> lab.EigenBayes(lambda_min=1).fit(data.X, data.y).n_gaussians_.shape
+    (2, 7)
     """
 
     def __init__(
@@ -42,6 +98,8 @@ class EigenBayes(BayesClassifier):
         max_gaussians: int = 5,
         solver: str = "svd",
         n_jobs: int | None = None,
+        priors: ArrayLike | None = None,
+        noise: ArrayLike | None = None,
     ):
         self.lambda_min = lambda_min
         self.lambda_max = lambda_max
@@ -49,19 +107,38 @@ class EigenBayes(BayesClassifier):
         self.max_gaussians = max_gaussians
         self.solver = solver
         self.n_jobs = n_jobs
+        self.priors = priors
+        self.noise = noise
 
-    def _fit(self, X: Floats, codes: Array) -> None:
-        self.priors_ = self._priors(None, codes)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to the rows of `X` and their labels `y`, which may be strings."""
+        rows, codes = self._training_rows(X, y)
+        self.priors_, self._spread = self._priors(self.priors, codes), spread(rows)
         pca = WindowPCA(self.lambda_min, self.lambda_max, self.solver)
-        self.pca_ = pca.set_output(transform="default").fit(X)
-        columns = self.pca_.transform(X).T
+        self.pca_ = pca.set_output(transform="default").fit(rows)
+        columns = self.pca_.transform(rows).T
         tables = [columns.compress(codes == c, axis=1).T for c in range(len(self.classes_))]
-        self.mixtures_ = fit_mixtures(tables, self.gaussians, self.max_gaussians, self.n_jobs)
+        fits = fit_mixtures(tables, self.gaussians, self.max_gaussians, self.n_jobs)
+        self.mixtures_, self.converged_ = fits
         self.n_gaussians_ = np.array([(m[:, 0] > 0).sum(axis=1) for m in self.mixtures_])
+        if self.noise is not None:
+            self.mixtures_ = self._widened(self._on_components(self.noise)).mixtures_
+        return self
+
+    def _on_components(self, noise: object) -> Noise:
+        return Noise.of(self._in_order(noise), self._spread).onto(self.pca_.components_)
+
+    def _widened(self, noise: Noise) -> Self:
+        """A copy whose mixtures are seen through noise, given in component scores."""
+        model = copy(self)
+        model.mixtures_ = [mixtures.copy() for mixtures in self.mixtures_]
+        for mixtures in model.mixtures_:
+            mixtures[:, 2] += noise.sizes[:, None] ** 2
+        return model
 
     def _joint(self, X: Floats) -> Floats:
         scores = self.pca_.transform(X)
-        sums = [log_density(mixtures, scores)[0].sum(axis=1) for mixtures in self.mixtures_]
+        sums = [log_density(m, scores, slopes=False)[0].sum(axis=1) for m in self.mixtures_]
         return np.asarray(np.log(self.priors_) + np.column_stack(sums))
 
     def _log_odds_and_slopes(self, X: ArrayLike) -> tuple[Floats, Floats]:
@@ -85,3 +162,15 @@ class EigenBayes(BayesClassifier):
         log_odds, slopes = self._log_odds_and_slopes(X)
         gradient = score_slope(log_odds)[:, None] * slopes
         return gradient if by == "component" else np.asarray(gradient @ self.pca_.components_)
+
+    def flip_probability(self, X: ArrayLike, noise: ArrayLike | None = None) -> Floats:
+        """For each row, the chance that one dose of noise changes its prediction.
+
+        `noise` is by default the classifier's own or, if it has none, a share of 0.01. Where it is
+        wider than a kept Gaussian, the chance is simulated with 100 fixed draws.
+        """
+        rows = fitted_rows(self, X)
+        given = next(value for value in (noise, self.noise, 0.01) if value is not None)
+        scores = self.pca_.transform(rows)
+        everything = np.ones((1, scores.shape[1]), bool)
+        return np.asarray(flips_of(self, scores, everything, self._on_components(given))[0])

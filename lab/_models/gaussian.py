@@ -38,6 +38,22 @@ def log_gaussian(X: Floats, mean: Floats, factor: Floats) -> Floats:
 
 
 def mahalanobis(X: ArrayLike, mean: ArrayLike, cov: ArrayLike) -> Floats:
-    """The Mahalanobis distance (not its square) of each row of `X` from `mean`."""
+    """The Mahalanobis distance (not its square) of each row of `X` from `mean`.
+
+    Parameters
+    ----------
+    X : array of shape (rows, features)
+    mean : array of shape (features,)
+    cov : array of shape (features, features)
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> lab.mahalanobis([[4, 0], [0, 4]], [0, 0], [[4, 0], [0, 1]])
+    array([2., 4.])
+    """
     rows = np.atleast_2d(np.asarray(X, dtype=float))
     return np.sqrt(squared_distance(rows, np.asarray(mean, dtype=float), cholesky(cov)))

@@ -6,12 +6,11 @@ variances.
 
 import numpy as np
 
-from lab._base.arrays import Floats
+from lab._base.arrays import Array, Floats
 from lab._base.jit import compiled
 
 TOLERANCE = 1e-5  # EM stops when one step gains less log-likelihood than this per row
 VARIANCE_FLOOR = 1e-3  # as a share of the column's variance: ties cannot collapse a Gaussian
-MAX_ROUNDS = 1000
 _BLOCK = 192  # rows at a time: they fit the cache, and k ** _BLOCK stays finite up to k = 40
 
 
@@ -112,15 +111,18 @@ def _leap(zero: Floats, one: Floats, two: Floats, reach: float) -> float:
 
 
 @compiled
-def _converge(z: Floats, now: Floats, work: Floats) -> tuple[Floats, float]:
-    """Run EM to the tolerance, leaping ahead whenever that raises the likelihood."""
+def _converge(z: Floats, now: Floats, work: Floats, rounds: int) -> tuple[Floats, float, bool]:
+    """Run EM to the tolerance, leaping ahead whenever that raises the likelihood.
+
+    Returns the mixture, its log-likelihood per row, and whether it got there within `rounds`.
+    """
     one, two = np.empty_like(now), np.empty_like(now)
     before = em_step(z, now, one, work)
     reach = 2.0
-    for _ in range(MAX_ROUNDS):
+    for _ in range(rounds):
         after = em_step(z, one, two, work)
         if after - before < TOLERANCE:
-            return one, after
+            return one, after, True
         step = _leap(now, one, two, reach)
         before = em_step(z, now, one, work)
         if before >= after:
@@ -129,14 +131,18 @@ def _converge(z: Floats, now: Floats, work: Floats) -> tuple[Floats, float]:
             now, two = two, now
             before = em_step(z, now, one, work)
             reach = max(step / 2, 1.0)
-    return now, before
+    return now, before, False
 
 
 @compiled
-def fit_sorted(columns: Floats, fewest: int, most: int) -> Floats:
-    """For each row of `columns`, the mixture with the lowest BIC, padded with zero weights."""
+def fit_sorted(columns: Floats, fewest: int, most: int, rounds: int) -> tuple[Floats, Array]:
+    """For each row of `columns`, the mixture with the lowest BIC, padded with zero weights.
+
+    Also whether that mixture converged.
+    """
     n = columns.shape[1]
     out = np.zeros((len(columns), 3, most))
+    converged = np.zeros(len(columns), np.bool_)
     work = np.empty((most + 3, _BLOCK))
     for c in range(len(columns)):
         z = columns[c]
@@ -145,11 +151,11 @@ def fit_sorted(columns: Floats, fewest: int, most: int) -> Floats:
             distinct += z[i] - z[i - 1] > 1e-9
         best = 1e300
         for k in range(min(fewest, distinct), min(most, distinct) + 1):
-            mixture, log_likelihood = _converge(z, _quantile_start(z, k), work)
+            mixture, log_likelihood, done = _converge(z, _quantile_start(z, k), work, rounds)
             bic = (3 * k - 1) * np.log(n) - 2 * n * log_likelihood
             if bic < best:
-                best = bic
+                best, converged[c] = bic, done
                 for row in range(3):
                     for j in range(k):
                         out[c, row, j] = mixture[row, j]
-    return out
+    return out, converged

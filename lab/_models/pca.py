@@ -43,16 +43,34 @@ def _svd(centred: Floats, noise: float) -> tuple[Floats, Floats]:
     return singular[singular > noise], axes.T[singular > noise]
 
 
+def _leap(residual: Floats, axis: Floats) -> Floats:
+    """Where a long run of NIPALS steps ends. Each squaring doubles the number of steps taken."""
+    steps = residual.T @ residual
+    for _ in range(50):
+        steps /= np.trace(steps)
+        previous, axis = axis, steps @ axis
+        axis /= np.linalg.norm(axis)
+        if np.linalg.norm(axis - previous) < 1e-13:
+            break
+        steps = steps @ steps
+    return axis
+
+
 def _nipals(centred: Floats, noise: float) -> tuple[Floats, Floats]:
     """One component at a time by alternating regressions, re-orthogonalised at every step."""
+    if len(centred) < centred.shape[1]:  # the same steps, within the span of the rows
+        span, square = np.linalg.qr(centred.T)
+        sizes, turned = _nipals(square.T, noise)
+        return sizes, turned @ span.T
     residual = centred.copy()
     axes = np.zeros((0, centred.shape[1]))
     singular: list[float] = []
+    patience = 10 + centred.shape[1]  # as many plain steps as a leap would cost
     while len(axes) < min(centred.shape) and np.linalg.norm(residual) > noise:
         score = residual[:, np.linalg.norm(residual, axis=0).argmax()]
         axis = np.zeros(centred.shape[1])
-        for _ in range(_NIPALS_STEPS):
-            previous, axis = axis, score @ residual
+        for step in range(_NIPALS_STEPS):
+            previous, axis = axis, _leap(residual, axis) if step == patience else score @ residual
             axis -= (axes @ axis) @ axes  # Gram-Schmidt
             axis /= np.linalg.norm(axis)
             score = residual @ axis
@@ -74,13 +92,28 @@ _SOLVERS = {"svd": _svd, "nipals": _nipals}
 class WindowPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """PCA that keeps the components with `lambda_min` < eigenvalue < `lambda_max`.
 
-    `solver` is "svd" or "nipals". Eigenvalues are sample variances (divisor n - 1). Each
-    component's largest loading is positive; of equal ones, the first. Components below the
-    numerical rank are rounding noise, and no window keeps them: they have a singular value of
-    at most eps * (max(n, d) * ‖X - mean‖ + 4‖X‖), in the Frobenius norm.
+    Eigenvalues are sample variances (divisor n - 1). Each component's largest loading is positive;
+    of equal ones, the first. Components below the numerical rank are rounding noise, and no window
+    keeps them. Their singular value is at most eps × (max(n, d) ‖X - mean‖ + 4 Σⱼ ‖uⱼ Xⱼ‖), for
+    the axis u and the columns Xⱼ that vary: the rounding of the SVD, and that of the values.
 
-    After fitting, `spectrum_` holds every eigenvalue above the rank limit, in descending order,
-    and `eigenvalues_` and `components_` hold the kept ones, which may be none.
+    Parameters
+    ----------
+    lambda_min, lambda_max : float
+        The window's ends, in squared units of the features.
+    solver : "svd" or "nipals"
+
+    Attributes
+    ----------
+    spectrum_ : array of shape (rank,)
+        Every eigenvalue above the rank limit, in descending order.
+    eigenvalues_, components_ : arrays of shape (kept,) and (kept, features)
+        Those in the window, which may be none.
+
+    Examples
+    --------
+    >>> lab.WindowPCA(lambda_min=1).fit_transform(lab.load_data("wdbc").X).shape
+    (569, 7)
     """
 
     def __init__(self, lambda_min: float = 0.0, lambda_max: float = np.inf, solver: str = "svd"):
@@ -101,9 +134,15 @@ class WindowPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         with serial_blas():
             self.mean_ = rows.mean(axis=0)
             self.mean_ += (rows - self.mean_).mean(axis=0)  # the first sum's rounding error
+            varies = np.ptp(rows, axis=0) > 0
+            self.mean_[~varies] = rows[0, ~varies]
             centred = _compressed(rows, self.mean_)
-            scale = max(rows.shape) * np.linalg.norm(centred) + 4 * np.linalg.norm(rows)
-            singular, axes = _SOLVERS[self.solver](centred, float(np.finfo(float).eps * scale))
+            eps = np.finfo(float).eps
+            floor = float(eps * max(rows.shape) * np.linalg.norm(centred))
+            singular, axes = _SOLVERS[self.solver](centred, floor)
+            sizes = np.sqrt(np.einsum("ij,ij->j", rows, rows)) * varies
+            real = singular > floor + 4 * eps * (np.abs(axes) @ sizes)
+        singular, axes = singular[real], axes[real] * varies
         self.spectrum_ = singular**2 / (len(rows) - 1)
         kept = in_window(self.spectrum_, self.lambda_min, self.lambda_max)
         self.eigenvalues_, axes = self.spectrum_[kept], axes[kept]

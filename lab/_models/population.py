@@ -15,7 +15,21 @@ from lab._models.gaussian import cholesky, log_gaussian
 class TwoGaussians:
     """Classes 1 and 2 in two dimensions, of which class 1 is the positive one.
 
-    `cov2` defaults to `cov1`. The arguments are kept as `means`, `covs` and `priors`.
+    Parameters
+    ----------
+    mean1, mean2 : arrays of shape (2,)
+    cov1, cov2 : arrays of shape (2, 2)
+        `cov2` defaults to `cov1`.
+    priors : array of shape (2,)
+
+    Attributes
+    ----------
+    means, covs, priors : arrays of shape (2, 2), (2, 2, 2) and (2,)
+
+    Examples
+    --------
+    >>> round(lab.TwoGaussians([0, 3], [3, 2.5], [[2, 1], [1, 2]]).bayes_accuracy(), 4)
+    0.9096
     """
 
     def __init__(

@@ -22,6 +22,19 @@ def roc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> pd.DataFrame:
 
     A row is called positive when its score is at least the threshold, so tied scores move
     together. The first threshold is infinity.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        Labels.
+    scores : array of shape (rows,)
+        Higher means more likely positive.
+    positive : the label of the positive class
+
+    Examples
+    --------
+    >>> lab.roc([1, 0, 1], [0.9, 0.6, 0.4]).tpr.tolist()
+    [0.0, 0.5, 0.5, 1.0]
     """
     truth, values = _checked(y, scores, positive)
     levels, place = np.unique(-values, return_inverse=True)
@@ -54,6 +67,20 @@ def auc_of_rows(truth: Array, scores: Floats) -> Floats:
 
 
 def auc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> float:
-    """The chance that a positive row outscores a negative one, with a tie counting half."""
+    """The chance that a positive row outscores a negative one, with a tie counting half.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        Labels.
+    scores : array of shape (rows,)
+        Higher means more likely positive.
+    positive : the label of the positive class
+
+    Examples
+    --------
+    >>> lab.auc([1, 0, 1], [0.9, 0.6, 0.4])
+    0.5
+    """
     truth, values = _checked(y, scores, positive)
     return float(auc_of_rows(truth, values[None])[0])

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab._base.errors import InputError
-from lab._read.cells import read_grid
-from lab._read.collection import Collection, Item, image_files
-from lab._read.pixels import DICOM, is_mask
+from lab._read.grid import read_grid
+from lab._read.collection import Collection, Item, visible_files
+from lab._read.pixels import is_dicom, is_image, is_mask
 
 _UID = re.compile(r"\d+(\.\d+){4,}")
 _LABELS = {"MALIGNANT": "malignant", "BENIGN": "benign", "BENIGN_WITHOUT_CALLBACK": "benign"}
@@ -70,7 +70,7 @@ def _series_of(path: Path) -> str | None:
     """The series UID: the name of the file's folder, or else from its DICOM header."""
     if _UID.fullmatch(path.parent.name):
         return path.parent.name
-    if path.suffix.lower() not in DICOM:
+    if not is_dicom(path):
         return None
     import pydicom
 
@@ -96,7 +96,7 @@ def from_cbis(folder: Path, abnormality: str) -> Collection:
     """The crops, joined to the tables by series UID, with patients as groups."""
     cases = read_cases(folder, abnormality)
     files = defaultdict(list)
-    for path in image_files(folder):
+    for path in filter(is_image, visible_files(folder)):
         files[_series_of(path)].append(path)
     found = Collection()
     for case in cases:

@@ -1,17 +1,19 @@
 """Which images make up a data set: one folder per class, or a manifest table."""
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab._base.errors import InputError, listed
-from lab._base.parameters import Settings
-from lab._read.cells import Grid
-from lab._read.dataset import key
-from lab._read.pixels import SUFFIXES
+from lab._base.parameters import Table
+from lab._read.grid import Grid
+from lab._read.names import key
+from lab._read.pixels import SUFFIXES, is_image
 
 MAX_IMAGES = 300_000
+_HIDDEN = (".", "__MACOSX", "Thumbs.db", "desktop.ini", "DICOMDIR")
 _MASK = re.compile(r"(.+?)[_ -]mask([_ -]?\d+)?", re.IGNORECASE)
 _FEATURE = re.compile(r"contrast_d\d+_a[\d.]+", re.IGNORECASE)
 
@@ -35,30 +37,29 @@ class Collection:
     notes: list[str] = field(default_factory=list)
 
 
-def image_files(folder: Path) -> list[Path]:
-    """Every image below `folder`, in an order that is the same on every system."""
-    found = {}
-    for path in folder.rglob("*"):
-        parts = path.relative_to(folder).parts
-        hidden = any(part.startswith((".", "__MACOSX")) for part in parts)
-        if path.suffix.lower() in SUFFIXES and not hidden and not path.is_dir():
-            found[parts] = path
+def visible_files(folder: Path) -> list[Path]:
+    """Every file below `folder` that is not hidden, in an order that is the same everywhere."""
+    found: list[Path] = []
+    for place, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(_HIDDEN)]
+        found += [Path(place, name) for name in files if not name.startswith(_HIDDEN)]
         if len(found) > MAX_IMAGES:
-            raise InputError(f"{folder} holds over {MAX_IMAGES:,} images. Use a part of it.")
-    return [found[parts] for parts in sorted(found)]
+            raise InputError(f"{folder} holds over {MAX_IMAGES:,} files. Use a part of it.")
+    return sorted(found, key=lambda path: path.parts)
 
 
 def from_folders(folder: Path) -> Collection:
     """Each subfolder is a class. `name_mask.png` and `name_mask_1.png` are masks of `name`."""
     masks: dict[tuple[Path, str], list[Path]] = defaultdict(list)
-    images, loose = [], []
-    classes = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
-    for entry in classes:
+    images, loose, others = [], [], []
+    for entry in sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN)):
         if not entry.is_dir():
-            loose += [entry.name] if entry.suffix.lower() in SUFFIXES else []
+            loose += [entry.name] if is_image(entry) else []
             continue
-        for path in image_files(entry):
-            if mask := _MASK.fullmatch(path.stem):
+        for path in visible_files(entry):
+            if not is_image(path):
+                others.append(path.name)
+            elif mask := _MASK.fullmatch(path.stem):
                 masks[path.parent, mask[1].casefold()].append(path)
             else:
                 images.append((path, entry.name))
@@ -69,40 +70,43 @@ def from_folders(folder: Path) -> Collection:
         )
     found = Collection()
     for path, label in images:
-        own = tuple(masks.get((path.parent, path.stem.casefold()), ()))
+        stem = path.stem if path.suffix.lower() in SUFFIXES else path.name
+        own = tuple(masks.get((path.parent, stem.casefold()), ()))
         found.items.append(Item(path.relative_to(folder).as_posix(), path, label, None, own))
     if loose:
         found.notes.append(
             f"Left out {len(loose)} images outside the class folders: {listed(loose)}."
         )
+    if others:
+        found.notes.append(f"Left out {len(others)} files of other types: {listed(others)}.")
     claimed = {mask for item in found.items for mask in item.masks}
     if orphans := [path.name for paths in masks.values() for path in paths if path not in claimed]:
         found.notes.append(f"Left out {len(orphans)} masks without an image: {listed(orphans)}.")
     return found
 
 
-def is_manifest(grid: Grid, settings: Settings) -> bool:
+def is_manifest(grid: Grid, path: Path, options: Table) -> bool:
     """Whether a table lists images to read, and not features that say where they came from."""
-    if not grid.has("path") or "path" in map(key, settings["drop"] or []):
+    if not grid.has("path") or "path" in map(key, options.drop or []):
         return False
-    first = Path(grid.text(grid.find("path", "path"))[0])
-    return first.suffix.lower() in SUFFIXES and not any(map(_FEATURE.fullmatch, grid.names))
+    first = path.parent / grid.row(0)[grid.find("path", "path")].replace("\\", "/")
+    return is_image(first) and not any(map(_FEATURE.fullmatch, grid.names))
 
 
-def from_manifest(grid: Grid, path: Path, settings: Settings) -> Collection:
+def from_manifest(grid: Grid, path: Path, options: Table) -> Collection:
     """The columns path, label, and optional group and mask. Paths are relative to the table."""
     if len(grid.rows) > MAX_IMAGES:
         raise InputError(f"{path.name} lists over {MAX_IMAGES:,} images. Use a part of it.")
-    names = {"path": "path", "label": settings["label"] or "label"}
+    names = {"path": "path", "label": options.label or "label"}
     names |= {role: role for role in ("group", "mask") if grid.has(role)}
-    names |= {"group": settings["group"]} if settings["group"] else {}
+    names |= {"group": options.group} if options.group else {}
     places = {role: grid.find(name, role) for role, name in names.items()}
     columns = {role: grid.text(place) for role, place in places.items()}
 
     def locate(cell: str) -> Path:
         return path.parent / cell.replace("\\", "/")
 
-    found = Collection()
+    found = Collection(notes=list(grid.notes))
     for i, (cell, label) in enumerate(zip(columns["path"], columns["label"], strict=True)):
         mask = columns["mask"][i] if "mask" in columns else ""
         group = columns["group"][i] if "group" in columns else None

@@ -5,18 +5,17 @@ idc-index says which bucket and prefix hold each series. Its own downloader take
 which are nearly all mask, so the files are listed and fetched here through S3's public HTTP API.
 """
 
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from typing import IO
 from urllib.parse import quote, urlencode
-from urllib.request import Request, urlopen
 from xml.etree import ElementTree
 
+import requests
+from requests.adapters import HTTPAdapter
 from tqdm import tqdm
+from urllib3.util import Retry
 
 from lab._base.errors import InputError
 from lab._base.files import staged
@@ -25,7 +24,14 @@ from lab._read.cbis import Case, find_crop, read_cases, table_names
 
 TABLES_URL = "https://www.cancerimagingarchive.net/wp-content/uploads"
 S3_URL = "https://s3.amazonaws.com"
-_CONNECTIONS = 8
+CITATIONS = """\
+If you publish with these data, their sources ask you to cite:
+- Sawyer-Lee, Gimenez, Hoogi and Rubin (2016), the data set, doi:10.7937/K9/TCIA.2016.7O02S9CY
+- Lee and others (2017), Scientific Data 4:170177, doi:10.1038/sdata.2017.177
+- Clark and others (2013), The Cancer Imaging Archive, doi:10.1007/s10278-013-9622-7
+- Fedorov and others (2023), the Imaging Data Commons, doi:10.1148/rg.230180"""
+_CONNECTIONS, _RETRIES = 8, 6
+_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body)")
 
 
 @dataclass(frozen=True)
@@ -48,30 +54,45 @@ def idc_locations() -> dict[str, str]:
     return dict(zip(rows.SeriesInstanceUID, rows.series_aws_url, strict=True))
 
 
-@contextmanager
-def _response(url: str) -> Iterator[IO[bytes]]:
+def _session(pause: float) -> requests.Session:
+    """Retries a refused connection or a busy server, waiting twice as long each time."""
+    busy = (408, 429, 500, 502, 503, 504)
+    retry = Retry(_RETRIES, status_forcelist=busy, backoff_factor=pause)
+    session = requests.Session()
+    session.headers["User-Agent"] = "gaussian-bayes-lab"
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS, max_retries=retry))
+    return session
+
+
+def _get(session: requests.Session, url: str) -> bytes:
     try:
-        with urlopen(Request(url, headers={"User-Agent": "gaussian-bayes-lab"}), timeout=60) as got:
-            yield got
-            if got.length:
-                raise ConnectionError(f"the answer ended {got.length} bytes early")
-    except (OSError, HTTPException, ElementTree.ParseError) as error:
+        answer = session.get(url, timeout=60)
+        answer.raise_for_status()
+        if _PAGE.match(answer.content):
+            raise OSError("the answer is a web page, not the file")
+        return bytes(answer.content)
+    except OSError as error:
         raise InputError(
             f"Could not fetch {url} ({error}). Check the connection and run the same command "
             "again: finished files are kept."
         ) from None
 
 
-def _download(url: str, target: Path) -> None:
+def _download(session: requests.Session, url: str, target: Path) -> None:
     if not target.exists():
-        with staged(target) as scratch, _response(url) as source, scratch.open("wb") as sink:
-            shutil.copyfileobj(source, sink)
+        content = _get(session, url)
+        with staged(target) as scratch:
+            scratch.write_bytes(content)
 
 
-def _listing(location: str, folder: Path, s3_url: str) -> list[_Remote]:
+def _listing(session: requests.Session, location: str, folder: Path, s3_url: str) -> list[_Remote]:
     bucket, _, prefix = location.removeprefix("s3://").removesuffix("*").partition("/")
-    with _response(f"{s3_url}/{bucket}?{urlencode({'list-type': 2, 'prefix': prefix})}") as source:
-        entries = ElementTree.parse(source).findall("{*}Contents")
+    url = f"{s3_url}/{bucket}?{urlencode({'list-type': 2, 'prefix': prefix})}"
+    try:
+        entries = ElementTree.fromstring(_get(session, url)).findall("{*}Contents")
+    except ElementTree.ParseError:
+        raise InputError(f"{url} did not answer with a list of files. Try again later.") from None
     sizes = {entry.findtext("{*}Key", ""): int(entry.findtext("{*}Size", "0")) for entry in entries}
     return [
         _Remote(size, f"{s3_url}/{bucket}/{quote(name)}", folder / Path(name).name)
@@ -96,16 +117,20 @@ def fetch_cbis(
     dry_run: bool = False,
     tables_url: str = TABLES_URL,
     s3_url: str = S3_URL,
+    pause: float = 0.5,
 ) -> list[str]:
     """Get the tables and each crop that `out` lacks. Return the cases that have no crop."""
+    session = _session(pause)
     for name in table_names(abnormality):
-        _download(f"{tables_url}/{name}", out / name)
+        if (out / name).exists() and _PAGE.match((out / name).read_bytes()):
+            raise InputError(f"{out / name} is a web page, not the table. Delete it, and rerun.")
+        _download(session, f"{tables_url}/{name}", out / name)
     cases = read_cases(out, abnormality)
     wanted = [case for case in cases if not _has_crop(case, out)]
 
     def candidates(case: Case) -> list[_Remote]:
         known = [uid for uid in case.series if uid in locations]
-        files = [file for uid in known for file in _listing(locations[uid], out / uid, s3_url)]
+        files = [file for uid in known for file in _listing(session, locations[uid], out / uid, s3_url)]
         return sorted((file for file in files if not file.target.exists()), key=lambda f: f.size)
 
     plans = list(tqdm(in_threads(candidates, wanted, _CONNECTIONS), "Listing", len(wanted)))
@@ -123,7 +148,7 @@ def fetch_cbis(
     def get(job: tuple[Case, list[_Remote]]) -> str | None:
         case, files = job
         for file in files:
-            _download(file.url, file.target)
+            _download(session, file.url, file.target)
             if _has_crop(case, out):
                 return None
         return case.name

@@ -1,6 +1,12 @@
-"""Text cells as numbers, under one decimal convention for the whole table."""
+"""Text cells as numbers.
 
+Most cells have one possible meaning, and get it. A cell such as 1.650 or 1,650 is *doubtful*: its
+mark may be decimal, or may set off thousands. `decide` settles that for the whole table.
+"""
+
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,15 +15,21 @@ import pyarrow.compute as pc
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._read.cells import Grid
+from lab._read.dataset import Layout
+from lab._read.grid import PARQUET, Grid
+from lab._read.names import NO_VALUE
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", ".")
+MISSING = (*NO_VALUE, "none", "-", ".")
+SPREADSHEET_ERROR = re.compile(r"#[A-Z/0_]+[!?]|#{3,}|Err:\d+")
+TEXT, POINT, COMMA, DOUBTFUL_POINT, DOUBTFUL_COMMA = range(1, 6)  # 0 is any other cell
 _SPACES = " '\u2019\u00a0\u202f"
+_DOUBTFUL = r"[+\-\x{2212}]?[1-9]\d?\d?[.,]\d\d\d"
+_BATCH = 1_000_000  # cells converted at a time
 
 
 def _matches(cells: Any, pattern: str) -> Array:
     found = pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    return np.array(found.to_numpy(zero_copy_only=False))
 
 
 def _number(mark: str, thousands: str) -> str:
@@ -25,49 +37,122 @@ def _number(mark: str, thousands: str) -> str:
     return rf"[+\-\x{{2212}}]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+\-]?\d+)?|[+\-]?inf(inity)?"
 
 
-def _comma_is_decimal(grid: Grid, cells: Any, point: Array, comma: Array, width: int) -> bool:
-    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    if for_point or for_comma:
-        return bool(for_comma > for_point)
-    doubtful = point & _matches(cells, ".*,.*")
-    if doubtful.any() and grid.separator != ";":
-        first = int(doubtful.argmax())
+def _floats(cells: Any, thousands: str) -> Floats:
+    digits = pc.replace_substring_regex(cells, f"[{thousands}{_SPACES}]", "")
+    digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "\u2212", "-")
+    return np.asarray(digits.cast(pa.float64()).to_numpy())
+
+
+def _unusual(cells: Any) -> tuple[Floats, Array]:
+    """The values and kinds of cells that are not plain numbers."""
+    words, doubtful = pc.utf8_lower(cells), _matches(cells, _DOUBTFUL)
+    truth = pc.index_in(words, pa.array(["false", "true"])).to_numpy(zero_copy_only=False)
+    values, blank = truth.astype(float), np.array(pc.is_in(words, pa.array(MISSING)))
+    kinds = np.where(np.isnan(values) & ~blank, TEXT, 0)
+    point, comma = _matches(cells, _number(".", ",")), _matches(cells, _number(",", "."))
+    values[point] = _floats(cells.filter(point), ",")
+    decimal_comma = (comma & ~point) | (doubtful & _matches(cells, ".*,.*"))
+    values[decimal_comma] = _floats(cells.filter(decimal_comma), ".")
+    kinds[point | comma] = 0
+    kinds[point & ~comma], kinds[comma & ~point] = POINT, COMMA
+    kinds[doubtful] = np.where(decimal_comma, DOUBTFUL_COMMA, DOUBTFUL_POINT)[doubtful]
+    return values, kinds
+
+
+def _convert(cells: Any) -> tuple[Floats, Array]:
+    plain = _matches(cells, r"-?\d+(\.(\d\d?|\d\d\d\d+))?(e[+\-]?\d+)?")
+    values = np.empty(len(cells))
+    kinds = np.where(np.array(pc.match_substring(cells, ".")), POINT, 0).astype(np.int8)
+    values[plain] = cells.filter(plain).cast(pa.float64()).to_numpy()
+    values[~plain], kinds[~plain] = _unusual(cells.filter(~plain))
+    return values, kinds
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Columns of a grid. `values` is NaN where there is no number, and takes marks as decimal."""
+
+    grid: Grid
+    columns: list[int]
+    values: Floats
+    kinds: Array
+
+    def only(self, places: Sequence[int]) -> "Numbers":
+        columns = [self.columns[place] for place in places]
+        if columns == self.columns:
+            return self
+        return Numbers(self.grid, columns, self.values[:, places], self.kinds[:, places])
+
+    def cell(self, where: Array) -> str:
+        """The first of some cells, for a message."""
+        row, place = divmod(int(where.argmax()), len(self.columns))
+        column = self.columns[place]
+        text = self.grid.columns[column][row].as_py()
+        return f"{text!r} (column {self.grid.names[column]!r}, row {self.grid.rows[row]})"
+
+    def text_problems(self, remedy: str) -> list[str]:
+        """A message for each column that holds text where a number belongs."""
+        problems, text = [], self.kinds == TEXT
+        for place in np.flatnonzero(text.any(axis=0)):
+            row, column = int(text[:, place].argmax()), self.columns[place]
+            cell = self.grid.columns[column][row].as_py()[:60]
+            what = "a spreadsheet's error" if SPREADSHEET_ERROR.fullmatch(cell) else "not a number"
+            problems.append(
+                f"Column {self.grid.names[column]!r}, row {self.grid.rows[row]}: {cell!r} is "
+                f"{what} ({text[:, place].sum()} such in the column). {remedy}"
+            )
+        return problems
+
+
+def scan(grid: Grid, columns: Sequence[int]) -> Numbers:
+    """Convert some columns, a batch at a time."""
+    shape, step = (len(columns), len(grid.rows)), max(1, _BATCH // len(grid.rows))
+    values, kinds = np.empty(shape), np.empty(shape, np.int8)
+    for start in range(0, len(columns), step):
+        chunks = [chunk for j in columns[start : start + step] for chunk in grid.columns[j].chunks]
+        for whole, part in zip((values, kinds), _convert(pa.concat_arrays(chunks)), strict=True):
+            whole[start : start + step] = part.reshape(-1, shape[1])
+    return Numbers(grid, list(columns), values.T, kinds.T)
+
+
+def _shown(numbers: Numbers) -> set[str]:
+    """The decimal marks that cells beyond doubt have."""
+    marks = {"point": POINT, "comma": COMMA}
+    return {mark for mark, kind in marks.items() if (numbers.kinds == kind).any()}
+
+
+def _likely(numbers: Numbers) -> str | None:
+    """The decimal mark of doubtful cells, where the table itself settles it."""
+    shown, separator = _shown(numbers), numbers.grid.separator
+    points, commas = numbers.kinds == DOUBTFUL_POINT, numbers.kinds == DOUBTFUL_COMMA
+    if separator == "" and commas.any():  # a workbook's own numbers always show a point
+        shown.discard("point")
+    if shown:
+        return shown.pop() if len(shown) == 1 else None
+    beside_whole = ((points | commas).any(axis=0) & (numbers.kinds == 0).any(axis=0)).any()
+    if commas.any():
+        return "comma" if separator == ";" and not (points.any() or beside_whole) else None
+    return "point" if separator in (",", " ", PARQUET) or not (beside_whole or separator == ";") else None
+
+
+def decide(numbers: Numbers, given: str | None, saved: Layout | None = None) -> str | None:
+    """Give doubtful cells their meaning, in place, and return the table's decimal mark if known.
+
+    For new rows, `saved` is the study's layout. No other row may then change a cell's meaning: it
+    is the study's if the separator is the same, and otherwise a mark can only be decimal.
+    """
+    shown, doubtful = _shown(numbers), numbers.kinds >= DOUBTFUL_POINT
+    if not doubtful.any():
+        return given or (shown.pop() if len(shown) == 1 else None)
+    mark = given or _likely(numbers)
+    alike = saved and saved.decimal and saved.separator == numbers.grid.separator
+    if saved and alike and not given:
+        mark = saved.decimal if shown <= {saved.decimal} else None
+    thousands = numbers.kinds == (DOUBTFUL_POINT if mark == "comma" else DOUBTFUL_COMMA)
+    if mark is None or (saved and not (alike or given) and thousands.any()):
         raise InputError(
-            f"The comma in {cells[first].as_py()!r} (row {grid.rows[first // width]}) may mark "
-            "decimals or thousands. Save the table without thousands separators, or with decimal "
-            "points."
+            f"The mark in {numbers.cell(thousands if mark else doubtful)} may be for decimals or "
+            "thousands. Say which mark is decimal, with --decimal point or --decimal comma."
         )
-    return bool(doubtful.any())
-
-
-def parse(grid: Grid, columns: Sequence[int]) -> tuple[Floats, Array]:
-    """The values of some columns, NaN where missing, and which cells hold text instead."""
-    cells, shape = grid.take(columns), (len(grid.rows), len(columns))
-    numeric = _matches(cells, _number(".", ","))
-    digits = cells
-    if not _matches(cells, f"[^,\u2212{_SPACES}]*").all():
-        comma = _matches(cells, _number(",", "."))
-        decimal_comma = _comma_is_decimal(grid, cells, numeric, comma, len(columns))
-        numeric, thousands = (comma, ".") if decimal_comma else (numeric, ",")
-        digits = pc.replace_substring_regex(cells, f"[{thousands}{_SPACES}]", "")
-        digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "\u2212", "-")
-    values = np.full(len(cells), np.nan)
-    values[numeric] = digits.filter(numeric).cast(pa.float64()).to_numpy()
-    words = pc.utf8_lower(cells.filter(~numeric))
-    truth = pc.index_in(words, pa.array(["false", "true"], pa.large_string()))
-    values[~numeric] = truth.to_numpy(zero_copy_only=False)
-    text = np.isnan(values)
-    blank = pc.is_in(words, pa.array(MISSING, pa.large_string()))
-    text[~numeric] &= ~blank.to_numpy(zero_copy_only=False)
-    return values.reshape(shape), text.reshape(shape)
-
-
-def refuse_text(grid: Grid, columns: Sequence[int], text: Array, remedy: str) -> None:
-    """Raise for the first cell that holds text where a number belongs."""
-    if text.any():
-        row, place = divmod(int(text.argmax()), len(columns))
-        raise InputError(
-            f"Column {grid.names[columns[place]]!r}, row {grid.rows[row]}: "
-            f"{grid.text(columns[place])[row][:60]!r} is not a number ({text[:, place].sum()} such "
-            f"in the column). {remedy}"
-        )
+    numbers.values[thousands] = np.rint(1000 * numbers.values[thousands])
+    return mark

@@ -1,108 +1,152 @@
 """A researcher's table as a data set: which column is the label, and which are features."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._base.errors import InputError, listed
-from lab._base.parameters import Settings
-from lab._read.cells import Grid, read_grid
-from lab._read.dataset import Dataset, key, make_dataset
-from lab._read.numbers import parse, refuse_text
+from lab._base.errors import InputError, listed, refuse
+from lab._base.parameters import Classes, Table
+from lab._read import leaks, numbers
+from lab._read.categories import MAX_CATEGORIES, encoded, find_categories
+from lab._read.checking import make_dataset
+from lab._read.dataset import Dataset, Layout
+from lab._read.grid import Grid
 
-_IDENTIFIER = re.compile(
-    r"(?i:^(|#|n[or]\.?|idx|index|row|mrn|patient|subject|sample|case|unnamed: ?\d+"
-    r"|__index_level_\d+__)$"
-    r"|(^|[\W_])(id|uid|uuid|identifier)($|[\W_])"
-    r"|^(row|line|record|case|patient|subject|sample|serial)[\W_]*(code)?[\W_]*"
-    r"(id|no|nr|num|number|index|code)\W*$)"
-    r"|[a-z]I[Dd]$"
+_ABOUT_THE_RUN = re.compile(r"(diagnostics|general_info)_")  # pyradiomics' record of its settings
+_DATE = re.compile(r"(?i)(^|[\W_])(date|datum|dob|timestamp)($|[\W_])")
+_AMOUNT = r"[+-]?\d+([.,]\d+)*"
+_MEASUREMENT = re.compile(  # such as "12 mm", "<5" and "$5"; not dates, nor codes like "3A"
+    rf"[<>≤≥~$€£]=? ?{_AMOUNT}|{_AMOUNT}( [^\d\s]{{1,8}}[23]?|[%€°]\w?|[cmkµ]?[mgls][23²³]?)"
 )
-_MEASUREMENT = re.compile(r"\W*\d[\d.,]*\s*[^\d.]*")
-_NO_LABEL = ("na", "n/a", "#n/a", "nan", "null", "?")
+_EMPTY = "it is empty"
 
 
-def _why_not_a_feature(grid: Grid, column: int, values: Floats, text: Array) -> str | None:
+def _text_reason(grid: Grid, column: int, values: Floats, text: Array) -> str | None:
+    """Why a column with text in it is no feature. None if it is a faulty column of numbers."""
+    cells = [cell for cell, is_text in zip(grid.text(column), text, strict=True) if is_text]
+    faulty = sum(bool(_MEASUREMENT.fullmatch(c) or numbers.SPREADSHEET_ERROR.match(c)) for c in cells)
+    if np.isfinite(values).sum() + faulty >= (np.isfinite(values).sum() + len(cells)) / 2:
+        return None
+    return "it holds text, such as names, dates or codes"
+
+
+def _reason(grid: Grid, column: int, values: Floats, text: Array, labels: Array) -> str | None:
+    """Why a column is no feature, if it is none."""
+    name = grid.names[column]
+    if name in grid.set_aside:
+        return grid.set_aside[name]
     if np.isnan(values).all() and not text.any():
-        return "it is empty"
-    if _IDENTIFIER.search(grid.names[column]):
-        return "named like an identifier"
-    if len(values) > 3 and values[0] % 1 == 0 and (np.diff(values) == 1).all():
-        return "a row number"
-    if np.isnan(values).all():  # "12 mm" or "$5" is a measurement, and deserves an error instead
-        measured = sum(bool(_MEASUREMENT.fullmatch(cell)) for cell in grid.text(column))
-        return None if measured > text.sum() / 2 else "it holds text and no numbers"
-    return None
+        return _EMPTY
+    if not name:
+        return "it has no name"
+    if _ABOUT_THE_RUN.match(name):
+        return "pyradiomics' record of its own run"
+    if text.any():
+        return _text_reason(grid, column, values, text) or leaks.identifier(name, values[:0], labels)
+    if _DATE.search(name) and np.nanmedian(values) > 20_000:  # days since 1900, or 20240131
+        return "named like a date"
+    return leaks.identifier(name, values, labels)
 
 
-def _distinct_whole_numbers(values: Floats) -> bool:
-    return len(values) >= 10 and (values % 1 == 0).all() and len(set(values)) == len(values)
+def _remedy(grid: Grid, column: int, is_text: bool, reason: str, grouped: bool) -> str:
+    """What else a column that was left out could be."""
+    if reason == _EMPTY or not grid.names[column] or _ABOUT_THE_RUN.match(grid.names[column]):
+        return ""
+    distinct, rows = len(grid.columns[column].unique()), len(grid.rows)
+    ways = [] if is_text else ["--keep uses it"]
+    if is_text and "lists" not in reason and distinct <= MAX_CATEGORIES:
+        ways.append("--encode uses its categories as features")
+    if not grouped and max(4, rows / 200) <= distinct < rows:
+        ways.append("its values repeat: if they name patients, give it to --group")
+    return f" ({'; '.join(ways)})" if ways else ""
 
 
-def _labels(grid: Grid, column: int) -> list[str]:
-    return ["" if cell.lower() in _NO_LABEL else cell for cell in grid.text(column)]
-
-
-def from_table(grid: Grid, path: Path, settings: Settings) -> Dataset:
-    """A labelled table. Every column that is left out is named in the notes."""
-    if settings["label"] is None and not grid.has("label"):
-        raise InputError(
-            f"Name the column of class labels with --label. {path.name} has the columns "
-            f"{listed(map(repr, grid.names), 40)}."
-        )
-    label = grid.find(settings["label"] or "label", "label")
-    ours = grid.names[:2] == ["path", "label"]  # how a table from `lab features` starts
-    group_name = settings["group"] or ("group" if ours and "group" in grid.names else None)
-    group = None if group_name is None else grid.find(group_name, "group")
-    dropped = {grid.find(name, "drop") for name in settings["drop"] or []}
-    kept = {grid.find(name, "keep") for name in settings["keep"] or []}
-    taken = dropped | {label, group} | ({0} if ours else set())
-    candidates = [j for j in range(len(grid.names)) if j not in taken]
-    values, text = parse(grid, candidates)
-    notes, used, doubtful = [], [], []
-    with np.errstate(invalid="ignore"):
-        for place, j in enumerate(candidates):
-            reason = _why_not_a_feature(grid, j, values[:, place], text[:, place])
-            if reason is None or j in kept:
-                used.append(place)
-                if j not in kept and _distinct_whole_numbers(values[:, place]):
-                    doubtful.append(repr(grid.names[j]))
-            elif grid.names[j]:
-                hint = "" if np.isnan(values[:, place]).all() else " (--keep uses it)"
-                notes.append(f"Left out column {grid.names[j]!r}: {reason}{hint}.")
-            elif reason != "it is empty":
-                notes.append(f"Left out column {j + 1}: it has no name.")
+def _features(
+    grid: Grid, candidates: list[int], kept: set[int], labels: Array, grouped: bool
+) -> tuple[numbers.Numbers, list[str]]:
+    """The candidates that are features, and notes that name the others."""
+    scanned = numbers.scan(grid, candidates)
+    used, doubtful, left = [], [], defaultdict(list)
+    for place, j in enumerate(candidates):
+        values, text = scanned.values[:, place], scanned.kinds[:, place] == numbers.TEXT
+        reason = None if j in kept else _reason(grid, j, values, text, labels)
+        if reason is None:
+            used.append(place)
+            whole = j not in kept and len(values) >= 10 and (values == np.rint(values)).all()
+            if whole and len(np.unique(values)) == len(values):
+                doubtful.append(repr(grid.names[j]))
+        elif grid.names[j] or reason != _EMPTY:
+            why = reason + _remedy(grid, j, bool(text.any()), reason, grouped)
+            left[why].append(repr(grid.names[j]) if grid.names[j] else str(j + 1))
+    notes = [f"Left out column {', '.join(names)}: {why}." for why, names in left.items()]
     if doubtful:
         notes.append(
             f"Used as features, though every row has a different whole number: {listed(doubtful)}. "
             "If one is an identifier, --drop it."
         )
-    if not used:
-        raise InputError(f"{path.name} has no feature columns left. " + " ".join(notes))
-    columns = [candidates[place] for place in used]
-    remedy = "Correct it, empty the cell (then see --missing), or leave the column out with --drop."
-    refuse_text(grid, columns, text[:, used], remedy)
-    X = pd.DataFrame(values[:, used], columns=[grid.names[j] for j in columns], copy=False)
-    groups = None if group is None else _labels(grid, group)
-    return make_dataset(X, _labels(grid, label), groups, settings, path.name, notes, grid.rows)
+    return scanned.only(used), notes
 
 
-def read_new_rows(
-    path: Path, features: Sequence[str], sheet: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The named features of a table, and its other columns as text, indexed by row in the file."""
-    grid = read_grid(path, features, sheet)
-    places = {name: j for j, name in enumerate(grid.names)}
-    loose = {key(name): j for name, j in places.items()}
-    columns = [places.get(name, loose.get(key(name), -1)) for name in features]
-    if absent := [name for name, j in zip(features, columns, strict=True) if j < 0]:
-        raise InputError(f"{path.name} lacks the feature columns {listed(map(repr, absent))}.")
-    values, text = parse(grid, columns)
-    refuse_text(grid, columns, text, "Correct it.")
-    rest = sorted(set(range(len(grid.names))) - set(columns))
-    others = {grid.names[j]: grid.text(j) for j in rest if grid.names[j]}
-    return pd.DataFrame(values, grid.rows, features), pd.DataFrame(others, grid.rows)
+def _named(grid: Grid, names: Sequence[str] | None, role: str, problems: list[str]) -> list[int]:
+    places = []
+    for name in names or ():
+        try:
+            numbered = name.isdecimal() and not grid.has(name) and grid.has(f"column{name}")
+            places.append(grid.find(f"column{name}" if numbered else name, role))
+        except InputError as error:
+            problems.append(str(error))
+    return list(dict.fromkeys(places))
+
+
+def from_table(grid: Grid, name: str, options: Table, classes: Classes) -> Dataset:
+    """A labelled table. Every column that is left out is named in the notes."""
+    if options.label is None and not grid.has("label"):
+        raise InputError(
+            f"Name the column of class labels with --label. {name} has the columns "
+            f"{listed(map(repr, grid.names), 40)}."
+        )
+    ours = grid.names[:2] == ["path", "label"]  # how a table from `lab features` starts
+    group_name = options.group or ("group" if ours and "group" in grid.names else None)
+    problems: list[str] = []
+    label = _named(grid, [options.label or "label"], "label", problems)
+    group = _named(grid, [group_name] if group_name else [], "group", problems)
+    dropped = _named(grid, options.drop, "drop", problems)
+    kept = _named(grid, options.keep, "keep", problems)
+    coded = _named(grid, options.encode, "encode", problems)
+    if clash := [grid.names[j] for j in coded if j in label + dropped]:
+        problems.append(f"Column {clash[0]!r} is the label or is dropped, so it cannot be encoded.")
+    refuse(problems)
+    labels = np.array(grid.labels(label[0]), dtype=object)
+    taken = {*label, *group, *dropped, *coded, *([0] if ours else [])}
+    candidates = [j for j in range(len(grid.names)) if j not in taken]
+    found, notes = _features(grid, candidates, set(kept), labels, bool(group))
+    if not (found.columns or coded):
+        raise InputError(f"{name} has no feature columns left. " + " ".join(notes))
+    problems += found.text_problems(
+        "Correct it, empty the cell (then see --missing), or leave the column out with --drop."
+    )
+    found.values[found.kinds == numbers.TEXT] = 0  # so that they are not called missing as well
+    decimal = None
+    try:
+        decimal = numbers.decide(found, options.decimal)
+    except InputError as error:
+        problems.append(str(error))
+    X = pd.DataFrame(found.values, grid.rows, [grid.names[j] for j in found.columns], copy=False)
+    for j in coded:
+        X[grid.names[j]] = grid.text(j)
+    categories = find_categories(X, [grid.names[j] for j in coded])
+    return make_dataset(
+        encoded(X, categories),
+        labels,
+        grid.labels(group[0]) if group else None,
+        classes,
+        name,
+        notes=grid.notes + notes,
+        problems=problems,
+        places=grid.rows,
+        layout=Layout(grid.separator, decimal, grid.names, categories),
+    )

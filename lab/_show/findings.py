@@ -4,31 +4,33 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lab._base.parameters import own_window
-from lab._show.output import literal, number, record, say
+from lab._base.errors import as_parameters
+from lab._show import wording
+from lab._show.output import as_text, literal, marks, number, publish, say
+from lab._show.wording import metric, percent, window_text, with_interval
 
 if TYPE_CHECKING:
     from lab._study.study import Study
 
 
-def _window_text(low: float, high: float) -> str:
-    if high == np.inf:
-        return f"λ > {low:.3g}" if low else "no threshold"
-    return f"{low:.3g} < λ < {high:.3g}" if low else f"λ < {high:.3g}"
-
-
 def describe(study: "Study") -> None:
-    """Say what was studied and how: rows, classes, folds, spectrum and sensitivity."""
-    from lab._study.folds import by_group
+    """Say what was studied and how: rows, classes, folds, spectrum and sensitivity.
 
+    Parameters
+    ----------
+    study : Study
+
+    Examples
+    --------
+    >>> show.describe(lab.run_study(lab.load_data("wine"), folds=3))
+    """
     data, settings, spectrum = study.data, study.parameters, study.components.eigenvalue
     hits, ranks = int(data.is_positive.sum()), study.components.groupby("fold").size()
-    grouped = by_group(data, settings)
     lines = [
         f"**Data.** {literal(data.name)} has {len(data.y):,} rows and {len(data.features):,} "
         f"features. The positive class is {literal(data.positive)} ({hits:,} rows), and the "
         f"negative class is {literal(data.negative)} ({len(data.y) - hits:,} rows).",
-        *(f"- {literal(note)}" for note in data.notes[:12]),
+        *(f"- {as_text(as_parameters(note))}" for note in data.notes[:12]),
     ]
     if len(data.notes) > 12:
         lines.append(
@@ -36,8 +38,8 @@ def describe(study: "Study") -> None:
         )
     scaled = "z-scored" if settings["scaling"] == "zscore" else "left in their own units"
     lines.append(
-        f"**Folds.** {settings['folds']} stratified folds by {'group' if grouped else 'row'}, "
-        f"with seed {settings['seed']}. Features are {scaled}."
+        f"**Folds.** {wording.folds_text(study)}, with seed {settings['seed']}. For the windows, "
+        f"features are {scaled}."
     )
     if len(spectrum):
         rank = " to ".join(map(str, sorted({ranks.min(), ranks.max()})))
@@ -49,55 +51,95 @@ def describe(study: "Study") -> None:
     finite = settings["gradient"] == "finite"
     how = f"a forward difference with h = {settings['h']:g}" if finite else "the analytic gradient"
     along = "kept components" if settings["direction"] == "components" else "input features"
-    lines.append(f"**Sensitivity.** ∇c uses {how}, along the all-ones direction of the {along}.")
+    lines.append(f"**Score sensitivity.** ∇c uses {how}, along the all-ones direction of the {along}.")
     say("\n\n".join(lines))
 
 
-def conclusions(study: "Study") -> None:
-    """Say which window to use and what it scores under nested cross-validation, and record it."""
-    from lab._study.rules import RECOMMENDED
-
-    own = own_window(study.parameters) is not None
-    scores = study.rules.set_index(["rule", "fold"])
-    chosen, plain = scores.loc["your_window" if own else RECOMMENDED], scores.loc["no_threshold"]
-    gain = chosen.accuracy - plain.accuracy
-    if abs(gain.mean()) <= 2 * gain.sem():
-        change = "is within two standard errors of"
-    else:
-        change = f"is {abs(gain.mean()):.3f} {'above' if gain.mean() > 0 else 'below'}"
-    cell = study.summary.set_index(["lambda_min", "lambda_max"]).loc[study.window]
-    before, after = plain.gradient_rms.mean(), chosen.gradient_rms.mean()
-    verb = "falls" if after < before else "rises" if after > before else "stays"
-    share = study.data.is_positive.mean()
-    verdicts = study.claims.groupby("verdict").claim.agg(lambda c: ", ".join(map(str, c)))
-    empty = " That is a prediction from the priors: no window did clearly better."
-    lines = [
-        f"**{'Your' if own else 'Recommended'} window: {_window_text(*study.window)}.** It keeps "
-        f"{cell.components:.1f} components on average.{empty if cell.components == 0 else ''}",
-        f"**Expect an accuracy of {chosen.accuracy.mean():.3f}** (standard error "
-        f"{chosen.accuracy.sem():.3f}) and an AUC of {number(chosen.auc.mean())}. "
-        + (
-            "This is the cross-validated score of the window as you gave it. "
-            if own
-            else "This is the nested score of the rule that chose the window. "
-        )
-        + f"The best cell of the surface shows {study.summary.accuracy.max():.3f}, but it was "
-        "picked with the test rows in view.",
-        f"That accuracy {change} the {plain.accuracy.mean():.3f} of no threshold. Always naming "
-        f"the larger class scores {max(share, 1 - share):.3f}.",
-        f"On the same test rows, the RMS gradient norm {verb} from {number(before)} to "
-        f"{number(after)}, and ∇c goes from {plain.sensitivity.mean():.3f} to "
-        f"{chosen.sensitivity.mean():.3f}.",
-        "The paper's claims, by verdict: "
-        + "; ".join(f"*{verdict}*: {claims}" for verdict, claims in verdicts.items())
-        + ".",
-    ]
-    say("\n".join(f"- {line}" for line in lines))
-    record(
-        positive_class=study.data.positive,
-        window_min=study.window[0],
-        window_max=study.window[1],
-        **chosen[["accuracy", "auc", "sensitivity", "gradient_rms"]].mean(),
-        accuracy_no_threshold=plain.accuracy.mean(),
-        gradient_rms_no_threshold=before,
+def _own_figures(study: "Study") -> str:
+    """The named window, held fixed over the folds."""
+    own = study._settings.method.own_window is not None
+    cells = study.summary.set_index(["lambda_min", "lambda_max"])
+    cell, plain = cells.loc[study.window], cells.loc[(0.0, np.inf)]
+    start = f"**{'Your' if own else 'Recommended'} window: {window_text(*study.window)}.**"
+    if cell.components == 0:
+        why = "No eigenvalue lies in it" if own else "The rule found no window that did clearly better than none"
+        return f"{start} {why}, so it predicts from the priors, with an accuracy of {cell.accuracy:.3f}."
+    text = (
+        f"{start} As means over the folds, this window keeps {cell.components:.1f} components, and has "
+        f"an accuracy of {cell.accuracy:.3f}, an AUC of {number(cell.auc)}, an RMS gradient norm of "
+        f"{cell.gradient_rms:.3g} and a ∇c of {cell.sensitivity:.3f}."
     )
+    if study.window != (0.0, np.inf):
+        text += (
+            f" With no threshold those are {plain.accuracy:.3f}, {number(plain.auc)}, "
+            f"{plain.gradient_rms:.3g} and {plain.sensitivity:.3f}."
+        )
+    flips = study.front.set_index(["lambda_min", "lambda_max"]).flip_rate.to_dict()[study.window]
+    text += f" Under the noise, {percent(flips)} of its predictions flip."
+    return text if own else f"{text} It was chosen with these rows in view, so its scores may be too high."
+
+
+def _nested_figures(study: "Study") -> list[str]:
+    """The rule, which chose again inside each fold."""
+    rule = wording.window_rule(study)
+    accuracy, auc = (with_interval(metric(study, rule, name)) for name in ("accuracy", "auc"))
+    gain = wording.lead(study, rule, "no_threshold", "accuracy")
+    change = "higher than" if gain.low > 0 else "lower than" if gain.high < 0 else "not clearly different from"
+    versus = f"Its accuracy is {change} that of no threshold: the paired difference is {with_interval(gain)}."
+    if study._settings.method.own_window:
+        return [f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an AUC of {auc}. {versus}"]
+    chosen = study.rules[study.rules.rule == rule]
+    same = int(((chosen.lambda_min == study.window[0]) & (chosen.lambda_max == study.window[1])).sum())
+    agreement = "**The folds agree:** each chose this same window."
+    if same < len(chosen):
+        agreement = (
+            f"**The folds disagree:** {same} of {len(chosen)} chose this same window. Their windows keep "
+            f"{wording.span(chosen.components)} components, with RMS gradient norms of "
+            f"{wording.span(chosen.gradient_rms)}."
+        )
+    return [
+        f"**The rule that chose it** is a different thing, and can be tested fairly by letting it choose "
+        f"again inside each fold. It has an accuracy of {accuracy} and an AUC of {auc}. {versus}",
+        agreement,
+    ]
+
+
+def _results(study: "Study") -> dict[str, float | str]:
+    """What a sweep collects. Names without a prefix are the fold means of the window's rule."""
+    from lab._study.classifiers import OURS, PEER
+
+    rule = wording.window_rule(study)
+    means = study.rules.groupby("rule").mean()
+    cell = study.summary.set_index(["lambda_min", "lambda_max"]).loc[study.window]
+    return {
+        "positive_class": study.data.positive,
+        "window_min": study.window[0],
+        "window_max": study.window[1],
+        **means.loc[rule, ["accuracy", "auc", "sensitivity", "gradient_rms"]],
+        "accuracy_no_threshold": means.accuracy["no_threshold"],
+        "gradient_rms_no_threshold": means.gradient_rms["no_threshold"],
+        "flip_rate": metric(study, rule, "flip_rate").estimate,
+        "window_components": cell.components,
+        "window_gradient_rms": cell.gradient_rms,
+        "noise_aware_auc": metric(study, OURS, "auc").estimate,
+        "noise_aware_flip_rate": metric(study, OURS, "flip_rate").estimate,
+        "logistic_auc": metric(study, PEER, "auc").estimate,
+        "data_name": study.data.name,
+    }
+
+
+def conclusions(study: "Study") -> None:
+    """Give the window's own figures and, apart from them, its rule's. Record them for a sweep.
+
+    Parameters
+    ----------
+    study : Study
+
+    Examples
+    --------
+    >>> show.conclusions(lab.run_study(lab.load_data("wine"), folds=3, repeats=1))
+    """
+    verdicts = study.claims.groupby("verdict").claim.agg(lambda c: ", ".join(map(str, c)))
+    claims = "; ".join(f"*{verdict}*: {claims}" for verdict, claims in verdicts.items())
+    lines = [_own_figures(study), *_nested_figures(study), f"The paper's claims, by verdict: {claims}."]
+    publish({"text/markdown": "\n".join(f"- {line}" for line in lines)}, marks(_results(study)))

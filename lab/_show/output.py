@@ -11,29 +11,59 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 
 from lab._base.files import staged
 
 DPI = 100
+_THRESHOLD = re.compile("lambda|λ|eigenvalue|window_m")  # columns that span many powers of ten
+_WHOLE = re.compile(r"\([-\d.%]+ to [-\d.%]+\)|-?\d[\d.]*e[+-]\d+|\S{30,}")
 
 
-def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
-    """Send one output to the notebook."""
-    publish_display_data(data, metadata or {})  # type: ignore[no-untyped-call]
+def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None, **options: Any) -> None:
+    """Send one output to the notebook, if there is one."""
+    if get_ipython():
+        publish_display_data(data, metadata or {}, **options)  # type: ignore[no-untyped-call]
 
 
 def say(markdown: str) -> None:
-    """Show Markdown, so that prose can hold computed numbers. Wrap users' text in `literal`."""
+    """Show Markdown, so that prose can hold computed numbers. Wrap users' text in `literal`.
+
+    Parameters
+    ----------
+    markdown : str
+
+    Examples
+    --------
+    >>> show.say(f"One third is **{1 / 3:.3f}**.")
+    """
     publish({"text/markdown": markdown})
 
 
 def literal(text: object) -> str:
-    """Markdown that shows `text` exactly, whatever it holds."""
+    """Markdown that shows `text` exactly, whatever it holds.
+
+    Parameters
+    ----------
+    text : anything
+
+    Examples
+    --------
+    >>> show.literal("*not bold*")
+    '`*not bold*`'
+    """
     line = " ".join(str(text).split())
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
+
+
+def as_text(text: object) -> str:
+    """Like `literal`, in the type of the prose around it."""
+    escaped = re.sub(r"[\\`*\[\]<&|~#]|(?<![^\W_])_|_(?![^\W_])|^[-+>]", r"\\\g<0>", " ".join(str(text).split()))
+    return escaped.replace("$", "`$`").replace("``", "")  # Jupyter finds mathematics despite a backslash
 
 
 def number(value: object, digits: int = 3) -> str:
@@ -43,9 +73,25 @@ def number(value: object, digits: int = 3) -> str:
     size = abs(float(value))
     if size != size:
         return "–"
-    if 0 < size < 10**-digits or size >= 1000:
+    if 0 < size < 10**-digits or 1000 <= size < float("inf"):
         return f"{float(value):.{digits - 1}e}"
     return f"{float(value) + 0.0:.{digits if size < 10 else max(digits - 2, 0)}f}"
+
+
+def _cell(column: object, value: object, digits: int) -> str:
+    if isinstance(value, float) and value == value and _THRESHOLD.search(str(column)):
+        return f"{value:.3g}"
+    return number(value, digits)
+
+
+def _unbroken(html: str) -> str:
+    """Keep an interval or a number on one line, and let a very long word break."""
+
+    def wrap(found: re.Match[str]) -> str:
+        how = "white-space:nowrap" if len(found[0]) < 30 else "overflow-wrap:anywhere"
+        return f'<span style="{how}">{found[0]}</span>'
+
+    return _WHOLE.sub(wrap, html)
 
 
 def _html(frame: pd.DataFrame, digits: int) -> str:
@@ -58,33 +104,65 @@ def _html(frame: pd.DataFrame, digits: int) -> str:
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in cells.dtypes]
 
     def row(tag: str, values: Any) -> str:
+        texts = [_cell(name, value, digits) for name, value in zip(cells, values, strict=True)]
         parts = [
-            f'<{tag} style="text-align:{side}">{escape(number(value, digits))}</{tag}>'
-            for side, value in zip(sides, values, strict=True)
+            f'<{tag} style="text-align:{side}">{_unbroken(escape(text))}</{tag}>'
+            for side, text in zip(sides, texts, strict=True)
         ]
         return f"<tr>{''.join(parts)}</tr>"
 
     body = "\n".join(row("td", values) for values in cells.itertuples(index=False))
-    head = row("th", cells.columns)
+    head = row("th", map(str, cells.columns))
     return (
         f'<table class="mathjax_ignore">\n<thead>{head}</thead>\n<tbody>\n{body}\n</tbody></table>'
     )
 
 
 def table(data: Any, digits: int = 3) -> None:
-    """Show a frame, or anything that makes one, with its numbers rounded and its text as text."""
+    """Show a frame, or anything that makes one, with its numbers rounded and its text as text.
+
+    Parameters
+    ----------
+    data : DataFrame, dict of columns, or list of rows as dicts
+    digits : int
+        Decimals. Thresholds and eigenvalues get three significant digits instead.
+
+    Examples
+    --------
+    >>> show.table({"class": ["a", "b"], "share": [1 / 3, 2 / 3]})
+    """
     publish({"text/html": _html(pd.DataFrame(data), digits)})
 
 
+def marks(results: dict[str, Any]) -> dict[str, Any]:
+    """The metadata in which `lab sweep` looks for a run's results."""
+    plain = {name: getattr(value, "item", lambda v=value: v)() for name, value in results.items()}
+    return {"lab_results": {name: str(value) for name, value in plain.items()}}
+
+
 def record(**results: float | str) -> None:
-    """Show a run's headline results, and mark them for `lab sweep` to collect."""
-    values = {name: getattr(value, "item", lambda v=value: v)() for name, value in results.items()}
-    frame = pd.DataFrame({"result": list(values), "value": list(map(number, values.values()))})
-    publish({"text/html": _html(frame, 3)}, {"lab_results": {k: str(v) for k, v in values.items()}})
+    """Show a run's headline results, and mark them for `lab sweep` to collect.
+
+    Parameters
+    ----------
+    **results : numbers or text
+        Each becomes a column of runs.csv.
+
+    Examples
+    --------
+    >>> show.record(accuracy=0.91)
+    """
+    shown = [_cell(name, value, 3) for name, value in results.items()]
+    publish({"text/html": _html(pd.DataFrame({"result": list(results), "value": shown}), 3)}, marks(results))
 
 
 def versions() -> None:
-    """Show the versions that produced the notebook."""
+    """Show the versions that produced the notebook.
+
+    Examples
+    --------
+    >>> show.versions()
+    """
     names = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn")
     stamps = ", ".join(f"{name} {version(name)}" for name in names)
     say(f"*Versions: Python {platform.python_version()}, {stamps}.*")
@@ -92,7 +170,7 @@ def versions() -> None:
 
 def figure_of(drawn: Any) -> Any:
     """The figure behind a figure, an axes or an array of axes."""
-    return (drawn[0] if hasattr(drawn, "__len__") else drawn).figure
+    return np.ravel(drawn)[0].figure
 
 
 def png(fig: Any) -> bytes:
@@ -103,16 +181,27 @@ def png(fig: Any) -> bytes:
     return buffer.getvalue()
 
 
-def publish_picture(image: bytes, alt: str, extra: dict[str, Any] | None = None) -> None:
+def publish_picture(image: bytes, alt: str, **options: Any) -> None:
     """Show a PNG. Its alt text is also its plain-text form, which nbval compares."""
     data = {"image/png": base64.b64encode(image).decode(), "text/plain": alt}
-    publish(data | (extra or {}), {"image/png": {"alt": alt}})
+    publish(data, {"image/png": {"alt": alt}}, **options)
 
 
 def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "figure") -> None:
     """Show a figure, or the figure of some axes, with alt text.
 
     With `out`, also write `name`.png and `name`.pdf to its subfolder `figures`.
+
+    Parameters
+    ----------
+    drawn : Figure, Axes, or an array of Axes of any shape
+    alt : str
+    out : folder, optional
+    name : str
+
+    Examples
+    --------
+    >>> show.figure(show.panels(2), "Two empty panels.")
     """
     fig = figure_of(drawn)
     image = png(fig)

@@ -6,7 +6,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from lab._base.arrays import Floats
 from lab._models.population import TwoGaussians
 from lab._models.roc import auc, roc
-from lab._show.theme import COLOURS, INK, LABELS, MARKERS, given_or_new, plain, style
+from lab._show.theme import COLOURS, GUIDE, INK, MARKERS, given_or_new, labels, plain, style
 
 
 def _over_plane(function: Callable[[Floats], ArrayLike], ax: Axes) -> tuple[Floats, Floats, Floats]:
@@ -40,12 +39,24 @@ def _rings(problem: TwoGaussians) -> Floats:
 def classes(
     X: ArrayLike, y: ArrayLike, problem: TwoGaussians | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Labelled points in the plane, under `problem`'s likelihood contours if it is given."""
-    ax, points, labels = given_or_new(ax), np.asarray(X, dtype=float), np.asarray(y)
-    for k, label in enumerate(np.unique(labels)):
+    """Labelled points in the plane, under `problem`'s likelihood contours if it is given.
+
+    Parameters
+    ----------
+    X : array of shape (rows, 2)
+    y : array of shape (rows,)
+    problem : TwoGaussians, optional
+
+    Examples
+    --------
+    >>> problem = lab.TwoGaussians([0, 3], [3, 2.5], np.eye(2))
+    >>> ax = show.classes(*problem.sample(50, seed=0), problem)
+    """
+    ax, points, names = given_or_new(ax), np.asarray(X, dtype=float), np.asarray(y)
+    for k, label in enumerate(np.unique(names)):
         look: dict[str, Any] = {"color": style(k)["color"], "alpha": 0.45, "ms": 4, "mew": 0}
         marker = MARKERS[k % len(MARKERS)]
-        ax.plot(*points[labels == label].T, marker, label=plain(f"class {label}"), **look)
+        ax.plot(*points[names == label].T, marker, label=plain(f"class {label}"), **look)
     if problem is not None:
         for k, rings in enumerate(_rings(problem)):
             ax.plot(*rings.T, linewidth=1, **style(k))
@@ -63,7 +74,19 @@ def boundary(
     dashes: str = "-",
     ax: Axes | None = None,
 ) -> Axes:
-    """The curve where `score(points)` is zero, within the current limits of the axes."""
+    """The curve where `score(points)` is zero, within the current limits of the axes.
+
+    Parameters
+    ----------
+    score : function
+        From points of shape (rows, 2) to values of shape (rows,).
+    label : str
+    dashes : a line style of matplotlib
+
+    Examples
+    --------
+    >>> ax = show.boundary(lambda points: points[:, 0] - 0.5)
+    """
     ax = given_or_new(ax)
     x, y, z = _over_plane(score, ax)
     if z.min() < 0 < z.max():
@@ -76,7 +99,17 @@ def boundary(
 def arrow(
     direction: ArrayLike, label: str, origin: ArrayLike = (0, 0), *, ax: Axes | None = None
 ) -> Axes:
-    """A labelled arrow of fixed length along `direction`."""
+    """A labelled arrow of fixed length along `direction`.
+
+    Parameters
+    ----------
+    direction, origin : arrays of shape (2,)
+    label : str
+
+    Examples
+    --------
+    >>> ax = show.arrow([1, 1], "w", origin=(0.3, 0.3))
+    """
     ax, u, start = given_or_new(ax), np.asarray(direction, dtype=float), np.asarray(origin)
     tip = start + u / np.linalg.norm(u) * 0.33 * np.ptp(ax.get_ylim())
     ax.annotate("", tuple(tip), tuple(start), arrowprops={"color": INK, "width": 1, "headwidth": 7})
@@ -89,7 +122,18 @@ def arrow(
 def posterior(
     problem: TwoGaussians, points: ArrayLike = (), *, surface: bool = False, ax: Any = None
 ) -> Any:
-    """P(class 1 | x) as contours or as a 3-D `surface`, with `points` marked a, b, c, ..."""
+    """P(class 1 | x) as contours or as a 3-D `surface`, with `points` marked a, b, c, ...
+
+    Parameters
+    ----------
+    problem : TwoGaussians
+    points : array of shape (points, 2)
+    surface : bool
+
+    Examples
+    --------
+    >>> ax = show.posterior(lab.TwoGaussians([0, 3], [3, 2.5], np.eye(2)), [[1.5, 2.75]])
+    """
     if surface and (ax is None or ax.name != "3d"):
         flat = plt.figure(figsize=(6, 4.6)).add_subplot() if ax is None else ax
         ax = flat.figure.add_subplot(flat.get_subplotspec(), projection="3d", computed_zorder=False)
@@ -116,11 +160,21 @@ def posterior(
 def histograms(
     values: ArrayLike, y: ArrayLike, xlabel: str = "projection", *, ax: Axes | None = None
 ) -> Axes:
-    """A histogram of `values` for each class, on common bins."""
-    ax, scores, labels = given_or_new(ax), np.asarray(values), np.asarray(y)
+    """A histogram of `values` for each class, on common bins.
+
+    Parameters
+    ----------
+    values, y : arrays of shape (rows,)
+    xlabel : str
+
+    Examples
+    --------
+    >>> ax = show.histograms([0.1, 0.4, 0.5, 0.9], [1, 1, 2, 2])
+    """
+    ax, scores, names = given_or_new(ax), np.asarray(values), np.asarray(y)
     edges = np.histogram_bin_edges(scores, 30)
-    for k, label in enumerate(np.unique(labels)):
-        counts = np.histogram(scores[labels == label], edges)[0]
+    for k, label in enumerate(np.unique(names)):
+        counts = np.histogram(scores[names == label], edges)[0]
         ax.stairs(counts, edges, fill=True, alpha=0.25, color=style(k)["color"])
         ax.stairs(counts, edges, linewidth=1.5, label=plain(f"class {label}"), **style(k))
     ax.set(xlabel=plain(xlabel), ylabel="points")
@@ -132,9 +186,20 @@ def histograms(
 def roc_curves(
     y: ArrayLike, scores: Mapping[str, ArrayLike], positive: object = 1, *, ax: Axes | None = None
 ) -> Axes:
-    """A ROC curve for each named score, with its AUC in the legend."""
+    """A ROC curve for each named score, with its AUC in the legend.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+    scores : dict of arrays of shape (rows,)
+    positive : the label of the positive class
+
+    Examples
+    --------
+    >>> ax = show.roc_curves([1, 0, 1], {"a score": [0.9, 0.6, 0.4]})
+    """
     ax = given_or_new(ax)
-    ax.plot([0, 1], [0, 1], color="#999999", linewidth=0.8)
+    ax.plot([0, 1], [0, 1], **GUIDE)
     for k, (name, values) in enumerate(scores.items()):
         curve, area = roc(y, values, positive), auc(y, values, positive)
         ax.plot(curve.fpr, curve.tpr, label=plain(f"{name}: AUC {area:.3f}"), **style(k))
@@ -174,7 +239,19 @@ def lines(
     markers: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """Named curves over `x`. `log` is "x", "y" or "xy" for logarithmic axes."""
+    """Named curves over `x`. `log` is "x", "y" or "xy" for logarithmic axes.
+
+    Parameters
+    ----------
+    x : array of shape (points,)
+    curves : dict of arrays of shape (points,)
+    xlabel, ylabel, log : str
+    markers : bool
+
+    Examples
+    --------
+    >>> ax = show.lines([1, 2, 3], {"square": [1, 4, 9]}, "x", "y", log="y")
+    """
     ax = given_or_new(ax)
     for k, (name, values) in enumerate(curves.items()):
         marker = MARKERS[k % len(MARKERS)] if markers else ""
@@ -187,18 +264,40 @@ def lines(
 
 
 def dots(frame: pd.DataFrame, by: str, value: str, *, ax: Axes | None = None) -> Axes:
-    """Each row's `value` as a dot, and the mean as a diamond, for each level of `by`."""
+    """Each row's `value` as a dot, and the mean as a diamond, for each level of `by`.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    by, value : names of its columns
+
+    Examples
+    --------
+    >>> ax = show.dots(pd.DataFrame({"seed": [0, 0, 1], "auc": [0.8, 0.9, 0.7]}), "seed", "auc")
+    """
+    import seaborn as sns  # which takes a second, and only this needs it
+
     ax = given_or_new(ax)
     names, values = frame[by].map(plain).to_numpy(), frame[value].to_numpy()
     common = {"x": values, "y": names, "orient": "h", "ax": ax}
     sns.stripplot(color=COLOURS[0], alpha=0.35, jitter=False, **common)
     sns.pointplot(color=INK, errorbar=None, linestyle="none", marker="D", ms=4, zorder=3, **common)
-    ax.set(xlabel=plain(LABELS.get(value, value.replace("_", " "))), ylabel=plain(by))
+    ax.set(xlabel=plain(labels().get(value, value.replace("_", " "))), ylabel=plain(by))
     return ax
 
 
 def picture(image: ArrayLike, title: str = "", *, ax: Axes | None = None) -> Axes:
-    """A grey image with values from 0 to 255."""
+    """A grey image with values from 0 to 255.
+
+    Parameters
+    ----------
+    image : array of shape (rows, columns)
+    title : str
+
+    Examples
+    --------
+    >>> ax = show.picture(255 * np.eye(8), "a diagonal")
+    """
     ax = given_or_new(ax)
     ax.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     ax.set(title=plain(title), xlabel="column", ylabel="row")

@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 
 from lab._base.errors import unknown
 from lab._show.plots import log_axes, log_ticks
-from lab._show.theme import COLOURS, INK, LABELS, MARKERS, given_or_new, style
+from lab._show.theme import COLOURS, INK, MARKERS, given_or_new, labels, style
 
 if TYPE_CHECKING:
     from lab._study.study import Study
@@ -17,9 +17,9 @@ _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, 
 
 
 def _label(metric: str) -> str:
-    if metric not in LABELS:
-        raise unknown("metric", metric, LABELS)
-    return LABELS[metric]
+    if metric not in labels():
+        raise unknown("metric", metric, labels())
+    return labels()[metric]
 
 
 def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any) -> None:
@@ -29,7 +29,16 @@ def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any
 
 
 def gaussian_counts(study: "Study", *, ax: Axes | None = None) -> Axes:
-    """The paper's Figure 1: Gaussians per mixture against the eigenvalue."""
+    """The paper's Figure 1: Gaussians per mixture against the eigenvalue.
+
+    Parameters
+    ----------
+    study : Study
+
+    Examples
+    --------
+    >>> ax = show.gaussian_counts(lab.run_study(lab.load_data("wine"), folds=3))
+    """
     ax, grouped = given_or_new(ax), study.components.groupby("component")
     for k, side in enumerate(("positive", "negative")):
         counts = grouped[f"gaussians_{side}"]
@@ -42,7 +51,18 @@ def gaussian_counts(study: "Study", *, ax: Axes | None = None) -> Axes:
 
 
 def sweep(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
-    """The paper's Figures 2 and 3: a metric as one threshold moves and the other stays open."""
+    """The paper's Figures 2 and 3: a metric as one threshold moves and the other stays open.
+
+    Parameters
+    ----------
+    study : Study
+    metric : str
+        A column of `study.windows`, such as "auc" or "gradient_rms".
+
+    Examples
+    --------
+    >>> ax = show.sweep(lab.run_study(lab.load_data("wine"), folds=3), "auc")
+    """
     ax, rows = given_or_new(ax), study.windows
     ax.set(xlabel="threshold", ylabel=_label(metric))
     if metric == "gradient_rms" and rows.gradient_rms.any():
@@ -56,14 +76,25 @@ def sweep(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -
         ]
     ):
         values = rows[chosen].groupby(name)[metric]
-        _with_bars(ax, values.mean().index, values, k, f"{LABELS[name]}: {label}")
+        _with_bars(ax, values.mean().index, values, k, f"{_label(name)}: {label}")
     log_axes(ax, "x")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax
 
 
 def surface(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
-    """A metric's fold mean over both thresholds. Empty windows are blank; a star marks `window`."""
+    """A metric's fold mean over both thresholds. Empty windows are blank; a star marks `window`.
+
+    Parameters
+    ----------
+    study : Study
+    metric : str
+        A column of `study.windows`, such as "auc" or "gradient_rms".
+
+    Examples
+    --------
+    >>> ax = show.surface(lab.run_study(lab.load_data("wine"), folds=3), "auc")
+    """
     ax, label, cells = given_or_new(ax), _label(metric), study.summary
     values = cells.assign(shown=cells[metric].where(cells.components > 0)).pivot(
         index="lambda_max", columns="lambda_min", values="shown"
@@ -87,7 +118,16 @@ def surface(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None)
 
 
 def front(study: "Study", *, ax: Axes | None = None) -> Axes:
-    """Accuracy against the RMS gradient norm, with the windows that none beats on both."""
+    """Accuracy against the RMS gradient norm, with the windows that none beats on both.
+
+    Parameters
+    ----------
+    study : Study
+
+    Examples
+    --------
+    >>> ax = show.front(lab.run_study(lab.load_data("wine"), folds=3))
+    """
     ax = given_or_new(ax)
     cells = study.summary.query("fewest_components > 0 and gradient_rms > 0")
     cells = cells.sort_values(["gradient_rms", "accuracy"], ascending=[True, False])
@@ -100,6 +140,6 @@ def front(study: "Study", *, ax: Axes | None = None) -> Axes:
     chosen = cells[(cells.lambda_min == low) & (cells.lambda_max == high)]
     ax.plot(chosen.gradient_rms, chosen.accuracy, label="chosen", **_STAR)
     log_axes(ax, "x" if len(cells) else "")
-    ax.set(xlabel=LABELS["gradient_rms"], ylabel="accuracy")
+    ax.set(xlabel=_label("gradient_rms"), ylabel="accuracy")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
     return ax

@@ -3,31 +3,42 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
-import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
 DASHES: list[Any] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3))]
 INK = "#222222"
-LABELS = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "log_loss": "log-loss",
-    "sensitivity": "sensitivity ∇c",
-    "gradient_rms": "RMS gradient norm",
-    "components": "components kept",
-    "lambda_min": "λ_min",
-    "lambda_max": "λ_max",
+GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8}  # chance, or perfection
+_THEME: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.labelsize": 10.8,
+    "axes.titlesize": 10.8,
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 10.8,
+    "grid.color": "#e6e6e6",
+    "legend.fontsize": 9,
+    "legend.frameon": True,
+    "legend.framealpha": 0.9,
+    "image.cmap": "viridis",
+    "pdf.fonttype": 42,
+    "xtick.labelsize": 9.9,
+    "ytick.labelsize": 9.9,
 }
+
+
+def labels() -> dict[str, str]:
+    """What figures call the columns of a study's windows."""
+    from lab._study.measures import MEASURES
+
+    others = {"components": "components kept", "lambda_min": "λ_min", "lambda_max": "λ_max"}
+    return {name: measure.label for name, measure in MEASURES.items()} | others
 
 
 def use_theme() -> None:
     """Make the theme matplotlib's default."""
-    extras = {"grid.color": "#e6e6e6", "legend.fontsize": 9, "legend.framealpha": 0.9}
-    fonts = {"font.sans-serif": ["DejaVu Sans"], "pdf.fonttype": 42}
-    sns.set_theme("notebook", "whitegrid", COLOURS, font_scale=0.9, rc=extras | fonts)
+    plt.style.use(["seaborn-v0_8-whitegrid", _THEME])
 
 
 def style(index: int) -> dict[str, Any]:
@@ -42,7 +53,18 @@ def plain(text: object) -> str:
 
 
 def panels(count: int = 1, height: float = 3.9, width: float | None = None) -> Any:
-    """A new figure with `count` axes side by side: the axes, or an array of them."""
+    """A new figure with `count` axes side by side: the axes, or an array of them.
+
+    Parameters
+    ----------
+    count : int
+    height, width : float
+        In inches.
+
+    Examples
+    --------
+    >>> left, right = show.panels(2)
+    """
     size = (width or min(11.0, 1.6 + 4.2 * count), height)
     return plt.subplots(1, count, figsize=size, layout="constrained")[1]
 

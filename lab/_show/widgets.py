@@ -1,24 +1,48 @@
-"""Sliders that redraw a figure, and leave a still picture where there is no kernel."""
+"""Sliders that redraw a figure.
+
+The picture and its caption are ordinary outputs that the sliders update, so they are still there
+when a saved notebook is opened without its kernel.
+"""
 
 import base64
 import io
-from collections.abc import Callable
-from html import escape
+import os
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
+from uuid import uuid4
 
-import ipywidgets as widgets
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from lab._show.output import DPI, publish_picture
+from lab._show.output import DPI, as_text, literal, publish, publish_picture
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+FRAMES = "LAB_SLIDER_FRAMES"  # an environment variable: set, pictures are drawn in advance instead
+Range = tuple[float, float, float, float]
 
 
-class Explorer(widgets.VBox):  # type: ignore[misc]
-    """Sliders above a picture. `image` and `caption` are the latest redraw."""
+def _render(draw: Callable[..., str], count: int, values: dict[str, float]) -> tuple[bytes, str]:
+    """The picture and its caption. Fixed margins save the time of a layout pass."""
+    width = 6.0 if count == 1 else 10.0
+    fig = Figure((width, 3.9), DPI)
+    fig.subplots_adjust(0.85 / width, 0.15, 1 - 0.2 / width, 0.9, wspace=0.27)
+    caption = draw(fig.subplots(1, count), **values)
+    pixels, size = FigureCanvasAgg(fig).print_to_buffer()  # type: ignore[no-untyped-call]
+    buffer = io.BytesIO()
+    Image.frombytes("RGBA", size, pixels).convert("RGB").save(buffer, "png", compress_level=3)
+    return buffer.getvalue(), caption
 
-    def __init__(self, draw: Callable[..., str], count: int, ranges: dict[str, Any]):
-        self._draw, self._count = draw, count
+
+class Explorer:
+    """Sliders for a picture. `image` and `caption` are the latest redraw, or else the error."""
+
+    def __init__(self, draw: Callable[..., str], count: int, ranges: dict[str, Range]):
+        import ipywidgets as widgets
+
+        self._draw, self._count, self._id = draw, count, uuid4().hex
         self.sliders = {}
         for name, (low, high, step, start) in ranges.items():
             whole = all(isinstance(value, int) for value in (low, high, step, start))
@@ -33,34 +57,76 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 layout={"width": "36em", "max_width": "100%"},
             )
             self.sliders[name].observe(self.redraw, "value")
-        self._view = widgets.HTML()
-        super().__init__([*self.sliders.values(), self._view])
-        self.redraw()
+        self._box = widgets.VBox(list(self.sliders.values()))
+        self.image, self.caption = self._now()
+
+    def _now(self) -> tuple[bytes, str]:
+        return _render(self._draw, self._count, {n: s.value for n, s in self.sliders.items()})
+
+    def show(self) -> None:
+        view = {"version_major": 2, "version_minor": 0, "model_id": self._box.model_id}
+        publish({WIDGET: view, "text/plain": "Run this cell to move its sliders."}, {"lab_slider": {}})
+        self._publish(as_text(self.caption), update=False)
+
+    def _publish(self, words: str, update: bool) -> None:
+        picture, caption = ({"transient": {"display_id": self._id + k}, "update": update} for k in "pc")
+        if self.image:
+            publish_picture(self.image, self.caption, **picture)
+        else:
+            publish({"text/plain": "No picture."}, **picture)
+        publish({"text/markdown": words}, **caption)
 
     def redraw(self, change: object = None) -> None:
-        """Draw at the sliders' values. Fixed margins save the time of a layout pass."""
-        width = 6.0 if self._count == 1 else 10.0
-        fig = Figure((width, 3.9), DPI)
-        fig.subplots_adjust(0.85 / width, 0.15, 1 - 0.2 / width, 0.92, wspace=0.25)
-        values = {name: slider.value for name, slider in self.sliders.items()}
-        self.caption = self._draw(fig.subplots(1, self._count), **values)
-        pixels, size = FigureCanvasAgg(fig).print_to_buffer()  # type: ignore[no-untyped-call]
-        buffer = io.BytesIO()
-        Image.frombytes("RGBA", size, pixels).convert("RGB").save(buffer, "png", compress_level=3)
-        self.image, text = buffer.getvalue(), escape(self.caption)
-        source = "data:image/png;base64," + base64.b64encode(self.image).decode()
-        self._view.value = f'<img src="{source}" alt="{text}" style="max-width:100%"><p>{text}</p>'
+        """Draw at the sliders' values. An error takes the place of the picture."""
+        try:
+            self.image, self.caption = self._now()
+            words = as_text(self.caption)
+        except Exception as error:  # ipywidgets would send it to a log that nobody sees
+            self.image, self.caption = b"", f"{type(error).__name__}: {error}"
+            words = f"**The drawing failed at this position:** {literal(self.caption)}"
+        self._publish(words, update=True)
 
 
-def explore(
-    draw: Callable[..., str], panels: int = 1, /, **sliders: tuple[float, float, float, float]
-) -> None:
-    """Show a slider for each keyword `(low, high, step, start)`, above a figure that follows.
+def _stops(ranges: dict[str, Range]) -> Iterator[list[float]]:
+    """A few of each slider's positions, among them its start."""
+    count = {1: 11, 2: 5}.get(len(ranges), 2)
+    for low, high, step, start in ranges.values():
+        steps = np.rint(np.linspace(0, (high - low) // step + 1e-9, count))
+        yield sorted({round(low + int(k) * step, 10) for k in steps} | {round(start, 10)})
 
-    `draw(ax, **values)` draws on the axes (an array if `panels` > 1) and returns a sentence,
-    which is the caption and the alt text. The first picture is stored for readers without a kernel.
+
+def _publish_frames(draw: Callable[..., str], count: int, ranges: dict[str, Range]) -> None:
+    stops = dict(zip(ranges, _stops(ranges), strict=True))
+    frames = [_render(draw, count, dict(zip(stops, at, strict=True))) for at in product(*stops.values())]
+    slider = {
+        "stops": list(stops.items()),
+        "start": [stops[name].index(round(ranges[name][3], 10)) for name in stops],
+        "images": [base64.b64encode(image).decode() for image, _ in frames],
+        "captions": [caption for _, caption in frames],
+    }
+    publish({"text/plain": "Frames of a slider."}, {"lab_frames": slider})
+
+
+def explore(draw: Callable[..., str], panels: int = 1, /, **sliders: Range) -> None:
+    """Show sliders above a figure that follows them.
+
+    Parameters
+    ----------
+    draw : function
+        `draw(ax, **values)` draws on the axes (an array if `panels` > 1) and returns a sentence,
+        which is the caption and the alt text.
+    panels : int
+    **sliders : (low, high, step, start)
+        One slider for each keyword.
+
+    Examples
+    --------
+    >>> def draw(ax, slope):
+    ...     ax.plot([0, 1], [0, slope])
+    ...     return f"A line of slope {slope}."
+    >>> show.explore(draw, slope=(0, 5, 1, 2))
     """
-    explorer = Explorer(draw, panels, sliders)
-    view = {"version_major": 2, "version_minor": 0, "model_id": explorer.model_id}
-    live = {"application/vnd.jupyter.widget-view+json": view}
-    publish_picture(explorer.image, explorer.caption, live)
+    if os.environ.get(FRAMES):
+        _publish_frames(draw, panels, sliders)
+    else:
+        Explorer(draw, panels, sliders).show()

@@ -1,16 +1,21 @@
 """The paper's six claims, each as a criterion on fold means.
 
 The paper's thresholds are in its own features' units, so the criteria test the shape of a curve
-and not where it lies. A criterion names its parts; it returns none when the data cannot test it.
-Empty windows are left out, since predicting from the priors says nothing about thresholds.
+and not where it lies. ∇c and "λ = 1" have units too, so they are judged with all features divided
+by one factor, which makes their mean variance 1. Then λ = 1 is the mean eigenvalue, as in the
+eigenvalue-one criterion that the paper cites.
+
+A criterion names its parts; it returns none when the data cannot test it. Empty windows are left
+out, since predicting from the priors says nothing about thresholds.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lab._base.parameters import Settings
+from lab._base.parameters import Method
 from lab._read.dataset import Dataset
 from lab._study import windows as w
 from lab._study.folds import Fold, fit_folds
@@ -82,16 +87,22 @@ def _sensitivity_falls(summary: pd.DataFrame, components: pd.DataFrame) -> Parts
     curve = _curve(summary, "lambda_min")
     if len(curve) < _FEWEST:
         return {}
-    level = curve.sensitivity.to_numpy()
-    after = level[curve.lambda_min >= first_trough(summary)[0]]
-    rise = after - np.minimum.accumulate(after)
-    bump = int(rise.argmax())
+    after = (curve.lambda_min >= first_trough(summary)[0]).sum()
     return {
-        "∇c falls to half or less": level.min() <= level[0] / 2,
-        "it levels off (a trough before the last window)": 1 < len(after) < len(level),
-        "then a bump and a drop, each ≥ 0.02": rise[bump] >= 0.02
-        and after[bump:].min() <= after[bump] - 0.02,
+        "∇c falls to half or less": curve.sensitivity.min() <= curve.sensitivity[0] / 2,
+        "it levels off (a trough before the last window)": 1 < after < len(curve),
     }
+
+
+def _bump(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
+    curve = _curve(summary, "lambda_min")
+    if len(curve) < _FEWEST:
+        return {}
+    after = curve.sensitivity[curve.lambda_min >= first_trough(summary)[0]].to_numpy()
+    rise = after - np.minimum.accumulate(after)
+    top = int(rise.argmax())
+    met = rise[top] >= 0.02 and after[top:].min() <= after[top] - 0.02
+    return {"after the trough, a bump and a drop, each ≥ 0.02": met}
 
 
 def _sensitivity_stays(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
@@ -100,8 +111,16 @@ def _sensitivity_stays(summary: pd.DataFrame, components: pd.DataFrame) -> Parts
         return {}
     return {
         "∇c ≥ 0.5 with no threshold": level[0] >= 0.5,
-        "three windows in four keep ≥ 80% of it": np.mean(level >= 0.8 * level[0]) >= 0.75,
+        "the first half of the windows keep ≥ 80% of it": level[: len(level) // 2].min()
+        >= 0.8 * level[0],
     }
+
+
+def _late_drop(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
+    level = _curve(summary, "lambda_max").sensitivity.to_numpy()
+    if len(level) < _FEWEST:
+        return {}
+    return {"the last window has under 80% of the first's ∇c": level[-1] < 0.8 * level[0]}
 
 
 def _trough_is_good(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
@@ -117,14 +136,31 @@ def _trough_is_good(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     }
 
 
-CLAIMS: dict[str, Criterion] = {
-    "Larger eigenvalues need more Gaussians, levelling off below λ = 1": _more_gaussians,
-    "Lowering λ_max makes accuracy fall to a floor, with a wide spread": _falls_to_a_floor,
-    "Raising λ_min gives a dip, a steadier peak of accuracy, then a drop": _dip_gain_drop,
-    "Raising λ_min lowers ∇c, which levels off, then bumps and drops": _sensitivity_falls,
-    "Lowering λ_max leaves ∇c high": _sensitivity_stays,
-    "The first trough of ∇c is a good λ_min": _trough_is_good,
-}
+@dataclass(frozen=True)
+class Claim:
+    """A statement and its criterion. A `detail` of the paper's curve is judged apart."""
+
+    statement: str
+    criterion: Criterion
+    detail: "Claim | None" = None
+
+
+CLAIMS = [
+    Claim("Larger eigenvalues need more Gaussians, levelling off below λ = 1", _more_gaussians),
+    Claim("Lowering λ_max makes accuracy fall to a floor, with a wide spread", _falls_to_a_floor),
+    Claim("Raising λ_min gives a dip, a steadier peak of accuracy, then a drop", _dip_gain_drop),
+    Claim(
+        "Raising λ_min lowers ∇c, which levels off",
+        _sensitivity_falls,
+        Claim("… and then bumps and drops", _bump),
+    ),
+    Claim(
+        "Lowering λ_max leaves ∇c high",
+        _sensitivity_stays,
+        Claim("… until a late drop", _late_drop),
+    ),
+    Claim("The first trough of ∇c is a good λ_min", _trough_is_good),
+]
 
 
 def verdict(repeats: list[Parts]) -> tuple[str, str]:
@@ -140,18 +176,36 @@ def verdict(repeats: list[Parts]) -> tuple[str, str]:
     return word, "; ".join(counts)
 
 
-def judge(first: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame:
-    """Apply each criterion to `repeats` draws of the folds, of which `first` is the first."""
-    results: list[list[Parts]] = []
-    for repeat in range(settings["repeats"]):
-        folds = fit_folds(data, settings | {"seed": settings["seed"] + repeat}) if repeat else first
-        table = w.score_folds(folds, data, w.sweeps(w.thresholds(folds, settings)), settings)
-        evidence = w.summarise(table), w.describe_components(folds)
-        results.append([criterion(*evidence) for criterion in CLAIMS.values()])
-        if settings["gaussians"] != "bic" or settings["max_gaussians"] == 1:
-            results[-1][0] = {}  # a fixed count cannot answer claim 1
-    rows = [
-        (number + 1, statement, *verdict([result[number] for result in results]))
-        for number, statement in enumerate(CLAIMS)
-    ]
-    return pd.DataFrame(rows, columns=["claim", "statement", "verdict", "evidence"])
+def _curves(folds: list[Fold], data: Dataset, method: Method) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Both sweeps and the components, in units that give the features a mean variance of 1."""
+    unit = float(np.sqrt(np.mean([fold.spectrum.sum() for fold in folds]) / len(data.features))) or 1
+    table = w.score_folds(folds, data, w.sweeps(w.thresholds(folds, method, unit)), method, unit)
+    components = w.describe_components(folds)
+    return w.summarise(table), components.assign(eigenvalue=components.eigenvalue / unit**2)
+
+
+def judge(first: list[Fold], data: Dataset, method: Method) -> pd.DataFrame:
+    """Apply each criterion to `repeats` draws of the folds, of which `first` is the first.
+
+    The control is one more draw, with the labels permuted. A claim that is met there too says
+    something about the features' geometry, and nothing about telling the classes apart.
+    """
+    draws = [_curves(first, data, method)]
+    for repeat in range(1, method.repeats):
+        again = replace(method, seed=method.seed + repeat)
+        draws.append(_curves(fit_folds(data, again, f"Claims, draw {repeat + 1}"), data, method))
+    shuffled = replace(data, y=np.random.default_rng(method.seed).permutation(data.y))
+    by_row = replace(method, fold_by="row")  # permuted labels owe nothing to the groups
+    control = _curves(fit_folds(shuffled, by_row, "Claims, control"), shuffled, method)
+    counted = method.gaussians == "bic" and method.max_gaussians > 1
+    rows = []
+    for number, claim in enumerate(CLAIMS, 1):
+        testable = counted or claim.criterion is not _more_gaussians
+        *parts, permuted = (claim.criterion(*d) if testable else {} for d in [*draws, control])
+        row = dict(zip(["verdict", "evidence"], verdict(parts), strict=True))
+        row["permuted_labels"] = verdict([permuted])[0]
+        if claim.detail:
+            row["detail"] = claim.detail.statement
+            row["detail_verdict"] = verdict([claim.detail.criterion(*d) for d in draws])[0]
+        rows.append({"claim": number, "statement": claim.statement} | row)
+    return pd.DataFrame(rows)

@@ -1,7 +1,8 @@
 """Splitting rows into folds, and fitting each fold once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,66 +12,58 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from tqdm import tqdm
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._base.parameters import Settings
-from lab._base.threads import in_threads, serial_blas
+from lab._base.parameters import Method
+from lab._base.threads import PROGRESS, in_threads, serial_blas
 from lab._models.bayes import EigenBayes
 from lab._read.dataset import Dataset
 
+T = TypeVar("T")
 R = TypeVar("R")
 Window = tuple[float, float]
 OPEN: Window = (0.0, np.inf)
 _MEMORY = 1.2e9  # bytes that the folds in flight may use together
 
 
-def by_group(data: Dataset, settings: Settings) -> bool:
+def by_group(data: Dataset, method: Method) -> bool:
     """Whether the folds keep groups together."""
-    return data.groups is not None and settings["fold_by"] == "group"
+    return data.groups is not None and method.fold_by == "group"
 
 
-def units(data: Dataset, settings: Settings) -> dict[str, int]:
+def units(data: Dataset, method: Method) -> dict[str, int]:
     """How many rows, or groups if folds keep them together, each class can spread over folds."""
-    ids = data.groups if by_group(data, settings) else np.arange(len(data.y))
+    ids = data.groups if by_group(data, method) else np.arange(len(data.y))
     assert ids is not None
     return {label: len(set(ids[data.y == label])) for label in (data.positive, data.negative)}
 
 
-def split(data: Dataset, settings: Settings) -> list[tuple[Array, Array]]:
+def split(data: Dataset, method: Method) -> list[tuple[Array, Array]]:
     """Stratified training and test rows for each fold."""
-    folds, grouped = settings["folds"], by_group(data, settings)
-    for label, count in units(data, settings).items():
+    folds, grouped = method.folds, by_group(data, method)
+    for label, count in units(data, method).items():
         if count < folds:
             raise InputError(
                 f"Class {label!r} has {count} {'groups' if grouped else 'rows'}, fewer than the "
                 f"{folds} folds. Lower folds, or add data."
             )
     kind = StratifiedGroupKFold if grouped else StratifiedKFold
-    splitter = kind(folds, shuffle=True, random_state=settings["seed"])
+    splitter = kind(folds, shuffle=True, random_state=method.seed)
     groups = pd.factorize(data.groups)[0] if grouped else None
     return list(splitter.split(data.X, data.is_positive, groups))
 
 
-def preparation(settings: Settings) -> list[tuple[str, Any]]:
-    """The pipeline steps that come before the classifier."""
-    steps = []
-    if settings["missing"] == "impute":
+def pipeline(method: Method, impute: bool) -> Pipeline:
+    """The paper's classifier with every component, unfitted."""
+    steps: list[tuple[str, Any]] = []
+    if impute:
         steps.append(("impute", SimpleImputer(strategy="median", keep_empty_features=True)))
-    if settings["scaling"] == "zscore":
+    if method.scaling == "zscore":
         steps.append(("scale", StandardScaler()))
-    return steps
-
-
-def pipeline(settings: Settings, window: Window = OPEN) -> Pipeline:
-    """The study's whole classifier, unfitted."""
-    options = {name: settings[name] for name in ("gaussians", "max_gaussians", "solver", "n_jobs")}
-    return Pipeline([*preparation(settings), ("bayes", EigenBayes(*window, **options))])
-
-
-def prepared(fitted: Pipeline, X: Floats) -> Floats:
-    """Rows as the classifier at the end of the pipeline sees them."""
-    return X if len(fitted) == 1 else np.asarray(fitted[:-1].transform(X))
+    options = {n: getattr(method, n) for n in ("gaussians", "max_gaussians", "solver", "n_jobs")}
+    return Pipeline([*steps, ("bayes", EigenBayes(**options))])
 
 
 @dataclass(frozen=True)
@@ -90,31 +83,47 @@ class Fold:
     def spectrum(self) -> Floats:
         return np.asarray(self.model.pca_.spectrum_)
 
+    @property
+    def scale(self) -> Floats:
+        """The raw size of one unit of each feature, as the classifier sees it."""
+        scaler = self.fitted.named_steps.get("scale")
+        return np.asarray(scaler.scale_) if scaler else np.ones(self.model.n_features_in_)
+
+    def filled(self, X: Floats) -> Floats:
+        """Raw rows, with the training medians in their gaps."""
+        imputer = self.fitted.named_steps.get("impute")
+        return np.asarray(imputer.transform(X)) if imputer else X
+
     def scores(self, X: Floats) -> Floats:
         """Raw rows on this fold's principal components."""
-        return np.asarray(self.model.pca_.transform(prepared(self.fitted, X)))
+        ready = X if len(self.fitted) == 1 else self.fitted[:-1].transform(X)
+        return np.asarray(self.model.pca_.transform(ready))
 
 
 def across(
-    items: list[Any], work: Callable[[Any, Settings], R], data: Dataset, settings: Settings
+    items: Sequence[T], work: Callable[[T, Method], R], data: Dataset, method: Method, title: str = ""
 ) -> list[R]:
-    """Do `work(item, settings)` for each fold, as many at a time as cores and memory allow.
+    """Do `work(item, method)` for each fold, as many at a time as cores and memory allow.
 
-    The settings that `work` gets hold the threads that are left for it.
+    The method that `work` gets holds the threads that are left for it. Under the command line,
+    long work with a `title` shows its progress.
     """
-    threads = effective_n_jobs(settings["n_jobs"])
+    threads = effective_n_jobs(method.n_jobs)
     outer = max(1, min(threads, len(items), int(_MEMORY / (4 * data.X.nbytes))))
-    inner = settings | {"n_jobs": threads // outer}
+    inner = replace(method, n_jobs=threads // outer)
     with serial_blas():
-        return list(in_threads(lambda item: work(item, inner), items, outer))
+        results = in_threads(lambda item: work(item, inner), items, outer)
+        if title and os.environ.get(PROGRESS):
+            results = iter(tqdm(results, title, len(items), leave=False, unit="fold", delay=2))
+        return list(results)
 
 
-def fit_folds(data: Dataset, settings: Settings) -> list[Fold]:
+def fit_folds(data: Dataset, method: Method, title: str = "") -> list[Fold]:
     """Fit imputation, scaling, PCA and mixtures on each fold's training rows."""
-    truth = data.is_positive
+    truth, impute = data.is_positive, bool(np.isnan(data.X).any())
 
-    def fit(rows: tuple[Array, Array], inner: Settings) -> Fold:
+    def fit(rows: tuple[Array, Array], inner: Method) -> Fold:
         train, test = rows
-        return Fold(train, test, pipeline(inner).fit(data.X[train], truth[train]))
+        return Fold(train, test, pipeline(inner, impute).fit(data.X[train], truth[train]))
 
-    return across(split(data, settings), fit, data, settings)
+    return across(split(data, method), fit, data, method, title)

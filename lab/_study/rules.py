@@ -1,17 +1,25 @@
-"""Rules that choose a window, and their score under nested cross-validation."""
+"""Rules that choose a window, and their score under nested cross-validation.
+
+A new rule is one entry of `RULES`.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Floats
 from lab._base.errors import InputError
-from lab._base.parameters import Settings, own_window
+from lab._base.parameters import Method
+from lab._models.tuned import INNER_FOLDS
 from lab._read.dataset import Dataset
 from lab._study import windows as w
 from lab._study.folds import OPEN, Fold, Window, across, fit_folds, units
+from lab._study.measures import MEASURES
 
-INNER_FOLDS = 5
-RECOMMENDED = "one_standard_error"
+RECOMMENDED, OWN = "one_standard_error", "your_window"
+_AUC_SLACK = 0.02
 
 
 def _ends(row: pd.Series) -> Window:
@@ -46,13 +54,24 @@ def _calmest(summary: pd.DataFrame) -> pd.Series:
     return calm.sort_values(["lambda_max", "lambda_min"], ascending=[False, True]).iloc[0]
 
 
-def one_standard_error(summary: pd.DataFrame) -> Window:
-    """The least sensitive window whose accuracy is within one standard error of the best.
+def one_standard_error(summary: pd.DataFrame, objective: str = "accuracy") -> Window:
+    """The least sensitive window whose objective is within one standard error of the best.
 
+    Only windows that keep the classes apart are considered: their AUC is within one standard error
+    of the best AUC, and within 0.02. Without that, naming the larger class can look as good as any.
     Sensitivity is the RMS gradient norm here, because ∇c saturates.
     """
-    best = best_cell(summary)
-    return _ends(_calmest(summary[summary.accuracy >= best.accuracy - best.accuracy_se - 1e-12]))
+
+    def near_the_best(cells: pd.DataFrame, measure: str, most: float = np.inf) -> pd.DataFrame:
+        merit = MEASURES[measure].sign * cells[measure]
+        if merit.isna().all():
+            return cells
+        best = _calmest(cells[merit >= merit.max() - 1e-12])
+        slack = min(np.nan_to_num(best[f"{measure}_se"]), most)
+        return cells[merit >= merit.max() - slack - 1e-12]
+
+    discriminating = near_the_best(summary, "auc", _AUC_SLACK)
+    return _ends(_calmest(near_the_best(discriminating, objective)))
 
 
 def monte_carlo(spectrum: Floats, rows: int, seed: int) -> Window:
@@ -74,34 +93,69 @@ def monte_carlo(spectrum: Floats, rows: int, seed: int) -> Window:
     return float(low), float(high)
 
 
-def _choose(fold: Fold, data: Dataset, settings: Settings) -> dict[str, Window]:
-    """Each rule's window, from the fold's training rows alone."""
+@dataclass(frozen=True)
+class Evidence:
+    """What a rule may look at: cross-validated windows, and the spectrum of so many rows."""
+
+    summary: pd.DataFrame
+    spectrum: Floats
+    rows: int
+    method: Method
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Its name in reports, and its choice. None means that it does not apply to this study."""
+
+    label: str
+    choose: Callable[[Evidence], Window | None]
+
+
+RULES = {
+    RECOMMENDED: Rule(
+        "window by the recommended rule",
+        lambda e: one_standard_error(e.summary, e.method.objective),
+    ),
+    "first_trough": Rule("window at the first trough of ∇c", lambda e: first_trough(e.summary)),
+    "monte_carlo": Rule(
+        "window by Monte Carlo", lambda e: monte_carlo(e.spectrum, e.rows, e.method.seed)
+    ),
+    "best_accuracy": Rule("window of best accuracy", lambda e: _ends(best_cell(e.summary))),
+    "no_threshold": Rule("no threshold", lambda e: OPEN),
+    OWN: Rule("your window", lambda e: e.method.own_window),
+}
+
+
+def applicable(method: Method) -> list[str]:
+    """The rules that a study has."""
+    return [name for name in RULES if name != OWN or method.own_window]
+
+
+def choose(evidence: Evidence, names: Iterable[str]) -> dict[str, Window]:
+    """The window of each named rule."""
+    return {name: window for name in names if (window := RULES[name].choose(evidence))}
+
+
+def _inner_evidence(fold: Fold, data: Dataset, method: Method) -> Evidence:
+    """From the fold's training rows alone."""
     train = data._rows(fold.train)
-    inner = settings | {"folds": min(INNER_FOLDS, *units(train, settings).values())}
-    if inner["folds"] < 2:
+    inner = replace(method, folds=min(INNER_FOLDS, *units(train, method).values()))
+    if inner.folds < 2:
         raise InputError(
             "A class is too small for nested cross-validation. Raise folds or add data."
         )
     folds = fit_folds(train, inner)
     summary = w.summarise(w.score_folds(folds, train, w.surface(w.thresholds(folds, inner)), inner))
-    chosen = {
-        RECOMMENDED: one_standard_error(summary),
-        "first_trough": first_trough(summary),
-        "monte_carlo": monte_carlo(fold.spectrum, len(fold.train), settings["seed"]),
-        "best_accuracy": _ends(best_cell(summary)),
-        "no_threshold": OPEN,
-    }
-    own = own_window(settings)
-    return chosen | ({"your_window": own} if own else {})
+    return Evidence(summary, fold.spectrum, len(fold.train), method)
 
 
-def nested(folds: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame:
+def nested(folds: list[Fold], data: Dataset, method: Method) -> pd.DataFrame:
     """For each outer fold and rule: the window chosen inside it, scored on its test rows."""
 
-    def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        chosen = _choose(fold, data, inner)
+    def score(fold: Fold, inner: Method) -> pd.DataFrame:
+        chosen = choose(_inner_evidence(fold, data, inner), RULES)
         table = w.score_fold(fold, data, np.array(list(chosen.values())), inner)
         table.insert(0, "rule", list(chosen))
         return table
 
-    return w.with_fold_numbers(across(folds, score, data, settings))
+    return w.with_fold_numbers(across(folds, score, data, method, "Choosing windows"))

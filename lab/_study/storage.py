@@ -2,7 +2,7 @@
 
 import json
 import platform
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,13 +12,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from lab._base.errors import InputError
-from lab._base.files import staged, write_csv
-from lab._base.parameters import STUDY, Settings, settle
-from lab._read.dataset import Dataset
+from lab._base.files import staged, unguard, write_csv
+from lab._base.parameters import Settings, settle
+from lab._load.reconcile import origin_of
+from lab._read.dataset import Dataset, Layout
+from lab._study import assessment
 from lab._study.folds import Window
 
-FORMAT = 1
-TABLES = ("windows", "components", "rules", "claims")
+FORMAT = 2
+TABLES = ("windows", "components", "rules", "claims", *assessment.TABLES)
+_TEXT = {"feature": str}  # a user's names, which may look like numbers
 _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -26,7 +29,7 @@ _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "p
 class Stored:
     """Everything that a folder holds."""
 
-    parameters: Settings
+    settings: Settings
     data: Dataset
     window: Window
     versions: dict[str, str]
@@ -38,6 +41,10 @@ def current_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
+def _names(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
 def write(stored: Stored, folder: Path) -> None:
     """Write a new folder, or add to one that holds none of these files."""
     data, (low, high) = stored.data, stored.window
@@ -45,10 +52,10 @@ def write(stored: Stored, folder: Path) -> None:
     groups = None
     if data.groups is not None:
         columns["group"], groups = pd.factorize(data.groups)
-    columns |= {f"x{j}": column for j, column in enumerate(data.X.T)}
+    columns |= dict(zip(_names(len(data.features)), data.X.T, strict=True))
     record = {
         "format_version": FORMAT,
-        "parameters": stored.parameters,
+        "parameters": stored.settings.flat(),
         "window": {"lambda_min": low, "lambda_max": None if high == np.inf else high},
         "versions": stored.versions,
         "tables": list(stored.tables),
@@ -60,6 +67,8 @@ def write(stored: Stored, folder: Path) -> None:
             "notes": data.notes,
             "features": data.features,
             "groups": None if groups is None else list(groups),
+            "layout": asdict(data._layout),
+            "copies": None if data._copies is None else data._copies.shape[1],
         },
     }
     with staged(folder, merge=True) as scratch:
@@ -67,7 +76,22 @@ def write(stored: Stored, folder: Path) -> None:
         for name, table in stored.tables.items():
             write_csv(table, scratch / f"{name}.csv")
         pyarrow.csv.write_csv(pa.table(columns), scratch / "data.csv")
+        if data._copies is not None:
+            flat = data._copies.reshape(-1, len(data.features)).T
+            pyarrow.csv.write_csv(pa.table(list(flat), _names(len(flat))), scratch / "copies.csv")
         (scratch / "study.json").write_text(json.dumps(record, indent=1), encoding="utf-8")
+
+
+def _rows(path: Path, names: list[str]) -> pd.DataFrame:
+    options = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()))
+    blocks = pyarrow.csv.ReadOptions(block_size=1 << 24)  # a row of the widest table must fit
+    return pyarrow.csv.read_csv(path, blocks, None, options).to_pandas()
+
+
+def _table(path: Path) -> pd.DataFrame:
+    exact = {"float_precision": "round_trip", "keep_default_na": False, "na_values": [""]}
+    table = pd.read_csv(path, dtype=_TEXT, **exact)
+    return table.assign(**{name: table[name].map(unguard) for name in _TEXT if name in table})
 
 
 def _read(folder: Path) -> Stored:
@@ -78,26 +102,30 @@ def _read(folder: Path) -> Stored:
             f"to {FORMAT}. Upgrade Gaussian Bayes Lab."
         )
     about, window = record["data"], record["window"]
-    names = [f"x{j}" for j in range(len(about["features"]))]
-    options = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()))
-    blocks = pyarrow.csv.ReadOptions(block_size=1 << 24)  # a row of the widest table must fit
-    rows = pyarrow.csv.read_csv(folder / "data.csv", blocks, None, options).to_pandas()
+    names, settings = _names(len(about["features"])), settle(record["parameters"])
+    rows, copies = _rows(folder / "data.csv", names), None
+    if about.get("copies"):  # format 1 has neither copies nor a layout
+        copies = _rows(folder / "copies.csv", names).to_numpy()
+        copies = np.ascontiguousarray(copies).reshape(len(rows), about["copies"], len(names))
     data = Dataset(
         np.ascontiguousarray(rows[names]),
         np.array([about["negative"], about["positive"]], dtype=object)[rows.is_positive],
         None if about["groups"] is None else np.array(about["groups"], dtype=object)[rows.group],
         **{field: about[field] for field in ("features", "positive", "negative", "name")},
         notes=tuple(about["notes"]),
-    )
+        _layout=Layout(**about.get("layout", {})),
+        _origin=origin_of(settings),
+        _copies=copies,
+    )._frozen()
     if data._sha256() != about["sha256"]:
         raise InputError(f"{folder / 'data.csv'} has changed since it was saved. Rerun the study.")
     present = [name for name in TABLES if name in record["tables"] or name in TABLES[:2]]
     return Stored(
-        settle(record["parameters"], STUDY),
+        settings,
         data,
         (window["lambda_min"], window["lambda_max"] or np.inf),
         record["versions"],
-        {n: pd.read_csv(folder / f"{n}.csv", engine="pyarrow") for n in present},
+        {name: _table(folder / f"{name}.csv") for name in present},
     )
 
 

@@ -10,33 +10,33 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._base.parameters import Settings, own_window
+from lab._base.parameters import Method
 from lab._models.bayes import component_terms, score_slope
-from lab._models.roc import auc_of_rows
 from lab._read.dataset import Dataset
 from lab._study.folds import Fold, across
+from lab._study.measures import MEASURES, OF_PREDICTIONS, Scored
 
 ENDS = ["lambda_min", "lambda_max"]
-METRICS = ["accuracy", "balanced_accuracy", "auc", "log_loss", "sensitivity", "gradient_rms"]
 _BATCH = 150_000  # windows times rows scored in one numpy pass
 
 
-def thresholds(folds: list[Fold], settings: Settings) -> Floats:
+def thresholds(folds: list[Fold], method: Method, unit: float = 1.0) -> Floats:
     """The thresholds to sweep, in ascending order.
 
     By default about 50, evenly spaced in the logarithm, between the whole powers of ten that
-    enclose the training spectra. The ends of the user's own window are always among them.
+    enclose the training spectra, counted in `unit` squared. The ends of the user's own window are
+    always among them.
     """
-    grid = settings["thresholds"]
-    if grid is None:
-        logs = np.log10(np.concatenate([fold.spectrum for fold in folds]))
+    grid = list(method.thresholds or ())
+    if not grid:
+        logs = np.log10(np.concatenate([fold.spectrum for fold in folds]) / unit**2)
         low, high = (
             (int(np.ceil(logs.min())) - 1, int(logs.max() // 1) + 1) if len(logs) else (0, 1)
         )
         per_decade = min(10, max(1, round(48 / (high - low))))
         steps = range(low * per_decade, high * per_decade + 1)
-        grid = [float(f"{10 ** (step / per_decade):.3g}") for step in steps]
-    return np.setdiff1d([*grid, *(own_window(settings) or ())], [0, np.inf])
+        grid = [unit**2 * float(f"{10 ** (step / per_decade):.3g}") for step in steps]
+    return np.setdiff1d([*grid, *(method.own_window or ())], [0, np.inf])
 
 
 def surface(grid: Floats) -> Floats:
@@ -82,48 +82,34 @@ def prior_log_odds(fold: Fold) -> float:
     return float(np.log(fold.model.priors_[1] / fold.model.priors_[0]))
 
 
-def prediction_metrics(log_odds: Floats, truth: Array) -> dict[str, Floats]:
-    """How well each row of `log_odds` predicts `truth`. A score of exactly 0 is negative."""
-    right = (log_odds > 0) == truth
-    recalls = [right[:, rows].mean(axis=1) for rows in (truth, ~truth) if rows.any()]
-    wrong_way = np.where(truth, -log_odds, log_odds)
-    loss = np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(log_odds)))
-    return {
-        "accuracy": right.mean(axis=1),
-        "balanced_accuracy": np.mean(recalls, axis=0),
-        "auc": auc_of_rows(truth, log_odds),
-        "log_loss": loss.mean(axis=1),
-    }
-
-
-def score_fold(fold: Fold, data: Dataset, windows: Floats, settings: Settings) -> pd.DataFrame:
-    """One row of metrics for each window, on the fold's test rows."""
+def score_fold(
+    fold: Fold, data: Dataset, windows: Floats, method: Method, unit: float = 1.0
+) -> pd.DataFrame:
+    """One row of measures for each window, on the fold's test rows. Slopes are per `unit`."""
     truth, scores = data.is_positive[fold.test], fold.scores(data.X[fold.test])
     terms, slopes = component_terms(fold.model, scores)
-    finite, h = settings["gradient"] == "finite", settings["h"]
-    by_feature = settings["direction"] == "features"
+    finite, by_feature = method.gradient == "finite", method.direction == "features"
     ones = fold.model.pca_.components_.sum(axis=1) if by_feature else 1.0  # as component scores
-    moved = component_terms(fold.model, scores + h * ones)[0] if finite else slopes * ones
+    moved = component_terms(fold.model, scores + method.h * ones)[0] if finite else slopes * ones
     slices, which = spans(fold.spectrum, windows)
-    batches = []
+    kept = slices[:, 1] - slices[:, 0]
+    length = np.sqrt(np.where(by_feature, len(data.features), np.maximum(kept, 1)))  # of the ones
+    batches, done = [], 0
     for sums in partial_sums(np.stack([terms.T, moved.T, slopes.T**2], axis=1), slices):
         log_odds = prior_log_odds(fold) + sums[:, 0]
         slope = score_slope(log_odds)
         if finite:
             after = prior_log_odds(fold) + sums[:, 1]
-            along = (np.tanh(after / 2) - np.tanh(log_odds / 2)) / h
+            along = (np.tanh(after / 2) - np.tanh(log_odds / 2)) / method.h
         else:
             along = slope * sums[:, 1]
-        batch = prediction_metrics(log_odds, truth)
-        batch["sensitivity"] = along.var(axis=1, ddof=1) if len(truth) > 1 else 0 * along[:, 0]
-        batch["gradient_rms"] = np.sqrt((slope**2 * sums[:, 2]).mean(axis=1))
-        batches.append(batch)
-    table = {name: np.concatenate([batch[name] for batch in batches])[which] for name in METRICS}
-    kept = (slices[:, 1] - slices[:, 0])[which]
-    squared_length = len(data.features) if by_feature else np.maximum(kept, 1)  # of the ones
-    variance = table["sensitivity"] / squared_length
-    table["sensitivity"] = np.sqrt(variance / (1 + variance))
-    return pd.DataFrame(dict(zip(ENDS, windows.T, strict=True)) | {"components": kept} | table)
+        along *= unit / length[done : done + len(sums), None]
+        scored = Scored(truth, log_odds, along, (unit * slope) ** 2 * sums[:, 2])
+        batches.append([measure.of(scored) for measure in MEASURES.values()])
+        done += len(sums)
+    table = dict(zip(MEASURES, np.hstack(batches)[:, which], strict=True))
+    ends = dict(zip(ENDS, windows.T, strict=True))
+    return pd.DataFrame(ends | {"components": kept[which]} | table)
 
 
 def with_fold_numbers(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -133,11 +119,11 @@ def with_fold_numbers(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def score_folds(
-    folds: list[Fold], data: Dataset, windows: Floats, settings: Settings
+    folds: list[Fold], data: Dataset, windows: Floats, method: Method, unit: float = 1.0
 ) -> pd.DataFrame:
     """The table of windows.csv."""
     return with_fold_numbers(
-        across(folds, lambda fold, inner: score_fold(fold, data, windows, inner), data, settings)
+        across(folds, lambda f, inner: score_fold(f, data, windows, inner, unit), data, method)
     )
 
 
@@ -159,13 +145,12 @@ def describe_components(folds: list[Fold]) -> pd.DataFrame:
 
 
 def summarise(windows: pd.DataFrame) -> pd.DataFrame:
-    """One row per window: fold means, and the spread of accuracy over folds."""
+    """One row per window: fold means, and spreads over folds. An older study may lack a measure."""
     grouped = windows.groupby(ENDS)
-    table = grouped[["components", *METRICS]].mean()
+    table = grouped[["components", *(name for name in MEASURES if name in windows)]].mean()
     table["fewest_components"] = grouped.components.min()
     table["accuracy_range"] = grouped.accuracy.max() - grouped.accuracy.min()
-    table["accuracy_se"] = grouped.accuracy.sem()
-    return table.reset_index()
+    return table.join(grouped[list(OF_PREDICTIONS)].sem().add_suffix("_se")).reset_index()
 
 
 def sweep(table: pd.DataFrame, threshold: str) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Notebooks as files: reading them, running them, and showing their outputs as HTML."""

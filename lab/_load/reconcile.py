@@ -1,0 +1,81 @@
+"""Making a study's rows and its record agree, whatever `run_study` was given."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lab._base.errors import InputError, unknown, warn
+from lab._base.parameters import STUDY, Images, Settings, Table, names_in, settle
+from lab._load.sources import load, stamp
+from lab._read.categories import encoded, find_categories
+from lab._read.checking import make_dataset
+from lab._read.dataset import Dataset, Layout, Origin
+from lab._read.names import key
+
+
+def origin_of(settings: Settings) -> Origin:
+    """The origin of rows that cannot be read again."""
+    return Origin(settings.data, settings.table, settings.images, settings.classes)
+
+
+def from_arrays(X: Any, y: Any, groups: Any, given: Mapping[str, Any]) -> tuple[Dataset, Settings]:
+    """Rows that the caller holds. Parameters about files do not apply to them."""
+    about_files = {"data", *names_in(Table, Images)} - {"encode"}
+    for name in about_files.intersection(given):
+        raise unknown("parameter", name, [name for name in STUDY if name not in about_files])
+    settings, categories = settle({"data": "your data", **given}), {}
+    if settings.table.encode:
+        X = pd.DataFrame(X).rename(columns=str)
+        X = encoded(X, categories := find_categories(X, settings.table.encode))
+    layout = Layout(categories=categories)
+    data = make_dataset(X, y, groups, settings.classes, settings.data, layout=layout)
+    return replace(data, _origin=origin_of(settings)), settings
+
+
+def read_again(data: Dataset, settings: Settings) -> Dataset:
+    """The data's own source under other settings, if neither it nor the rows have changed."""
+    origin = data._origin
+    if origin is None or origin.path is None:
+        raise InputError("they were not read by load_data")
+    if origin.sha256 != data._sha256() or origin.stamp != stamp([Path(origin.path)]):
+        raise InputError("the rows or their file have changed since they were read")
+    fresh = load(replace(settings, data=origin.path))
+    return replace(fresh, name=data.name)
+
+
+def from_dataset(data: Dataset, given: Mapping[str, Any]) -> tuple[Dataset, Settings]:
+    """A data set, read again if a parameter asks for it to have been read differently."""
+    origin = data._origin or origin_of(settle({"data": data.name}))
+    read = asdict(origin.table) | asdict(origin.images) | asdict(origin.classes)
+    read["data"] = origin.source
+    asked = {name: value for name, value in given.items() if value is not None}
+    settle(given)
+    for side in ("positive", "negative"):
+        if side in asked and key(asked[side]) != key(getattr(data, side)):
+            raise InputError(
+                f"This Dataset's {side} class is {getattr(data, side)!r}. To change it, give "
+                f"{side} to load_data."
+            )
+    named = str(asked.pop("data", origin.source))
+    if named not in (origin.source, data.name) and str(Path(named).resolve()) != origin.path:
+        warn(f"data is {named!r}, but this Dataset holds {origin.source!r}, and is studied.")
+    if asked.get("missing") == "impute" and origin.classes.missing == "error":
+        read["missing"] = "impute"  # no row is lacking, and new rows may be
+    settings, actual = settle(read | asked), settle(asked | read)
+    differing = [n for n, value in settings.flat().items() if value != actual.flat()[n]]
+    differing = [name for name in differing if name not in ("positive", "negative")]
+    lacks_copies = settings.stability.noise == "perturb" and data._copies is None
+    if differing or (lacks_copies and data._layout.images):
+        try:
+            data = read_again(data, settings)
+        except InputError as error:
+            wanted = ", ".join(f"{name}={asked[name]!r}" for name in differing or ["noise"])
+            note = warn(f"{wanted} could not be applied to these rows, and is not: {error}")
+            data, settings = replace(data, notes=(*data.notes, note)), actual
+    if np.isnan(data.X).any():
+        settings = replace(settings, classes=replace(settings.classes, missing="impute"))
+    return data, settings

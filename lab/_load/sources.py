@@ -1,0 +1,135 @@
+"""Reading whatever kind of source the `data` parameter names."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from lab._base.errors import InputError
+from lab._base.keywords import Keywords, spelt_out
+from lab._base.parameters import Classes, Images, Settings, Table, names_in, settle
+from lab._read import bundled
+from lab._read.cbis import from_cbis, is_cbis
+from lab._read.checking import make_dataset
+from lab._read.collection import Collection, from_folders, from_manifest, is_manifest
+from lab._read.dataset import Dataset, Layout, Origin
+from lab._read.grid import Grid, read_grid
+from lab._read.names import key
+from lab._read.table import from_table
+
+
+def stamp(files: list[Path]) -> str:
+    """Names, sizes and times, which stand for the content of many files."""
+    facts = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(files) if f.is_file()]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def open_source(path: Path, table: Table, abnormality: str = "calc") -> Collection | Grid:
+    """The images of a folder or manifest, or the cells of a table of features."""
+    if path.is_dir():
+        return from_cbis(path, abnormality) if is_cbis(path) else from_folders(path)
+    if not path.is_file():
+        raise InputError(
+            f"There is no file or folder {str(path)!r}. Give a table, a folder of images, or one "
+            f"of {', '.join(bundled.NAMES)}."
+        )
+    grid = read_grid(path, [table.label or "label"], table)
+    return from_manifest(grid, path, table) if is_manifest(grid, path, table) else grid
+
+
+def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
+    from lab._features.perturb import perturbed
+    from lab._features.texture import grey_levels, of_levels, plan
+
+    patches, y, groups = bundled.texture_patches()
+    ends = options.value_range or (0, 255)
+    low, high = (patches.min(), patches.max()) if isinstance(ends, str) else ends
+    patches = patches if ends == (0, 255) else patches.astype(int).clip(int(low), int(high))
+    offsets, names = plan(options.distances, options.angles, options.levels)
+
+    def cut(levels: int) -> list[np.ndarray]:
+        return [grey_levels(patch, levels, (int(low), int(high))) for patch in patches]
+
+    X = pd.DataFrame([of_levels(g, offsets, None, False) for g in cut(options.levels)], None, names)
+    copies = None
+    if perturb:
+        copies = np.array([perturbed(g, options.levels, offsets, None, False) for g in cut(256)])
+    return make_dataset(X, y, groups, classes, "textures", layout=Layout(images=True), copies=copies)
+
+
+def _bundled_table(name: str, classes: Classes) -> Dataset:
+    X, y = bundled.bundled_table(name)
+    default = bundled.TABLES[name][1]
+    if classes.positive is None and key(classes.negative) != default:
+        classes = replace(classes, positive=default)
+    return make_dataset(X, y, None, replace(classes, one_vs_rest=True), name)
+
+
+def _images(found: Collection, name: str, settings: Settings, progress: bool) -> Dataset:
+    from lab._features.batch import extract
+
+    perturb, n_jobs = settings.stability.noise == "perturb", settings.method.n_jobs
+    table = extract(found, settings.images, perturb=perturb, n_jobs=n_jobs, progress=progress)
+    groups = table.about.group if table.grouped else None
+    layout = Layout(images=True, only_copies=table.grouped and found.items[0].group is None)
+    about = {"notes": table.notes, "layout": layout, "copies": table.copies}
+    return make_dataset(table.features, table.about.label, groups, settings.classes, name, **about)  # type: ignore[arg-type]
+
+
+def _changed(group: Table | Images) -> list[str]:
+    return [name for name in names_in(group) if getattr(group, name) != getattr(type(group), name)]
+
+
+def load(settings: Settings, progress: bool = False) -> Dataset:
+    """Read the source that checked settings name."""
+    source, path, notes = settings.data, Path(settings.data).expanduser(), []
+    built_in = source in bundled.NAMES
+    if (built_in or path.is_dir()) and (misplaced := _changed(settings.table)):
+        raise InputError(f"{misplaced[0]} applies to a table file, and {source!r} is not one.")
+    if built_in and path.exists():
+        notes.append(f"This is the bundled {source}. For the file or folder here, write ./{source}.")
+    if source == "textures":
+        data = _textures(settings.images, settings.classes, settings.stability.noise == "perturb")
+    elif built_in:
+        data = _bundled_table(source, settings.classes)
+    elif isinstance(found := open_source(path, settings.table, settings.images.abnormality), Grid):
+        data = from_table(found, path.name, settings.table, settings.classes)
+    else:
+        data = _images(found, path.resolve().name, settings, progress)
+        if idle := [name for name in _changed(settings.table) if name in ("keep", "encode")]:
+            notes.append(f"These are images, so {', '.join(idle)} had no effect.")
+    if not data._layout.images and (idle := _changed(settings.images)):
+        notes.append(f"This is a table, so {', '.join(idle)} had no effect.")
+    place = source if built_in else str(path.resolve())
+    groups = (settings.table, settings.images, settings.classes)
+    origin = Origin(source, *groups, place, stamp([Path(place)]), data._sha256())
+    return replace(data, notes=(*data.notes, *notes), _origin=origin)
+
+
+@spelt_out
+def load_data(data: str | Path = "wdbc", **parameters: Unpack[Keywords]) -> Dataset:
+    """Read a table, a folder of images, a manifest, CBIS-DDSM, or a bundled data set.
+
+    It takes every parameter of the study, so that one dictionary serves it and `run_study`. Those
+    about the method are only checked here. Print the result to see what was read.
+
+    Parameters
+    ----------
+    data : str or Path
+        A file or folder, or one of "wdbc", "wine", "digits" and "textures".
+    KEYWORDS
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> lab.load_data("wine", positive="class_0", negative="class_2").X.shape
+    (107, 13)
+    """
+    source = data.absolute() if isinstance(data, Path) else data  # a Path is never a bundled name
+    return load(settle({"data": source, **parameters}))

@@ -1,0 +1,120 @@
+"""Measurement noise, and the chance that it changes a prediction."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from lab._base.arrays import Array, Floats
+from lab._base.errors import InputError
+
+
+def spread(X: Floats) -> Floats:
+    """Each column's standard deviation, without its missing values. A constant has exactly 0."""
+    varies = np.fmax.reduce(X) > np.fmin.reduce(X)
+    size = pd.DataFrame(X).std() if np.isnan(X).any() or len(X) < 2 else X.std(axis=0, ddof=1)
+    return np.where(varies, size, 0.0)
+
+
+def _compressed(root: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] > 0 else root
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """A covariance N, held as its root: standard deviations, or a matrix F with FᵀF = N.
+
+    Measuring again moves a row by `doses` times N: once for noise that is added to the row, and
+    twice where the row and its repeat are both noisy measurements.
+    """
+
+    root: Floats
+    doses: int = 1
+
+    @classmethod
+    def of(cls, given: Any, spreads: Floats) -> "Noise":
+        """From a share of `spreads`, a vector of standard deviations, or a covariance."""
+        if isinstance(given, Noise):
+            return given
+        d = len(spreads)
+        wanted = f"noise must be a share, {d} standard deviations or a {d} × {d} covariance"
+        try:
+            values = np.asarray(given, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f"{wanted}; got {given!r}.") from None
+        if values.shape not in ((), (d,), (d, d)):
+            raise InputError(f"{wanted}; its shape is {values.shape}.")
+        sizes = values.diagonal() if values.ndim == 2 else values
+        if not np.isfinite(values).all() or (sizes < 0).any():
+            raise InputError(f"{wanted}, finite and not negative.")
+        if values.ndim < 2:
+            return cls(values * (1 if values.ndim else spreads))
+        scale = np.sqrt(np.where(sizes > 0, sizes, 1))  # so that units cannot decide the answer
+        correlation = values / np.outer(scale, scale)
+        eigenvalues, axes = np.linalg.eigh(correlation)
+        if eigenvalues[0] < -1e-8 or not np.allclose(correlation, correlation.T, atol=1e-8):
+            raise InputError("A noise covariance must be symmetric positive semi-definite.")
+        if np.count_nonzero(values) == np.count_nonzero(sizes):
+            return cls(np.sqrt(sizes))
+        return cls((axes * np.sqrt(eigenvalues.clip(0))).T * scale)
+
+    @classmethod
+    def within(cls, X: Floats, cases: Array) -> "Noise":
+        """The pooled covariance of repeated measurements of each case."""
+        residuals = X - pd.DataFrame(X).groupby(cases).transform("mean").to_numpy()
+        residuals[:, spread(X) == 0] = 0
+        return cls(_compressed(residuals) / np.sqrt(len(X) - len(set(cases))), doses=2)
+
+    @property
+    def independent(self) -> bool:
+        return self.root.ndim == 1
+
+    @property
+    def sizes(self) -> Floats:
+        """Each coordinate's standard deviation."""
+        return self.root if self.independent else np.asarray(np.linalg.norm(self.root, axis=0))
+
+    def times(self, factors: Floats) -> Self:
+        """The noise of features that have been multiplied by `factors`."""
+        return replace(self, root=self.root * factors)
+
+    def through(self, gradients: Floats) -> Floats:
+        """F g for each g along the last axis. Its squared length is gᵀNg."""
+        return gradients * self.root if self.independent else gradients @ self.root.T
+
+    def onto(self, axes: Floats) -> Self:
+        """The noise of the projections on the rows of `axes`."""
+        return replace(self, root=_compressed(self.through(axes).T))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Rows of the change that measuring again makes."""
+        z = np.sqrt(self.doses) * rng.standard_normal((count, len(self.root)))
+        return np.asarray(z * self.root if self.independent else z @ self.root)
+
+
+def flip_chance(margin: Floats, width: Floats) -> Floats:
+    """Φ(-|a| / s): the chance that Gaussian noise of width s takes the log-odds a across 0."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where(width > 0, ndtr(-np.abs(margin) / width), 0.0)
+
+
+def pair_widths(moved: Floats) -> Floats:
+    """From F g for each class (classes, rows, m), the noise's width in each pair's log-odds."""
+    first, second = np.triu_indices(len(moved), 1)
+    return np.array([np.linalg.norm(moved[i] - moved[j], axis=-1) for i, j in zip(first, second, strict=True)])
+
+
+def flip_among(scores: Floats, widths: Floats) -> Floats:
+    """The chance that the top class changes, from scores (..., classes, rows) and pair widths.
+
+    With over two classes, each rival is taken to overtake independently.
+    """
+    first, second = np.triu_indices(scores.shape[-2], 1)
+    chances = flip_chance(scores[..., first, :] - scores[..., second, :], widths)
+    if len(first) == 1:
+        return chances[..., 0, :]
+    top = scores.argmax(axis=-2, keepdims=True)
+    involved = (top == first[:, None]) | (top == second[:, None])
+    return np.asarray(-np.expm1(np.log1p(-chances * involved).sum(axis=-2)))

@@ -1,0 +1,133 @@
+"""From features and labels to a `Dataset`: two classes, no gaps, and all problems named at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lab._base.arrays import Array, Floats
+from lab._base.errors import InputError, listed, refuse, unknown
+from lab._base.parameters import Classes
+from lab._read import leaks
+from lab._read.dataset import LARGEST, Dataset, Layout, check_size
+from lab._read.names import in_order, key, unify
+
+
+def as_floats(X: Any) -> Floats:
+    """A frame or array as numbers, with NaN for any kind of missing value."""
+    try:
+        if isinstance(X, pd.DataFrame) and not (X.dtypes == "object").any():
+            return np.asarray(X.to_numpy(float, na_value=np.nan))
+        cells = np.asarray(X)
+        return np.asarray(np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must hold only numbers ({error}). Drop or encode the text.") from None
+
+
+def bad_cells(kind: str, bad: Array, features: Sequence[str], places: Any, remedy: str) -> list[str]:
+    """The message, if any, that names each column with a bad cell and its first such row."""
+    found = [
+        f"column {features[j]!r}, row {places[bad[:, j].argmax()]} ({bad[:, j].sum()} in all)"
+        for j in np.flatnonzero(bad.any(axis=0))
+    ]
+    return [f"{kind} in {listed(found, 20)}. {remedy}"] if found else []
+
+
+def _two_classes(y: Array, places: Array, wanted: Classes) -> tuple[str, str, Array]:
+    """The positive and negative class, and the labels with any others renamed or emptied."""
+    counts = pd.Series(y).value_counts()
+    classes = {key(label): label for label in in_order(counts.index)}
+    found = listed(
+        f"{label!r} ({count} rows, first in row {places[int(np.argmax(y == label))]})"
+        for label, count in counts.head(9).items()
+    )
+    if len(classes) < 2:
+        raise InputError(f"The labels hold one class or none: {found}. The study needs two.")
+    for side, label in {"positive": wanted.positive, "negative": wanted.negative}.items():
+        if label is not None and key(label) not in classes:
+            raise unknown(f"{side} class", label, classes.values())
+    positive, negative = classes.get(key(wanted.positive)), classes.get(key(wanted.negative))
+    if positive is not None and positive == negative:
+        raise InputError(f"positive and negative are both {positive!r}. Name two classes.")
+    if len(classes) == 2:
+        others = [label for label in classes.values() if label not in (positive, negative)]
+        return positive or others.pop(), negative or others.pop(), y
+    if positive and negative:
+        return positive, negative, np.where((y == positive) | (y == negative), y, "")
+    if positive and wanted.one_vs_rest:
+        return positive, f"not {positive}", np.where(y == positive, y, f"not {positive}")
+    raise InputError(
+        f"The labels hold {len(classes)} classes, and the study needs two: {found}. Correct any "
+        "misspelt label, or give --positive VALUE with either --one_vs_rest or --negative VALUE."
+    )
+
+
+def make_dataset(
+    X: Any,
+    y: Any,
+    groups: Any,
+    classes: Classes,
+    name: str,
+    *,
+    notes: Sequence[str] = (),
+    problems: Sequence[str] = (),
+    places: Array | None = None,
+    layout: Layout | None = None,
+    copies: Floats | None = None,
+) -> Dataset:
+    """Check rows and settle their classes.
+
+    `places` is each row's number in messages. `notes` and `problems` are those found so far.
+    """
+    if np.ndim(X) != 2 or 0 in np.shape(X):
+        raise InputError(f"X must be a table of rows by features; its shape is {np.shape(X)}.")
+    rows, width = np.shape(X)
+    check_size(rows, width)
+    features = [str(name) for name in getattr(X, "columns", [f"x{j}" for j in range(width)])]
+    values = np.require(as_floats(X), requirements=["C", "W"])
+    said, wrong, where = list(notes), list(problems), np.arange(rows) if places is None else places
+    huge, gaps = (values > LARGEST) | (values < -LARGEST), np.isnan(values)
+    wrong += bad_cells(
+        "Infinite or huge value", huge, features, where, "Correct it or empty the cell."
+    )
+    if classes.missing == "error":
+        remedy = (
+            "Fill it in, or use --missing drop (leave such rows out) or --missing impute (use "
+            "each training fold's median)."
+        )
+        wrong += bad_cells("Missing value", gaps, features, where, remedy)
+    usable = ~gaps.any(axis=1) if classes.missing == "drop" else np.ones(rows, bool)
+    texts = {}
+    for role, column in ({"label": y} | ({} if groups is None else {"group": groups})).items():
+        if np.shape(column) != (rows,):
+            raise InputError(f"Give one {role} for each of the {rows} rows.")
+        texts[role], merged = unify(column)
+        if merged:
+            said.append(f"Merged {role}s that differ only in case or spelling: {listed(merged)}.")
+        if (blank := texts[role] == "").any() and classes.missing == "error":
+            wrong.append(
+                f"Missing {role} in row {listed(where[blank])}. Fill it in, or use "
+                "--missing drop to leave such rows out."
+            )
+        usable &= ~blank
+    if not usable.all():
+        said.append(
+            f"Left out {(~usable).sum()} rows with missing values: {listed(where[~usable])}."
+        )
+    if gaps[usable].any():
+        said.append(f"{gaps[usable].sum()} missing values are imputed within each fold.")
+    labels = texts["label"]
+    try:
+        positive, negative, labels[usable] = _two_classes(labels[usable], where[usable], classes)
+    except InputError as error:
+        wrong.append(str(error))
+    refuse(wrong)
+    if (third := usable & (labels == "")).any():
+        said.append(f"Left out {third.sum()} rows of other classes.")
+    data = Dataset(values, labels, texts.get("group"), features, positive, negative, name)
+    data = replace(data, notes=tuple(said), _layout=layout or Layout(), _copies=copies)
+    if not (used := usable & ~third).all():
+        data = data._rows(used)
+    return leaks.guarded(data, where[used])

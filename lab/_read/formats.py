@@ -1,0 +1,123 @@
+"""The rows of a text file or a workbook, as text, each with its number in the file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from zipfile import ZipFile
+
+from bs4.dammit import UnicodeDammit
+from python_calamine import CalamineWorkbook
+
+from lab._base.errors import InputError, listed, unknown
+from lab._read.dataset import check_size
+from lab._read.names import key
+
+HEAD = 50  # the header must be among this many first non-empty rows
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+Rows = Iterator[tuple[int, list[str]]]
+_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
+_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that splits most lines equally. A comma, which may be decimal, loses a tie."""
+
+    def agreement(mark: str) -> int:
+        rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+        try:
+            widths = Counter(len(row) for row in rows if len(row) > 1)
+        except csv.Error:  # under the wrong separator, a wide row is one overlong cell
+            return 0
+        return max(widths.values(), default=0)
+
+    best = max("\t;|,", key=agreement)
+    spaced = any(map(_R_HEADER.fullmatch, lines)) or (not agreement(best) and agreement(" ") > 1)
+    return " " if spaced else best
+
+
+def _records(lines: Iterable[str], separator: str) -> Rows:
+    """Rows of cells. A quote that is never closed would swallow the rows after it."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    last = width = 0
+    try:
+        for row in reader:
+            if reader.line_num > last + 1:
+                inner = [line for line in separator.join(row).splitlines()[1:] if line.strip()]
+                if inner and all(line.count(separator) >= max(1, width - 1) for line in inner):
+                    raise csv.Error("it takes in the rows below it")
+            last, width = reader.line_num, len(row) or width
+            yield last, row
+    except csv.Error as error:
+        raise InputError(
+            f'Line {last + 1} seems to open a quote (") that it does not close: {error}. Remove '
+            "the quote, or close it."
+        ) from None
+
+
+def text_rows(path: Path) -> tuple[Rows, str]:
+    """The rows of UTF-8, UTF-16 or Windows-1252 text, and their separator."""
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    content = (text or "").encode()  # a StringIO would take four bytes for each character
+    file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+    head = list(islice(file, HEAD))
+    separator = _separator(head)
+    width = max((len(row) for _, row in _records(head, separator)), default=0)
+    check_size(content.count(b"\n") - 1, width, path.name)
+    lines = chain(head, file)
+    return _records(map(_strip_end, lines) if separator == " " else lines, separator), separator
+
+
+def _strip_end(line: str) -> str:
+    return line.rstrip() + "\n"
+
+
+def _as_text(cell: object) -> str:
+    """A stored number as text that has one meaning: 1.234 could be read as thousands."""
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    return text + "0" if _THREE_DECIMALS.fullmatch(text) else text
+
+
+def _error_cells(path: Path, sheet: str) -> dict[tuple[int, int], str]:
+    """Cells such as #DIV/0!, which calamine gives as empty."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    cells = chain.from_iterable(book[sheet].iter_rows())
+    found = {(cell.row, cell.column - 1): cell.value for cell in cells if cell.data_type == "e"}
+    book.close()
+    return found
+
+
+def _has_errors(path: Path) -> bool:
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return False
+    with ZipFile(path) as parts:
+        sheets = [name for name in parts.namelist() if name.startswith("xl/worksheets/")]
+        return any(b' t="e"' in parts.read(name) for name in sheets)
+
+
+def sheet_rows(path: Path, sheet: str | None, is_wanted: Callable[[Iterable[object]], bool]) -> Rows:
+    """The rows of the named sheet, or else of the only one whose first rows are wanted."""
+    with CalamineWorkbook.from_path(path) as book:
+        names = {key(name): name for name in book.sheet_names}
+        if sheet is not None and key(sheet) not in names:
+            raise unknown("sheet", sheet, book.sheet_names)
+        titles = book.sheet_names if sheet is None else [names[key(sheet)]]
+        sheets = [found for found in map(book.get_sheet_by_name, titles) if found.height]
+    sheets = [s for s in sheets if is_wanted(chain(*s.to_python(nrows=HEAD)))] or sheets
+    if len(sheets) > 1:
+        raise InputError(
+            f"{path.name} has several sheets with data ({listed(repr(s.name) for s in sheets)}). "
+            "Name one with --sheet."
+        )
+    for found in sheets:
+        check_size(found.height - 1, found.width, path.name)
+        errors = _error_cells(path, found.name) if _has_errors(path) else {}
+        for number, row in enumerate(found.to_python(skip_empty_area=False), 1):
+            yield number, [errors.get((number, j)) or _as_text(cell) for j, cell in enumerate(row)]

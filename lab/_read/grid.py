@@ -1,0 +1,250 @@
+"""A table file as a grid of text under a header: CSV, TSV, Excel and Parquet all end up alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+from python_calamine import CalamineError
+
+from lab._base.arrays import Array
+from lab._base.errors import InputError, listed, unknown
+from lab._base.files import unguard
+from lab._base.parameters import Table
+from lab._read.dataset import check_size
+from lab._read.formats import HEAD, WORKBOOKS, Rows, sheet_rows, text_rows
+from lab._read.names import NO_VALUE, key, tidy
+
+MAX_BYTES = 1 << 30
+PARQUET = "parquet"  # in place of a separator; a workbook has ""
+_TOTALS = ("total", "totals", "grand total")
+_NUMBER = re.compile(r"[+\-\u2212]?[\d.,]*\d\.?(e[+-]?\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Column names, the trimmed cells of each column, and each row's number in the file.
+
+    `set_aside` says why a column is no feature, where the format itself tells.
+    """
+
+    names: list[str]
+    columns: list[Any]
+    rows: Array
+    separator: str
+    notes: list[str] = field(default_factory=list)
+    set_aside: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        loose = {key(name): j for j, name in reversed(list(enumerate(self.names)))}
+        return loose | {name: j for j, name in enumerate(self.names)}
+
+    def place(self, name: str) -> int | None:
+        """The place of a column, whatever its letter case and spacing."""
+        return self._places.get(name, self._places.get(key(name)))
+
+    def has(self, name: str) -> bool:
+        return self.place(name) is not None
+
+    def find(self, name: str, role: str) -> int:
+        """Like `place`, for a column that must be there."""
+        if (place := self.place(name)) is None:
+            raise unknown(f"{role} column", name, self.names)
+        return place
+
+    def text(self, column: int) -> list[str]:
+        return [unguard(cell) for cell in self.columns[column].to_pylist()]
+
+    def labels(self, column: int) -> list[str]:
+        """A column's text, with "" for a missing value."""
+        return ["" if cell.lower() in NO_VALUE else cell for cell in self.text(column)]
+
+    def row(self, index: int) -> list[str]:
+        return [column[index].as_py() for column in self.columns]
+
+    def without(self, rows: Sequence[int], what: str) -> "Grid":
+        """The grid less some rows, with a note that says what they were."""
+        if not len(rows):
+            return self
+        kept = np.ones(len(self.rows), bool)
+        kept[list(rows)] = False
+        note = f"Left out row {listed(self.rows[~kept])}: {what}."
+        columns = [column.filter(kept) for column in self.columns]
+        return replace(self, columns=columns, rows=self.rows[kept], notes=[*self.notes, note])
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _numbers(row: Sequence[str]) -> list[bool]:
+    return [bool(_NUMBER.fullmatch(cell.strip())) for cell in row]
+
+
+def _names_any(row: Iterable[object], wanted: set[str]) -> bool:
+    return not wanted.isdisjoint(key(unguard(str(cell))) for cell in row)
+
+
+def _parquet_grid(path: Path) -> Grid:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        check_size(file.metadata.num_rows, file.metadata.num_columns, path.name)
+        table = file.read()
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    aside = {tidy(name): "the index of a pandas frame" for name in index if isinstance(name, str)}
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            aside[tidy(name)] = "its cells are lists or other objects, not single values"
+            text = pa.chunked_array([[str(cell) for cell in column.to_pylist()]], pa.string())
+        columns.append(text)
+    names = [tidy(name) for name in table.column_names]
+    return Grid(names, columns, np.arange(len(table)) + 1, PARQUET, set_aside=aside)
+
+
+def _first_full(head: list[list[str]]) -> int:
+    sizes = [_filled(row) for row in head]
+    return next(i for i, n in enumerate(sizes) if n >= max(sizes) - 1 and n > max(sizes) / 2)
+
+
+def _header(head: list[tuple[int, list[str]]], wanted: set[str]) -> int:
+    """Of the rows with an expected name, the one with most words; or else the first full one."""
+    rows = [row for _, row in head]
+    named = [i for i, row in enumerate(rows) if _names_any(row, wanted)]
+    if named:
+        return max(named, key=lambda i: sum(any(map(str.isalpha, cell)) for cell in rows[i]))
+    start = _first_full(rows)
+    pattern = _numbers(rows[start])
+    if any(pattern) and pattern == _numbers(rows[min(start + 1, len(rows) - 1)]):
+        raise InputError(
+            f"The header is missing: row {head[start][0]} holds data, where names belong. Add a "
+            f"row of names, or give --no_header, which names the columns column1 to "
+            f"column{len(pattern)}."
+        )
+    return start
+
+
+def _has_row_names(names: list[str], body: list[list[str]], separator: str) -> bool:
+    """Whether every row starts with a name that has no header, as R's write.table leaves it."""
+    if not body or any(len(row) != len(names) + 1 for row in body):
+        return False
+    first = [row[0] for row in body]
+    if not any(row[-1].strip() for row in body) or len(set(first)) < len(first):
+        return False
+    counted = all(map(str.isdecimal, first)) and first == sorted(first, key=int)
+    return separator == " " or not any(_numbers(first)) or (counted and len(body) > 3)
+
+
+def _columns(rows: Rows, width: int, header: int) -> tuple[list[Any], Array]:
+    numbers, chunks, pending, long = [], [], [], []
+
+    def flush() -> None:
+        check_size(len(numbers), width)
+        by_column = np.arange(len(pending)).reshape(-1, width).T.ravel()
+        cells = pc.utf8_trim_whitespace(pa.array(pending, pa.string()).take(by_column))
+        height = len(pending) // width
+        chunks.append([cells.slice(j * height, height) for j in range(width)])
+        pending.clear()
+
+    for number, row in rows:
+        if len(row) != width:
+            long += [f"{number} has {len(row)} cells"] if _filled(row[width:]) else []
+            row = row[:width] + [""] * (width - len(row))
+        numbers.append(number)
+        pending.extend(row)
+        if len(pending) > max(300_000, 40 * width):
+            flush()
+    flush()
+    if long:
+        raise InputError(
+            f"Row {listed(long)}, and the header in row {header} has {width}. Name every column, "
+            "and quote text that holds the separator."
+        )
+    return [pa.chunked_array(parts) for parts in zip(*chunks, strict=True)], np.array(numbers)
+
+
+def _grid(numbered: Rows, wanted: set[str], separator: str, no_header: bool) -> Grid:
+    rows = ((number, row) for number, row in numbered if any(map(str.strip, row)))
+    head = list(islice(rows, HEAD))
+    if not head:
+        raise InputError("The file is empty.")
+    if no_header:
+        start = first = _first_full([row for _, row in head])
+        names = [f"column{j + 1}" for j in range(len(head[start][1]))]
+    else:
+        first = (start := _header(head, wanted)) + 1
+        names = [tidy(unguard(cell)) for cell in head[start][1]]
+        if _has_row_names(names, [row for _, row in head[first:]], separator):
+            names.insert(0, "")
+    grid = Grid(names, *_columns(chain(head[first:], rows), len(names), head[start][0]), separator)
+    if start:
+        above = listed(number for number, _ in head[:start])
+        grid.notes.append(f"Passed over row {above}, above the table.")
+    return grid
+
+
+def _without_furniture(grid: Grid) -> Grid:
+    """The grid less a repeated header, a row of units, and a footer."""
+    named = [j for j, name in enumerate(grid.names) if name][:5]
+    again = [pc.equal(grid.columns[j], grid.names[j]).to_numpy() for j in named]
+    if len(named) > 1:
+        grid = grid.without(list(np.flatnonzero(np.all(again, axis=0))), "it repeats the header")
+    if len(grid.rows) < 3:
+        return grid
+    first, numeric = grid.row(0), _numbers(grid.row(len(grid.rows) // 2))
+    words = [cell for cell, number in zip(first, numeric, strict=True) if number and cell]
+    units = [word for word in words if word.lower() not in NO_VALUE and word[0] != "#"]
+    if not any(_numbers(first)) and any(c.isalpha() for word in units for c in word):
+        rest = [j for j, number in enumerate(numeric) if not number and first[j]]
+        if not any(grid.text(j).count(first[j]) > 1 for j in rest):  # it has no class
+            grid = grid.without([0], f"a row of units ({listed(units)})")
+    footer, short = [], range(len(grid.rows) - 1, max(1, len(grid.rows) - HEAD), -1)
+    for index in short if len(grid.names) > 2 else ():
+        row = grid.row(index)
+        place = next(j for j, cell in enumerate(row) if cell) if any(row) else 0
+        prose = " " in row[place] and " " not in grid.columns[place][0].as_py()
+        if _filled(row) > 1 or any(_numbers(row)) or not (numeric[place] or prose):
+            break
+        footer.append(index)
+    return grid.without(footer, "a footer below the table")
+
+
+def _refuse_totals(grid: Grid) -> None:
+    """A last row that alone says "Total" sums the others, and is no observation."""
+    for column, cell in enumerate(grid.row(-1)):
+        if cell.lower().rstrip(":") in _TOTALS and grid.text(column).count(cell) == 1:
+            raise InputError(f"Row {grid.rows[-1]} looks like a row of totals. Delete it.")
+
+
+def read_grid(path: Path, expected: Sequence[str], options: Table | None = None) -> Grid:
+    """Read a table whose header holds one of the `expected` names, below any title."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is over the limit of 1 GiB. Use a sample of it.")
+    suffix, wanted, options = path.suffix.lower(), set(map(key, expected)), options or Table()
+    try:
+        if suffix in (".parquet", ".pq"):
+            grid = _parquet_grid(path)
+        else:
+            sheet = sheet_rows(path, options.sheet, lambda cells: _names_any(cells, wanted))
+            rows, separator = (sheet, "") if suffix in WORKBOOKS else text_rows(path)
+            grid = _without_furniture(_grid(rows, wanted, separator, options.no_header))
+    except (CalamineError, pa.ArrowException) as error:
+        raise InputError(f"{path.name} cannot be read as a table: {error}") from None
+    if not len(grid.rows):
+        raise InputError(f"{path.name} has a header and no rows of data.")
+    if twice := [name for name, count in Counter(grid.names).items() if name and count > 1]:
+        raise InputError(f"{path.name} has two columns named {listed(map(repr, twice))}. Rename one.")
+    _refuse_totals(grid)
+    if options.sheet is not None and suffix not in WORKBOOKS:
+        grid.notes.append(f"{path.name} is not a workbook, so --sheet has no effect.")
+    return grid

@@ -1,0 +1,196 @@
+"""The parts of a study's report. A new part is one entry of `_PARTS`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from lab._base.errors import InputError, unknown
+from lab._base.files import staged
+from lab._show import evaluation_plots as plots
+from lab._show import wording
+from lab._show.output import as_text, figure, literal, say, table
+from lab._show.plots import roc_curves
+from lab._show.study_plots import front
+from lab._show.theme import panels
+from lab._show.widgets import explore
+from lab._show.wording import percent
+
+if TYPE_CHECKING:
+    from lab._study.study import Study
+
+Out = str | Path | None
+
+
+def _answer(study: "Study", out: Out) -> None:
+    from lab._show.answer import answer
+
+    answer(study)
+
+
+def _probabilities(study: "Study", method: str) -> pd.Series:
+    return study.predictions[study.predictions.method == method].sort_values("row").probability
+
+
+def _evaluation(study: "Study", out: Out) -> None:
+    from lab._show.answer import recommended
+    from lab._study.classifiers import OURS, in_words
+
+    truth, names = study.data.is_positive, plots.short_names(study)
+    each = {name: _probabilities(study, method) for method, name in names.items()}
+    axes = panels(3, height=3.5, width=10.5)
+    roc_curves(truth, each, True, ax=axes[0])
+    plots.precision_recall(truth, each, True, ax=axes[1])
+    plots.calibration(truth, each, True, ax=axes[2])
+    alt = "ROC, precision–recall and calibration curves of the pooled out-of-fold predictions."
+    figure(axes, alt, out=out, name="evaluation")
+    method, data = recommended(study) or OURS, study.data
+    said = _probabilities(study, method).to_numpy() > 0.5
+    say(f"The confusion matrix of **{in_words(method)}**, which says positive above a probability of 0.5:")
+    counts = {
+        f"called {label}": [int((truth & (said == side)).sum()), int((~truth & (said == side)).sum())]
+        for label, side in ((data.positive, True), (data.negative, False))
+    }
+    table({"truth": [data.positive, data.negative]} | counts)
+    shown = ["recall", "specificity", "ppv", "npv", "average_precision", "brier", "calibration_error"]
+    methods = {method: in_words(method) for method in names}
+    table(wording.results(study, methods, shown).set_index("classifier").T.rename_axis("metric"))
+
+
+def _steps(study: "Study") -> pd.DataFrame:
+    """The front as a table, without the limits that change nothing."""
+    columns = {}
+    for method, name in list(plots.short_names(study).items())[:2]:
+        rows = study.front[study.front.method == method].set_index("max_flips")
+        columns |= {f"{name} AUC": rows.auc.round(3), f"{name} flips": rows.flip_rate.map(percent)}
+    steps = pd.DataFrame(columns).drop_duplicates()
+    return steps.rename(lambda limit: "none" if limit == 1 else percent(limit)).rename_axis("limit on flips")
+
+
+def _flips(study: "Study", out: Out) -> None:
+    from lab._study.classifiers import OURS
+
+    left, right = panels(2, height=4.2, width=10.5)
+    plots.flip_front(study, ax=left)
+    plots.second_look(study, right)
+    alt = "AUC against flips, and the share of flips caught by measuring doubtful rows again."
+    figure(left, alt, out=out, name="flips")
+    table(_steps(study))
+    seen, foreseen = (wording.metric(study, OURS, f"{kind}flip_rate").estimate for kind in ("", "predicted_"))
+    text = f"The noise-aware classifier's flip probabilities predict {percent(foreseen)} flips, and {percent(seen)} were seen."
+    caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
+    if len(caught):
+        text += f" The tenth of the rows with the highest flip probability holds {caught.iloc[0]:.0%} of them."
+    if len(top := study.noise_sources.dropna().head(5)):
+        names = ", ".join(f"{literal(row.feature)} ({row.share:.0%})" for row in top.itertuples())
+        text += f"\n\nThese features' errors explain most of the noise in its score, on rows that may flip: {names}."
+        if isinstance(study.parameters["noise"], str):
+            text += " Measured errors are correlated, so these shares overlap."
+    say(text)
+
+
+def _methods(study: "Study", out: Out) -> None:
+    from lab._study.classifiers import MAJORITY, OURS, in_words
+
+    names = {name: in_words(name) for name in study.evaluation.method.unique() if name != MAJORITY}
+    foreseen = [percent(wording.metric(study, name, "predicted_flip_rate").estimate) for name in names]
+    table(wording.results(study, names, ["auc", "accuracy", "flip_rate"]).assign(predicted=foreseen))
+    ours = study.tuning[study.tuning.method == OURS]
+    final, folds = ours[ours.fold == -1].iloc[0], ours[ours.fold >= 0]
+    settings = {wording.setting_text(row) for row in folds.itertuples()}
+    agreed = "Every fold chose that too" if settings == {wording.setting_text(final)} else None
+    text = (
+        f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and that is "
+        "the one that scores new rows. "
+        + (agreed or f"The folds do not all agree with it: their α runs over {wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}")
+        + ". The table is of that choosing, not of one setting."
+    )
+    if study.parameters["scaling"] == "none":
+        text += (
+            "\n\nThe windows work on features in their own units, as in the paper, and the other "
+            "classifiers on z-scores. To compare like with like, run again with `scaling=\"zscore\"`."
+        )
+    say(text)
+
+
+def _claims(study: "Study", out: Out) -> None:
+    rows = []
+    for claim in study.claims.to_dict("records"):
+        control = claim.get("permuted_labels", "not run")
+        rows.append([str(claim["claim"]), claim["statement"], claim["verdict"], control, claim["evidence"]])
+        if isinstance(claim.get("detail"), str):
+            rows.append(["", claim["detail"], claim["detail_verdict"], "", ""])
+    table(pd.DataFrame(rows, columns=["claim", "statement", "verdict", "with permuted labels", "evidence"]))
+
+
+def _slider(study: "Study", out: Out) -> None:
+    cells = study.summary.set_index(["lambda_min", "lambda_max"])
+    lows, highs = (list(level) for level in cells.index.levels)
+
+    def look_up(ax: Axes, lower_step: int, upper_step: int) -> str:
+        front(study, ax=ax)
+        low, high = lows[lower_step], highs[upper_step]
+        if low >= high or cells.components[low, high] == 0:
+            return f"The window from {low:.3g} to {high:.3g} is empty."
+        cell = cells.loc[low, high]
+        ax.plot(cell.gradient_rms or np.nan, cell.accuracy, "ko", markersize=13, fillstyle="none")
+        return (
+            f"With {wording.window_text(low, high)}: {cell.components:.1f} components, accuracy "
+            f"{cell.accuracy:.3f}, AUC {cell.auc:.3f}, ∇c {cell.sensitivity:.3f}, gradient norm "
+            f"{cell.gradient_rms:.3g}."
+        )
+
+    last = len(lows) - 1
+    explore(look_up, lower_step=(0, last, 1, 0), upper_step=(0, last, 1, last))
+
+
+def _paste(study: "Study", out: Out) -> None:
+    from lab._show import paste
+
+    for title, name, text in [
+        ("Markdown", "methods.md", paste.markdown(study)),
+        ("LaTeX", "methods.tex", paste.latex(study)),
+    ]:
+        saved = f" (also in {as_text(name)})" if out is not None else ""
+        say(f"**{title}**{saved}\n\n" + "\n".join(f"    {line}" for line in text.splitlines()))
+        if out is not None:
+            with staged(Path(out, name)) as scratch:
+                scratch.write_text(text, "utf-8")
+
+
+_PARTS: dict[str, Callable[["Study", Out], None]] = {
+    "answer": _answer,
+    "evaluation": _evaluation,
+    "flips": _flips,
+    "methods": _methods,
+    "claims": _claims,
+    "slider": _slider,
+    "paste": _paste,
+}
+
+
+def report(study: "Study", part: str, *, out: Out = None) -> None:
+    """Show one part of a study's report.
+
+    Parameters
+    ----------
+    study : Study
+    part : str
+        "answer" (which classifier to use), "evaluation" (curves and the confusion matrix), "flips"
+        (what stability costs), "methods" (every classifier), "claims" (the paper's), "slider"
+        (over the windows) or "paste" (text for a paper).
+    out : folder, optional
+        Where the part's figures or text files are written as well.
+
+    Examples
+    --------
+    >>> show.report(lab.run_study(lab.load_data("wine"), folds=3), "answer")
+    """
+    if part not in _PARTS:
+        raise unknown("part", part, _PARTS)
+    if study is None:
+        raise InputError("There is no study to show. Correct the error above, and run that cell again.")
+    _PARTS[part](study, out)

@@ -1,0 +1,111 @@
+"""Phrases that several parts of a report share. Every number and every verb is computed."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from lab._show.output import number
+
+if TYPE_CHECKING:
+    from lab._study.study import Study
+
+_PERCENT = ("flip_rate", "predicted_flip_rate")
+
+
+def window_text(low: float, high: float) -> str:
+    if high == np.inf:
+        return f"λ > {low:.3g}" if low else "no threshold"
+    return f"{low:.3g} < λ < {high:.3g}" if low else f"λ < {high:.3g}"
+
+
+def percent(share: float) -> str:
+    return "–" if share != share else f"{100 * share:.{1 if share >= 0.01 else 2}f}%"
+
+
+def with_interval(row: Any) -> str:
+    """An estimate, with its interval in brackets."""
+    if row.estimate != row.estimate:
+        return "–"
+    form = percent if row.metric in _PERCENT else "{:.3f}".format
+    return f"{form(row.estimate)} ({form(row.low)} to {form(row.high)})"
+
+
+def metric(study: "Study", method: str, name: str) -> Any:
+    """One row of `evaluation`."""
+    table = study.evaluation
+    return table[(table.method == method) & (table.metric == name)].iloc[0]
+
+
+def lead(study: "Study", method: str, other: str, name: str) -> Any:
+    """One row of `differences`."""
+    table = study.differences
+    return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[0]
+
+
+def window_rule(study: "Study") -> str:
+    """The rule that stands for the study's window."""
+    from lab._study.rules import OWN, RECOMMENDED
+
+    return OWN if study._settings.method.own_window else RECOMMENDED
+
+
+def headline_methods(study: "Study") -> dict[str, str]:
+    """The methods of the first table, with their names in it."""
+    from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
+
+    return {name: in_words(name) for name in (OURS, window_rule(study), PEER, MAJORITY)}
+
+
+def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.DataFrame:
+    """Estimates with intervals, as text. The majority class ranks no rows, so it has no AUC."""
+    from lab._study.evaluation import METRICS
+
+    def cell(method: str, name: str) -> str:
+        ranks = name in ("auc", "average_precision")
+        if method == "majority" and (ranks or name in _PERCENT):
+            return "–" if ranks else percent(0)
+        return with_interval(metric(study, method, name))
+
+    columns = {METRICS[name].label: [cell(method, name) for method in methods] for name in metrics}
+    return pd.DataFrame({"classifier": list(methods.values())} | columns)
+
+
+def noise_text(study: "Study") -> str:
+    """The noise, as the object of "under"."""
+    noise = study.parameters["noise"]
+    if isinstance(noise, dict):
+        return "independent Gaussian noise with the standard deviation given for each feature"
+    if noise == "repeats":
+        return "the variation between repeated measurements of one case"
+    if noise == "perturb":
+        return "the variation between five slightly shifted copies of each image, with pixel noise"
+    return (
+        f"assumed noise (independent and Gaussian, {100 * noise:g}% of each feature's training "
+        "standard deviation)"
+    )
+
+
+def folds_text(study: "Study") -> str:
+    """The folds, with the number of groups."""
+    from lab._study.folds import by_group
+
+    data, method = study.data, study._settings.method
+    start = f"{method.folds} stratified folds"
+    if data.groups is None:
+        return f"{start} by row (no groups were given, so rows are taken as independent)"
+    count = f"{len(set(data.groups)):,} groups for {len(data.y):,} rows"
+    if not by_group(data, method):
+        return f"{start} by row (the {count} are not kept together)"
+    only = "; the groups join only copies, not patients" if data._layout.only_copies else ""
+    return f"{start} by group ({count}{only})"
+
+
+def setting_text(row: Any) -> str:
+    """A noise-aware classifier's setting."""
+    return f"α = {row.pooling:g}, r = {row.ridge:.3g}, t = {row.noise_weight:g}"
+
+
+def span(values: Any) -> str:
+    """The range of some values, or their one value."""
+    return " to ".join(dict.fromkeys(map(number, (values.min(), values.max()))))

@@ -1,0 +1,98 @@
+"""The `noise` parameter at work: estimating the noise, and counting the flips that it causes."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lab._base.arrays import Array, Floats
+from lab._base.errors import InputError, listed, warn
+from lab._base.kinds import MEASURED_NOISE
+from lab._models.noise import Noise, spread
+from lab._read.dataset import Dataset
+from lab._read.names import key
+from lab._read.new_rows import measured_features, read_noise
+from lab._study.folds import Fold
+
+DRAWS = 20  # of simulated noise, for each test row
+Given = float | str | dict[str, float]
+
+
+def _by_feature(table: Mapping[str, float], data: Dataset) -> dict[str, float]:
+    features, loose = measured_features(data), {key(name): size for name, size in table.items()}
+    if absent := [name for name in features if key(name) not in loose]:
+        raise InputError(
+            f"The noise table lacks {listed(map(repr, absent))}. Give every feature a standard "
+            "deviation, which is 0 for one that is exact."
+        )
+    known = set(map(key, features))
+    if others := [name for name in table if key(name) not in known]:
+        warn(f"The noise of {listed(map(repr, others))} is not used: they are not measured features.")
+    return {name: table.get(name, loose[key(name)]) for name in features}
+
+
+def checked(noise: Given, data: Dataset, by_group: bool, decimal: str | None = None) -> Given:
+    """The parameter with any table read and matched to the features, if it suits these data."""
+    if isinstance(noise, str) and noise not in MEASURED_NOISE:
+        noise = read_noise(Path(noise).expanduser(), data.features, decimal)
+    if isinstance(noise, dict):
+        return _by_feature(noise, data)
+    if noise == "perturb" and data._copies is None:
+        raise InputError(
+            "--noise 'perturb' makes copies of images, so it needs the images themselves. For a "
+            "table, give a share, a table of standard deviations, or repeats."
+        )
+    if noise == "repeats":
+        real = data.groups is not None and not data._layout.only_copies
+        if not (real and by_group) or (pd.Series(data.groups).value_counts() > 1).sum() < 3:
+            raise InputError(
+                "--noise 'repeats' needs at least three cases that were measured more than once. "
+                "Name the column that identifies a case with --group, and keep folds by group."
+            )
+    return noise
+
+
+def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
+    """The noise in raw units, from the fold's training rows alone. Categories get none."""
+    measured = np.isin(data.features, measured_features(data))
+    if isinstance(noise, dict):
+        return Noise(np.array([noise.get(name, 0.0) for name in data.features]))
+    if not isinstance(noise, str):
+        return Noise(noise * spread(data.X[fold.train]) * measured)
+    if noise == "perturb":
+        assert data._copies is not None
+        copies = data._copies[fold.train]
+        return Noise.within(np.vstack(list(copies)), np.repeat(fold.train, copies.shape[1]))
+    assert data.groups is not None
+    cases = data.groups[fold.train]
+    if len(set(cases)) == len(cases):
+        raise InputError("A fold has no repeated case to train on. Raise folds, or add repeats.")
+    return Noise.within(fold.filled(data.X[fold.train]), cases).times(measured)
+
+
+def observed(
+    says: Callable[[Floats], Array], given: Given, noise: Noise, data: Dataset, fold: Fold, seed: int
+) -> Floats:
+    """How often each test row's prediction changes on measuring again: (classifiers, rows).
+
+    `says(X)` gives each classifier's predictions. A row without a repeat gets NaN.
+    """
+    rows = fold.filled(data.X[fold.test])
+    if given == "perturb":
+        assert data._copies is not None
+        count = data._copies.shape[1]
+        hits = sum(says(copy).astype(int) for copy in data._copies[fold.test].transpose(1, 0, 2))
+        return np.asarray(2 * hits * (count - hits) / (count * (count - 1)))
+    clean = says(rows)
+    if given == "repeats":
+        assert data.groups is not None
+        cases = pd.DataFrame(clean.T).groupby(data.groups[fold.test])
+        hits, sizes = (cases.transform(how).to_numpy(float).T for how in ("sum", "count"))
+        return np.asarray(np.where(clean, sizes - hits, hits) / np.where(sizes > 1, sizes - 1, np.nan))
+    rng, changed = np.random.default_rng([seed, *fold.test[:1]]), np.zeros(clean.shape)
+    at_once = DRAWS if rows.size * DRAWS < 2e6 and len(clean) < 200 else 1
+    for _ in range(DRAWS // at_once):
+        noisy = says(np.tile(rows, (at_once, 1)) + noise.draw(at_once * len(rows), rng))
+        changed += (noisy.reshape(len(clean), at_once, -1) != clean[:, None]).sum(axis=1)
+    return changed / DRAWS
