@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11,<3.15
   - beautifulsoup4>=4.13
+  - filelock>=3.15
   - ipykernel>=6.29
   - ipython>=8.20
   - ipywidgets>=8.1

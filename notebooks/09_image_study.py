@@ -17,37 +17,53 @@
 
 # %% tags=["parameters"]
 data = "textures"  # a table, a folder of images, or wdbc, wine, digits, textures
-label = None  # the column of class labels; by default the one named label
-group = None  # the column whose rows stay in one fold, such as the patient
+label = None  # the column of class labels; by default one named label
+positive = None  # the positive class; by default the last when sorted
+group = None  # the column whose rows stay in one fold, as a patient's
+noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
+max_flips = None  # the share of predictions that this noise may change, such as 0.02
+out = None  # a folder for the tables and figures
+
+# Most studies need nothing below this line.
+
+# Reading a table.
 drop = None  # columns to leave out
-keep = None  # columns to use as features though they look like identifiers
+keep = None  # features that only look like identifiers
+encode = None  # columns of categories to use as features
 sheet = None  # the sheet of a workbook that has several
-distances = [1, 2, 3]  # images: pixel distances
-angles = [0, 45, 90, 135]  # images: angles in degrees; the paper prints 0 45 90 180
-levels = 256  # images: the number of grey levels
-mask = "region"  # images: region, box or ignore
+decimal = None  # point or comma, where the numbers leave a doubt
+no_header = False  # no row of names: the columns are column1, column2, ...
+
+# Reading images.
+distances = [1, 2, 3]  # pixel distances
+angles = [0, 45, 90, 135]  # angles in degrees; the paper prints 0 45 90 180
+levels = 256  # the number of grey levels
+value_range = None  # the values of black and white, or auto for the whole set's
+mask = "region"  # masks: region, box or ignore
 abnormality = "calc"  # CBIS-DDSM: calc or mass
-positive = None  # the positive class; by default the last in sorted order
-negative = None  # the negative class; rows of any third class are left out
+
+# Classes and missing values.
+negative = None  # the negative class; any third class is left out
 one_vs_rest = False  # set the positive class against all the others
 missing = "error"  # error, drop rows, or impute
+
+# The folds, and the paper's experiment.
 scaling = "none"  # none, as in the paper, or zscore
+objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
 folds = 10  # the number of stratified folds
 fold_by = "group"  # group, where there are groups, or row
-seed = 0  # the seed of the folds and of every simulation
+seed = 0  # the seed of the folds and of the simulations
 solver = "svd"  # PCA by svd or nipals
-gaussians = "bic"  # Gaussians per mixture: a count, or bic to choose
+gaussians = "bic"  # Gaussians per mixture: a count, or bic
 max_gaussians = 5  # the most Gaussians that BIC may choose
 thresholds = None  # thresholds to sweep; by default the spectrum's
 lambda_min = None  # your own window's lower end
 lambda_max = None  # your own window's upper end
-# the sensitivity coefficient looks along all ones of the kept components, or features:
-direction = "components"
+direction = "components"  # ∇c looks along all ones of the components, or features
 gradient = "analytic"  # analytic, or finite difference
 h = 1e-15  # the step of the finite difference
 repeats = 5  # how many times the folds are drawn to judge the claims
 n_jobs = -1  # threads; -1 uses every core. Results do not depend on it
-out = None  # a folder for the tables and figures
 
 # %%
 import numpy as np
@@ -56,8 +72,9 @@ import skimage.data
 import lab
 from lab import show
 
+dataset = study = None  # so that an error below cannot leave an earlier study on show
 show.setup()
-parameters = show.study_parameters()  # the values above, as a dictionary
+parameters = show.study_parameters(others=["out"])  # the values above, checked
 
 # %% [markdown]
 # ## From images to rows
@@ -74,7 +91,7 @@ dataset = lab.load_data(**parameters)
 
 if data == "textures":
     photos = {"grass": skimage.data.grass(), "gravel": skimage.data.gravel()}
-    axes = show.panels(2, height=2.9, width=11)
+    axes = show.panels(2, height=2.9, width=10.5)
     for ax, (name, photo) in zip(axes, photos.items()):
         show.picture(photo[:72, :192], f"some {name} tiles", ax=ax)
         ax.set(xticks=np.arange(0, 193, 24), yticks=np.arange(0, 73, 24))
@@ -83,7 +100,7 @@ if data == "textures":
     show.figure(axes, "Corners of the grass and gravel photographs, cut into square tiles.")
 
     first_tile = lab.haralick(photos["grass"][:24, :24], distances, angles, levels=levels)
-    assert np.allclose(dataset.X[0], first_tile)
+    assert value_range is not None or np.allclose(dataset.X[0], first_tile)
 
 # %%
 study = lab.run_study(dataset, **parameters)
@@ -96,7 +113,7 @@ show.describe(study)
 # mixtures and the accuracy.
 
 # %%
-left, right = show.panels(2, width=11)
+left, right = show.panels(2, width=10.5)
 show.gaussian_counts(study, ax=left)
 show.sweep(study, "accuracy", ax=right)
 alt = "Gaussians per mixture against the eigenvalue, and accuracy against each threshold."
@@ -107,7 +124,7 @@ show.figure(left, alt, out=out, name="accuracy")
 # much of the range. The gradient norm shows what is happening there.
 
 # %%
-left, right = show.panels(2, width=11)
+left, right = show.panels(2, width=10.5)
 show.sweep(study, "sensitivity", ax=left)
 show.sweep(study, "gradient_rms", ax=right)
 show.figure(left, "Both sensitivities against each threshold.", out=out, name="sensitivity")
@@ -135,8 +152,17 @@ show.figure(
 # The claims are judged, and the window is chosen, as in [the study](08_study.ipynb).
 
 # %%
-show.table(study.claims)
+show.report(study, "claims")
 show.conclusions(study)
+
+# %% [markdown]
+# ## Beside the other classifiers
+#
+# Independent noise on so many collinear features is far harsher than anything that pixels can produce.
+# Set `noise = "perturb"` to count flips between slightly shifted copies of each image instead.
+
+# %%
+show.report(study, "methods")
 if out is not None:
     study.save(out)
 show.versions()

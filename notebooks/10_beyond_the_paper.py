@@ -17,38 +17,53 @@
 
 # %% tags=["parameters"]
 data = "wdbc"  # a table, a folder of images, or wdbc, wine, digits, textures
-label = None  # the column of class labels; by default the one named label
-group = None  # the column whose rows stay in one fold, such as the patient
+label = None  # the column of class labels; by default one named label
+positive = None  # the positive class; by default the last when sorted
+group = None  # the column whose rows stay in one fold, as a patient's
+noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
+max_flips = None  # the share of predictions that this noise may change, such as 0.02
+others = ["wine", "digits", "textures"]  # more data for the claims: names, or folders of images
+
+# Most studies need nothing below this line.
+
+# Reading a table.
 drop = None  # columns to leave out
-keep = None  # columns to use as features though they look like identifiers
+keep = None  # features that only look like identifiers
+encode = None  # columns of categories to use as features
 sheet = None  # the sheet of a workbook that has several
-distances = [1, 2, 3]  # images: pixel distances
-angles = [0, 45, 90, 135]  # images: angles in degrees; the paper prints 0 45 90 180
-levels = 256  # images: the number of grey levels
-mask = "region"  # images: region, box or ignore
+decimal = None  # point or comma, where the numbers leave a doubt
+no_header = False  # no row of names: the columns are column1, column2, ...
+
+# Reading images.
+distances = [1, 2, 3]  # pixel distances
+angles = [0, 45, 90, 135]  # angles in degrees; the paper prints 0 45 90 180
+levels = 256  # the number of grey levels
+value_range = None  # the values of black and white, or auto for the whole set's
+mask = "region"  # masks: region, box or ignore
 abnormality = "calc"  # CBIS-DDSM: calc or mass
-positive = None  # the positive class; by default the last in sorted order
-negative = None  # the negative class; rows of any third class are left out
+
+# Classes and missing values.
+negative = None  # the negative class; any third class is left out
 one_vs_rest = False  # set the positive class against all the others
 missing = "error"  # error, drop rows, or impute
+
+# The folds, and the paper's experiment.
 scaling = "none"  # none, as in the paper, or zscore
+objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
 folds = 10  # the number of stratified folds
 fold_by = "group"  # group, where there are groups, or row
-seed = 0  # the seed of the folds and of every simulation
+seed = 0  # the seed of the folds and of the simulations
 solver = "svd"  # PCA by svd or nipals
-gaussians = "bic"  # Gaussians per mixture: a count, or bic to choose
+gaussians = "bic"  # Gaussians per mixture: a count, or bic
 max_gaussians = 5  # the most Gaussians that BIC may choose
 thresholds = None  # thresholds to sweep; by default the spectrum's
 lambda_min = None  # your own window's lower end
 lambda_max = None  # your own window's upper end
-# the sensitivity coefficient looks along all ones of the kept components, or features:
-direction = "components"
+direction = "components"  # ∇c looks along all ones of the components, or features
 gradient = "analytic"  # analytic, or finite difference
 h = 1e-15  # the step of the finite difference
 repeats = 5  # how many times the folds are drawn to judge the claims
 n_jobs = -1  # threads; -1 uses every core. Results do not depend on it
-noise = 0.01  # measurement noise, in training standard deviations of each feature
-others = ["wine", "digits", "textures"]  # more data for the claims: names, or folders of images
 
 # %%
 from pathlib import Path
@@ -60,7 +75,8 @@ import lab
 from lab import show
 
 show.setup()
-parameters = show.study_parameters()  # the study's values above, as a dictionary
+dataset = study = None  # so that an error below cannot leave an earlier study on show
+parameters = show.study_parameters(others=["others"])  # the values above, checked
 dataset = lab.load_data(**parameters)
 study = lab.run_study(dataset, **parameters)
 show.describe(study)
@@ -75,25 +91,7 @@ show.describe(study)
 # bring the ring before it starts to fall? Does lowering $\lambda_\text{max}$ ever help?
 
 # %%
-cells = study.summary.set_index(["lambda_min", "lambda_max"])
-lows, highs = (list(level) for level in cells.index.levels)
-
-
-def look_up(ax, lower_step, upper_step):
-    show.front(study, ax=ax)
-    low, high = lows[lower_step], highs[upper_step]
-    if low >= high or cells.components[low, high] == 0:
-        return f"The window from {low:.3g} to {high:.3g} is empty."
-    cell = cells.loc[low, high]
-    ax.plot(cell.gradient_rms, cell.accuracy, "ko", markersize=13, fillstyle="none")
-    return (
-        f"From {low:.3g} to {high:.3g}: {cell.components:.1f} components, accuracy "
-        f"{cell.accuracy:.3f}, ∇c {cell.sensitivity:.3f}, gradient norm {cell.gradient_rms:.3g}."
-    )
-
-
-last = len(lows) - 1
-show.explore(look_up, lower_step=(0, last, 1, 0), upper_step=(0, last, 1, last))
+show.report(study, "slider")
 
 # %%
 left, right = show.panels(2)
@@ -105,7 +103,8 @@ show.figure(
 
 # %% [markdown]
 # Picking a point by eye uses the test rows. A *rule* can be tested fairly, by letting it choose inside
-# each fold. [The study](08_study.ipynb) defines the rules. The Monte Carlo rule simulates samples with the
+# each fold. `one_standard_error` is [the study](08_study.ipynb)'s recommended rule, and `first_trough` is the
+# paper's: the first trough of $\nabla c$ as $\lambda_\text{min}$ rises. The Monte Carlo rule simulates samples with the
 # training spectrum, pools their eigenvalues, and keeps the central 95%. By design it cuts at both ends, so
 # it tends to discard the largest component along with the smallest.
 
@@ -114,45 +113,50 @@ scores = ["components", "accuracy", "auc", "sensitivity", "gradient_rms"]
 nested = study.rules.groupby("rule", sort=False)[scores].mean()
 show.table(nested)
 show.say(
-    f"The best cell of the surface shows {cells.accuracy.max():.3f}. Choosing the best cell fairly "
+    f"The best cell of the surface shows {study.summary.accuracy.max():.3f}. Choosing the best cell fairly "
     f"scores {nested.accuracy['best_accuracy']:.3f}."
 )
 
 # %% [markdown]
 # ## Does it help?
 #
-# On the same folds we add the usual cut at 95% of the variance, and three standard classifiers on
-# z-scored features: LDA with Ledoit–Wolf shrinkage, QDA with 0.1 added to each variance, and logistic
-# regression with scikit-learn's default penalty. None is tuned.
+# On the same folds we add the usual cut at 95% of the variance, three classifiers that
+# [know the noise](13_noise.ipynb), and logistic regression with its penalty tuned as ours is. Three more
+# peers are untuned: LDA with Ledoit–Wolf shrinkage, QDA with 0.1 added to each variance, and logistic
+# regression with scikit-learn's default penalty.
 #
 # The *Brier score* and the *calibration error* judge the probabilities, and lower is better. The *flip
-# rate* is the share of predictions that change when each feature gets a little independent noise.
+# rate* is the share of predictions that change under the `noise`.
 
 # %%
-methods = study.compare(noise)
-left, right = show.panels(2, width=11)
+methods = study.compare()
+left, right = show.panels(2, height=4.4, width=11)
 show.dots(methods, "method", "accuracy", ax=left)
-show.dots(methods, "method", "flip_rate", ax=right)
+show.dots(methods, "method", "flip_rate", ax=right).set(ylabel="", yticklabels=[])
 show.figure(
     left, "Accuracy and flip rate of each method: a dot for each fold, a diamond for the mean."
 )
 
-means = methods.groupby("method", sort=False)[
-    ["accuracy", "auc", "brier", "calibration_error", "flip_rate"]
-].mean()
-show.table(means)
+# %%
+columns = ["accuracy", "auc", "brier", "calibration_error", "flip_rate"]
+show.table(methods.groupby("method", sort=False)[columns].mean(), 4)
+
+# %% [markdown]
+# ### Like with like
+#
+# The peers work on z-scores, and the paper's classifier need not. So part of any gap between them can be
+# the scaling, and not the method. Here is the recommended rule under both scalings.
 
 # %%
-ours, plain, winner = (
-    means.loc["one_standard_error"],
-    means.loc["no_threshold"],
-    means.accuracy.idxmax(),
-)
-show.say(
-    f"The recommended rule takes accuracy from {plain.accuracy:.3f} to {ours.accuracy:.3f}, and flips "
-    f"from {plain.flip_rate:.1%} to {ours.flip_rate:.1%}. The most accurate method is `{winner}`, at "
-    f"{means.accuracy[winner]:.3f}, with {means.flip_rate[winner]:.1%} flips."
-)
+other_scaling = "zscore" if study.parameters["scaling"] == "none" else "none"
+rescaled = lab.run_study(dataset, **parameters | {"scaling": other_scaling})
+
+rows = {}
+for result in (study, rescaled):
+    means = result.compare().groupby("method")[["accuracy", "auc", "flip_rate"]].mean()
+    rows[f"window, scaling {result.parameters['scaling']}"] = means.loc["one_standard_error"]
+rows |= {name: means.loc[name] for name in ("noise_aware", "tuned_logistic_regression")}
+show.table(pd.DataFrame(rows).T.rename_axis("method"), 4)
 
 # %% [markdown]
 # ### Do the two measures predict flips?
@@ -160,17 +164,15 @@ show.say(
 # A measure of sensitivity is useful if it ranks windows as real noise does. In each fold we take the rank
 # correlation, over windows, between each measure and the flip rate.
 #
-# Expect the scaling to matter. Our noise is proportional to each feature's spread, while a gradient
+# Expect the scaling to matter. The default noise is proportional to each feature's spread, while a gradient
 # measures steps of the same raw size in every feature. Only after z-scoring are the two alike.
 
 # %%
-other_scaling = "zscore" if study.parameters["scaling"] == "none" else "none"
-rescaled = lab.run_study(dataset, **parameters | {"scaling": other_scaling})
-
 axes, rows = show.panels(2), []
 for ax, result in zip(axes, (study, rescaled)):
-    flips, name = result.flips(noise), result.parameters["scaling"]
-    ax.loglog(flips.gradient_rms, flips.flip_rate.where(flips.flip_rate > 0), ".", alpha=0.2)
+    flips, name = result.flips(), result.parameters["scaling"]
+    flipping = flips[flips.flip_rate > 0]
+    ax.loglog(flipping.gradient_rms, flipping.flip_rate, ".", alpha=0.2)
     ax.set(xlabel="RMS gradient norm", ylabel="flip rate (where above 0)", title=f"scaling: {name}")
     for measure in ("sensitivity", "gradient_rms"):
         rho = flips.groupby("fold")[[measure, "flip_rate"]].corr("spearman").flip_rate[:, measure]
@@ -194,11 +196,11 @@ show.table(rows, 2)
 #
 # ## Do the claims hold?
 #
-# Each claim has one fixed criterion, which is the same for all data. Here is the evidence for our data, and
+# Each claim has one fixed criterion, which is the same for all data and all units. Here is the evidence for our data, and
 # then the verdicts on the others. Wine and digits set one class against the rest.
 
 # %%
-show.table(study.claims)
+show.report(study, "claims")
 
 # %%
 method = {name: parameters[name] for name in ("folds", "seed", "repeats", "n_jobs")}

@@ -10,16 +10,20 @@
 # # 11. Comparing runs
 #
 # **Which parameters change the result, and which only add noise?**
-#
+
+# %% [markdown] tags=["notebook-only"]
 # `lab sweep` runs a notebook over a grid of parameters, writes one table with a row for each run, and then
 # runs this notebook on that table. On its own, this notebook makes a small table of the same form.
 
 # %% tags=["parameters"]
 runs = None  # a sweep's runs.csv
-results = None  # the result columns to plot; by default the first four that vary
+results = None  # the result columns to plot; by default the main ones that vary
 
 # %%
+import os
 from itertools import product
+from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -28,62 +32,117 @@ from lab import show
 
 show.setup()
 
-# %% [markdown]
-# ## The table
-#
-# Parameters stand to the left of `status`, and results to the right of `error`. Without a sweep, the
-# runs are the breast cancer table with no threshold, for two scalings, two mixture sizes and three seeds.
-
 
 # %%
 def example(scaling, gaussians, seed):
-    settings = {"scaling": scaling, "gaussians": gaussians, "seed": seed}
+    settings = {"data": "wdbc", "scaling": scaling, "gaussians": gaussians, "seed": seed}
     study = lab.run_study(lab.load_data("wdbc"), thresholds=[1], **settings)
     open_window = study.summary.query("lambda_min == 0 and lambda_max == inf").iloc[0]
-    return {
-        **settings,
-        "status": "done",
-        "error": None,
-        **open_window[["accuracy", "gradient_rms"]],
-    }
+    return {**settings, "status": "done", "error": None, **open_window[["accuracy", "auc"]]}
 
 
 if runs is None:
+    show.say("This example is the paper's classifier with no threshold, on the breast cancer table.")
     table = pd.DataFrame(example(*run) for run in product(["none", "zscore"], [1, "bic"], range(3)))
 else:
-    table = pd.read_csv(runs, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(runs, keep_default_na=False, na_values=[""], dtype={"run": str})
+table.index = pd.RangeIndex(1, len(table) + 1, name="number")
+
+# %% [markdown]
+# ## The runs
 
 # %%
-done = table[table.status == "done"].reset_index(drop=True)
-settings = done.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore").fillna("default")
+settings = table.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore")
+settings = settings.map(lambda v: "default" if pd.isna(v) else f"{v:.10g}" if isinstance(v, float) else str(v))
 varied = [name for name in settings if settings[name].nunique() > 1]
-numbers = done.loc[:, "error":].drop(columns="error").select_dtypes("number")
-finite = numbers.loc[:, (numbers.abs() < float("inf")).all()]
-plotted = results or [name for name in finite if finite[name].nunique() > 1][:4]
+done, failed = table[table.status == "done"], table[table.status != "done"]
 
-show.say(f"{len(done)} of {len(table)} runs finished.")
-show.table(
-    done.filter(["run"]).join(settings[varied]).join(numbers[plotted or list(numbers)]).head(50)
-)
+lines = [f"{len(done)} of {len(table)} runs finished."]
+if "data_name" in done:
+    lines.append(f"The data: {', '.join(map(show.literal, done.data_name.unique()))}.")
+fixed = [show.literal(f"{name} = {settings[name].iloc[0]}") for name in settings if name not in varied]
+lines.append(f"The same in every run: {', '.join(fixed)}." if fixed else "No other parameter was set.")
+show.say(" ".join(lines))
+
+
+# %%
+def describe(number):
+    given = ", ".join(show.literal(f"{name} = {settings[name][number]}") for name in varied)
+    if number in failed.index:
+        return f"{number}. {given}: **failed.** {show.literal(failed.error[number])}"
+    if runs is None:
+        return f"{number}. {given}"
+    page = Path(os.path.relpath(Path(runs).parent / "runs" / table.run[number] / "report.html"))
+    return f"{number}. {given}: [report]({quote(page.as_posix())})"
+
+
+show.say("\n".join(map(describe, table.index)))
+
+# %% [markdown]
+# ## What each run found
+
+# %%
+numbers = done.loc[:, "error":].drop(columns="error").select_dtypes("number")
+if "window_components" in numbers:
+    show.say(
+        "The window is the one that the run names. The AUCs and flips are by nested cross-validation, "
+        "so a window's are those of the rule that chose it."
+    )
+    window = {"window_min": "λ_min", "window_max": "λ_max", "window_components": "components"}
+    window |= {"accuracy": "accuracy", "accuracy_no_threshold": "with no threshold", "auc": "AUC"}
+    show.table(numbers[list(window)].rename(columns=window).assign(flips=numbers.flip_rate))
+    others = {"noise_aware_auc": "noise-aware AUC", "noise_aware_flip_rate": "noise-aware flips"}
+    others |= {"logistic_auc": "logistic AUC"}
+    show.table(numbers[list(others)].rename(columns=others), 4)
+else:
+    for start in range(0, numbers.shape[1] if len(numbers) else 0, 5):
+        show.table(numbers.iloc[:, start : start + 5])
 
 # %% [markdown]
 # ## One parameter at a time
 #
-# Each dot is a run, and each diamond a mean. Put `seed` in the grid: it changes nothing but luck,
-# so a parameter matters where its diamonds lie farther apart than the seed's.
+# Each dot is a run, and each diamond a mean. If `seed` is in the grid, it changes nothing but luck, so a
+# parameter matters where its diamonds lie farther apart than the seed's. Gradients, ∇c and thresholds
+# have the features' units, so they are not plotted unless you name them in `results`.
 
 # %%
-for result in plotted if varied else []:
-    shown = settings[varied].astype(str).assign(**{result: numbers[result]})
-    axes = show.panels(len(varied), height=2.6)
-    for ax, name in zip(axes if len(varied) > 1 else [axes], varied):
-        show.dots(shown, name, result, ax=ax)
-    show.figure(axes, f"{result} in each run, by {', '.join(varied)}.")
+finite = [name for name in numbers if (numbers[name].abs() < float("inf")).all()]
+main = ["noise_aware_auc", "noise_aware_flip_rate", "auc", "flip_rate"]
+comparable = [name for name in finite if not any(w in name for w in ("gradient", "sensitivity", "window_m"))]
+candidates = main if set(main) <= set(finite) else comparable
+plotted = results or [name for name in candidates if numbers[name].nunique() > 1]
 
-    means = {name: shown.groupby(name)[result].mean() for name in varied}
+
+# %%
+def short(values):
+    """Values that an axis can show as they are, or else letters with a key."""
+    if all(len(value) <= 18 and all(ord(c) < 0x500 for c in value) for value in values):
+        return values
+    letters = {value: f"#{k}" for k, value in enumerate(values.unique(), 1)}
+    key = ", ".join(f"{letter} is {show.literal(value)}" for value, letter in letters.items())
+    show.say(f"In the plots of {show.literal(values.name)}, {key}.")
+    return values.map(letters)
+
+
+shown = pd.DataFrame({name: short(settings[name][done.index]) for name in varied})
+compared = [name for name in varied if shown[name].nunique() > 1]
+
+# %%
+for result in plotted if compared else []:
+    frame = shown.assign(**{result: numbers[result]})
+    for start in range(0, len(compared), 3):
+        names = compared[start : start + 3]
+        axes = show.panels(len(names), height=1.8 + 0.22 * min(shown[names].nunique().max(), 60))
+        for ax, name in zip(axes if len(names) > 1 else [axes], names):
+            show.dots(frame, name, result, ax=ax).locator_params(axis="x", nbins=4)
+        show.figure(axes, f"{result} in each run, by {', '.join(names)}.")
+
+    means = {name: frame.groupby(name)[result].mean() for name in compared}
     ranges = {name: mean.max() - mean.min() for name, mean in means.items()}
     top = max(ranges, key=ranges.get)
     show.say(
         f"The means of {show.literal(result)} differ most, by {ranges[top]:.3g}, over {show.literal(top)}."
     )
+if not (plotted and compared):
+    show.say("There is nothing to plot: that needs a parameter and a result that both vary.")
 show.versions()

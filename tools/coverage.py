@@ -36,7 +36,9 @@ def covered(case: str, seed: int) -> dict[str, bool]:
     study = lab.run_study(*sample(150, *CASES[case], rng), seed=seed, n_jobs=1)
     X, y, _ = sample(20_000, *CASES[case], rng)
     ends = study.evaluation.query("metric == 'auc'").set_index("method")
-    truth = {m: lab.auc(y, study.predict(X, model).probability, True) for m, model in MODELS.items()}
+    truth = {
+        m: lab.auc(y, study.predict(X, model).probability, True) for m, model in MODELS.items()
+    }
     return {m: ends.low[m] <= truth[m] <= ends.high[m] for m in MODELS}
 
 

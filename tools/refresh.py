@@ -7,14 +7,17 @@ from pathlib import Path
 
 from lab._base.files import staged
 from lab._base.threads import in_threads
-from lab._run import notebooks
+from lab._jupyter import notebooks
+from lab._jupyter.running import execute
+from tools.parameters_cell import rewritten
 
 
 def refresh(source: Path) -> str | None:
     """Write the executed notebook, without the times and ids that would differ on every run."""
+    source.write_text(rewritten(source.read_text("utf-8")), "utf-8", newline="\n")
     notebook, started = notebooks.read(source), time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        done, error = notebooks.execute(notebook, {}, Path(folder))
+        done, error = execute(notebook, {}, Path(folder))
     noise = [output.text for output in notebooks.outputs(done) if output.get("name") == "stderr"]
     if error or noise:
         return f"{source.name}: {error or noise[0]}"
@@ -30,7 +33,7 @@ def refresh(source: Path) -> str | None:
 
 
 def compile_kernels() -> None:
-    """Pay for compilation here, so that its announcement does not land in a notebook."""
+    """Pay for compilation once, so that nbval does not meet its announcement."""
     import lab
 
     lab.haralick([[0, 1], [1, 0]], [1])

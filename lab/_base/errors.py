@@ -56,7 +56,9 @@ def refuse(problems: list[str]) -> None:
         raise InputError(problems[0])
     if problems:
         rest = [f"... and {len(problems) - 30} more."] if len(problems) > 30 else []
-        raise InputError("\n- ".join([f"There are {len(problems)} problems:", *problems[:30], *rest]))
+        raise InputError(
+            "\n- ".join([f"There are {len(problems)} problems:", *problems[:30], *rest])
+        )
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

@@ -12,6 +12,8 @@ from typing import Any
 from lab._base import kinds as k
 from lab._base.errors import InputError, unknown
 
+PROGRESS = "LAB_PROGRESS"  # an environment variable: set, it makes long work show a bar
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -131,7 +133,9 @@ def names_in(*groups: Any) -> list[str]:
 
 
 STUDY: dict[str, Parameter] = {
-    "data": Parameter("wdbc", k.TEXT, "a table, a folder of images, or wdbc, wine, digits, textures")
+    "data": Parameter(
+        "wdbc", k.TEXT, "a table, a folder of images, or wdbc, wine, digits, textures"
+    )
 } | {item.name: item.metadata["parameter"] for group in GROUPS for item in fields(group)}
 
 
@@ -172,7 +176,9 @@ def parse(name: str, value: Any) -> Any:
 
 def settle(given: Mapping[str, Any]) -> Settings:
     """Check and parse `given`, and fill in the defaults. None stands for the default."""
-    values = {name: parse(name, value) for name, value in (dict.fromkeys(STUDY) | {**given}).items()}
+    values = {
+        name: parse(name, value) for name, value in (dict.fromkeys(STUDY) | {**given}).items()
+    }
     if values["lambda_max"] == math.inf:  # JSON has no infinity
         values |= {"lambda_min": values["lambda_min"] or 0.0, "lambda_max": None}
     groups = [group(**{name: values[name] for name in names_in(group)}) for group in GROUPS]

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-PROGRESS = "LAB_PROGRESS"  # an environment variable: set, it makes long work show a bar
 T = TypeVar("T")
 R = TypeVar("R")
 

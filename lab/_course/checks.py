@@ -1,79 +1,104 @@
-"""Self-checks: run a student's function on several inputs, and answer with a hint."""
+"""Self-checks, and running a lesson on the student's own functions."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from typing import Any
-
-import numpy as np
+from importlib import import_module
+from types import SimpleNamespace
 
 from lab._base.errors import unknown
-from lab._show.exercises import EXERCISES, Case, Exercise
-from lab._show.output import literal, publish
+from lab._course.exercise import (
+    PASSED,
+    REGISTRY,
+    UNTRIED,
+    WRONG,
+    Exercise,
+    Function,
+    Verdict,
+    judge,
+)
+from lab._show.output import publish
 
-PASSED, WRONG, UNTRIED = "passed", "not yet", "not attempted"
-
-
-def _answers(function: Callable[..., Any], cases: list[Case], *extra: str) -> list[Any]:
-    return [function(*deepcopy(case), *extra) for case in cases]
-
-
-def _agree(exercise: Exercise, got: list[Any], wanted: list[Any]) -> bool:
-    return all(
-        np.allclose(
-            exercise.observe(a), exercise.observe(b), exercise.tolerance, exercise.tolerance
-        )
-        for a, b in zip(got, wanted, strict=True)
-    )
+_endless: dict[Function, Verdict] = {}  # answers that ran out of time, which are not run again
 
 
-def _off_by_a_constant(exercise: Exercise, function: Callable[..., Any], case: Case) -> bool:
-    """Whether the answer is a fixed multiple of the right one as the first argument moves."""
-    moved = [(case[0] + shift, *case[1:]) for shift in (0.0, 0.3, -0.7)]
-    ratio = np.ravel(_answers(function, moved)) / np.ravel(_answers(exercise.reference, moved))
-    return bool(ratio[0] > 0 and np.allclose(ratio, ratio[0]))
+def known() -> dict[str, Exercise]:
+    """Every exercise by name. A teacher's own takes the place of one of ours."""
+    theirs = dict(REGISTRY)
+    import_module("lab._course.exercises")
+    REGISTRY.update(theirs)
+    return REGISTRY
 
 
-def judge(name: str, function: Callable[..., Any]) -> tuple[str, str]:
-    """The status of an answer to one exercise, and what to tell the student."""
-    exercise = EXERCISES[name]
-    cases = exercise.cases(np.random.default_rng(0))
-    wanted = _answers(exercise.reference, cases)
-    try:
-        with np.errstate(all="ignore"):
-            answers = _answers(function, cases)
-            if all(answer is None or answer is ... for answer in answers):
-                return UNTRIED, "The function returns nothing so far. End it with `return`."
-            got = [np.asarray(answer, dtype=float).squeeze() for answer in answers]
-            for mine, right in zip(got, wanted, strict=True):
-                if mine.shape != np.shape(right):
-                    size = f"shape {np.shape(right)}" if np.ndim(right) else "a single number"
-                    return WRONG, f"The answer should be {size}, and yours has shape {mine.shape}."
-            if _agree(exercise, got, wanted):
-                return PASSED, f"Right on all {len(cases)} test inputs."
-            for slip, hint in exercise.hints.items():
-                if slip == "constant":
-                    if _off_by_a_constant(exercise, function, cases[0]):
-                        return WRONG, hint
-                elif _agree(exercise, got, _answers(exercise.reference, cases, slip)):
-                    return WRONG, hint
-    except NotImplementedError:
-        return UNTRIED, "Write your answer in the function above, run that cell, then run this one."
-    except Exception as error:  # whatever the student's code raises is feedback, not a crash
-        return WRONG, f"Your function raised {literal(f'{type(error).__name__}: {error}')}."
-    return WRONG, f"The values differ from the expected ones. {exercise.nudge}"
+def _exercise(function: Function) -> Exercise:
+    name = str(getattr(function, "__name__", function))
+    if name not in known():
+        raise unknown("exercise", name, known())
+    return known()[name]
 
 
-def report(name: str, function: Callable[..., Any]) -> None:
+def _verdict(exercise: Exercise, function: Function) -> Verdict:
+    verdict = _endless.get(function) or judge(exercise, function)
+    if verdict.endless:
+        _endless[function] = verdict
+    return verdict
+
+
+def report(name: str, function: Function) -> None:
     """Show the verdict, and mark it for `lab check` to collect."""
-    status, message = judge(name, function)
-    sign = {PASSED: "✓", WRONG: "✗", UNTRIED: "○"}[status]
-    text = f"**{sign} {status.capitalize()}: `{name}`.** {message}"
-    publish({"text/markdown": text}, {"lab_checks": {name: status}})
+    verdict = _verdict(known()[name], function)
+    sign = {PASSED: "✓", WRONG: "✗", UNTRIED: "○"}[verdict.status]
+    text = f"**{sign} {verdict.status.capitalize()}: `{name}`.** {verdict.message}"
+    publish({"text/markdown": text}, {"lab_checks": {name: verdict.status}})
 
 
-def check(function: Callable[..., Any]) -> None:
-    """Test your answer to a code exercise, which is recognised by the function's name."""
-    name = getattr(function, "__name__", function)
-    if name not in EXERCISES:
-        raise unknown("exercise", name, EXERCISES)
-    report(str(name), function)
+def check(function: Function) -> None:
+    """Test your answer to a code exercise, and show a hint if it is wrong.
+
+    Parameters
+    ----------
+    function : function
+        The exercise is recognised by its name.
+
+    Examples
+    --------
+    >>> def cost_threshold(cost_miss, cost_alarm):
+    ...     return 0.5
+    >>> lab.check(cost_threshold)
+    """
+    report(_exercise(function).name, function)
+
+
+def use(*functions: Function) -> SimpleNamespace:
+    """Your answers, for later cells to run on. It says whose function each one is.
+
+    The reference stands in for an answer that is missing, raises, or has the wrong shape. Any
+    other wrong answer is used as it is, so that you can see what it does.
+
+    Parameters
+    ----------
+    *functions : answers to exercises
+
+    Returns
+    -------
+    An object with each function as an attribute.
+
+    Examples
+    --------
+    >>> def cost_threshold(cost_miss, cost_alarm):
+    ...     raise NotImplementedError
+    >>> lab.use(cost_threshold).cost_threshold(3, 1)
+    0.25
+    """
+    chosen, right, wrong, absent = {}, list[str](), list[str](), list[str]()
+    for function in functions:
+        exercise = _exercise(function)
+        verdict = _verdict(exercise, function)
+        chosen[exercise.name] = function if verdict.usable else exercise.reference
+        kind = right if verdict.status == PASSED else wrong if verdict.usable else absent
+        kind.append(f"`{exercise.name}`")
+    lines = [
+        (right, "Using your {}."),
+        (wrong, "**Using your {}, which has not passed its check,** so what follows may be wrong."),
+        (absent, "**Using the reference for {}** until yours works. Then run this cell again."),
+    ]
+    text = " ".join(line.format(", ".join(names)) for names, line in lines if names)
+    publish({"text/markdown": text}, {"lab_use": {}})
+    return SimpleNamespace(**chosen)

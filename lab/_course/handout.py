@@ -1,40 +1,81 @@
 """Student copies of the notebooks: stubs for solutions, and no outputs."""
 
 import re
+from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
+from lab._base.errors import InputError
 from lab._base.files import staged
-from lab._run import notebooks
+from lab._course.lessons import Lesson
+from lab._jupyter import notebooks
 
-_SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n.*?# END SOLUTION", re.MULTILINE | re.DOTALL)
+SOLUTION = re.compile(r"(?ms)^([ \t]*)#+ *BEGIN SOLUTION *\n(.*?)[ \t]*#+ *END SOLUTION *$")
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def student_copy(path: Path) -> notebooks.Notebook:
-    """A shipped notebook without its solutions. Only known metadata is carried over."""
-    notebook = notebooks.read(path)
-    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "lab": {"notebook": path.stem}}
+def _stub(solution: re.Match[str]) -> str:
+    in_function = "raise NotImplementedError  # replace this line with your answer"
+    return solution[1] + (in_function if solution[1] else "# Your code here.")
+
+
+def without_solution(cell: Any) -> str:
+    """A cell's source as the student gets it."""
+    if notebooks.tagged(cell, "solution") and not SOLUTION.search(cell.source):
+        return "*Your answer:*" if cell.cell_type == "markdown" else "# Try it here."
+    source = SOLUTION.sub(_stub, cell.source)
+    if cell.cell_type == "code" and re.search(r"(?i)#\s*(begin|end)\s+solution", source):
+        raise InputError(
+            "A solution would be handed out: its markers must be # BEGIN SOLUTION and # END SOLUTION, "
+            f"each on its own line. The cell starts with {cell.source[:50]!r}."
+        )
+    return source
+
+
+def blank(lesson: Lesson) -> notebooks.Notebook:
+    """The lesson without outputs. Only known metadata is carried over."""
+    notebook = deepcopy(lesson.notebook)
+    about = {"notebook": lesson.name, "edition": 2}
+    notebook.metadata = {"kernelspec": notebook.metadata.get("kernelspec", _KERNEL), "lab": about}
     for cell in notebook.cells:
-        if notebooks.tagged(cell, "solution"):
-            is_text = cell.cell_type == "markdown"
-            cell.source = "*Your answer:*" if is_text else "# Try it here."
-        stub = r"\1raise NotImplementedError  # replace this line with your answer"
-        cell.source = _SOLUTION.sub(stub, cell.source)
-        cell.metadata = {"tags": ["parameters"]} if notebooks.tagged(cell, "parameters") else {}
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return notebook
 
 
-def write_copies(folder: Path, *, solved: bool = False) -> tuple[list[str], list[str]]:
+def student_copy(lesson: Lesson) -> notebooks.Notebook:
+    """The lesson without its solutions."""
+    notebook = blank(lesson)
+    for cell in notebook.cells:
+        cell.source = without_solution(cell)
+        cell.metadata = {
+            "tags": [tag for tag in ("parameters", "notebook-only") if notebooks.tagged(cell, tag)]
+        }
+    return notebook
+
+
+def write_copies(
+    folder: Path, lessons: list[Lesson], *, solved: bool = False
+) -> tuple[list[str], list[str]]:
     """Write each notebook that `folder` lacks. Return the names written and the names kept."""
     written, kept = [], []
-    for path in notebooks.shipped():
-        if (folder / path.name).exists():
+    copies = [deepcopy(lesson.notebook) if solved else student_copy(lesson) for lesson in lessons]
+    for lesson, notebook in zip(lessons, copies, strict=True):
+        path = folder / f"{lesson.name}.ipynb"
+        lesson.write_files(folder)
+        if path.exists():
             kept.append(path.name)
             continue
-        notebook = notebooks.read(path) if solved else student_copy(path)
         notebook.metadata.pop("jupytext", None)  # the copy has no paired source
-        with staged(folder / path.name) as scratch:
+        with staged(path) as scratch:
             notebooks.write(notebook, scratch)
         written.append(path.name)
     return written, kept
+
+
+def holds_student_copies(folder: Path) -> bool:
+    """Whether any notebook in `folder` came from a handout, or cannot be told from one."""
+    try:
+        return any("lab" in notebooks.read(path).metadata for path in folder.glob("*.ipynb"))
+    except InputError:
+        return True

@@ -1,12 +1,15 @@
-"""Marking completed copies. This executes the students' code, with the user's own rights."""
+"""A quick look at completed copies. This executes the students' code, with the user's own rights."""
 
+import io
 import logging
 import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 from nbclient import NotebookClient
@@ -15,15 +18,23 @@ from nbformat.v4 import new_code_cell
 
 from lab._base.errors import InputError
 from lab._base.threads import in_threads
-from lab._run import notebooks
-from lab._show.exercises import EXERCISES
+from lab._course.exercise import SECONDS
+from lab._course.lessons import Lesson, code_of
+from lab._jupyter import notebooks
+from lab._jupyter.running import own_kernel
 
-_RECHECK = """\
-from lab._show.checks import report as _report
-for _name in {names!r}:
-    if _name in globals():
-        _report(_name, globals()[_name])
-"""
+MAX_BYTES = 50_000_000  # of one notebook, or one zip inside a zip
+_RECHECK = (
+    "from lab._course.checks import report as _report\nif {0!r} in globals(): _report({0!r}, {0})"
+)
+_DEFINITIONS = re.compile(r"(?m)^(def|import|from) ")
+# The exercises of copies that have no edition in their metadata.
+_FIRST_EDITION = {
+    "gaussian_density", "sample_gaussian", "sigmoid_bias", "fisher_criterion", "fisher_direction",
+    "roc_area", "cost_threshold", "mahalanobis_distance", "whiten", "pca_eigenvalues", "log_peak",
+    "bic", "sensitivity_coefficient", "vertical_cooccurrence", "contrast",
+}  # fmt: skip
+Submission = tuple[str, bytes | Path]
 
 
 class _Client(NotebookClient):
@@ -31,72 +42,146 @@ class _Client(NotebookClient):
 
     def output(self, outs: Any, msg: Any, display_id: Any, cell_index: int) -> Any:
         if "lab_checks" in msg["content"].get("metadata", {}):
-            return super().output(outs, msg, display_id, cell_index)
+            return super().output(outs, msg, None, cell_index)
         return None
 
 
-def _exercises(notebook: notebooks.Notebook) -> list[str]:
-    """Every exercise of the copy's lesson, including any that the student deleted."""
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    lessons = {EXERCISES[n].lesson for n in re.findall(r"def (\w+)\(", code) if n in EXERCISES}
-    if number := re.match(r"\d+", str(notebook.metadata.get("lab", {}).get("notebook"))):
-        lessons = {int(number[0])}
-    return [name for name, exercise in EXERCISES.items() if exercise.lesson in lessons]
+def _lesson_of(
+    notebook: notebooks.Notebook, lessons: list[Lesson]
+) -> tuple[Lesson, list[str]] | None:
+    """The copy's lesson and all its exercises, including any that the student deleted."""
+    about, defined = (
+        notebook.metadata.get("lab", {}),
+        set(re.findall(r"def (\w+)\(", code_of(notebook))),
+    )
+    named = [lesson for lesson in lessons if lesson.name == about.get("notebook")]
+    sharing = [lesson for lesson in lessons if defined & set(lesson.exercises)]
+    if not (named or (sharing and not about)):
+        return None
+    lesson = max(named or sharing, key=lambda lesson: len(defined & set(lesson.exercises)))
+    first = [name for name in lesson.exercises if name in _FIRST_EDITION]
+    is_first = first and "edition" not in about and not defined & (set(lesson.exercises) - {*first})
+    return (lesson, first if is_first else list(lesson.exercises)) if lesson.exercises else None
 
 
-def _run(notebook: notebooks.Notebook, seconds: float) -> str:
-    """Run every cell, errors or not, within the time. Return what cut it short, if anything."""
-    deadline = time.monotonic() + seconds
+def _run(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], seconds: float) -> str:
+    """Run every cell, errors or not, and then the checks. Return what went wrong, if anything.
+
+    A cell is interrupted after a quarter of the time. When all of it is gone, only cells that
+    define something are still run.
+    """
+    theirs, deadline, slow = len(notebook.cells), time.monotonic() + seconds, []
+    sources = [*(f"import {module}" for module in lesson.modules), *map(_RECHECK.format, names)]
+    notebook.cells += [new_code_cell(source) for source in sources]  # type: ignore[no-untyped-call]
+    limit, started = max(seconds / 4, SECONDS + 4), [0.0]
+
+    def starting(cell: Any, cell_index: int) -> None:
+        started[0] = time.monotonic()
+        if cell_index < theirs and started[0] > deadline and not _DEFINITIONS.search(cell.source):
+            cell.source = ""
+
+    def finished(cell: Any, cell_index: int, execute_reply: Any) -> None:
+        if time.monotonic() - started[0] >= limit:
+            slow.append(cell_index + 1)
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        lesson.write_files(Path(folder))
         client = _Client(
             notebook,
-            kernel_manager_class=notebooks.own_kernel(Path(folder), threads=1),
-            timeout_func=lambda cell: max(1, round(deadline - time.monotonic())),
+            kernel_manager_class=own_kernel(Path(folder), threads=1),
+            timeout=int(limit) + 1,
+            interrupt_on_timeout=True,
+            error_on_timeout={"ename": "Timeout", "evalue": "", "traceback": []},
             allow_errors=True,
             shutdown_kernel="immediate",
             store_widget_state=False,
+            on_cell_start=starting,
+            on_cell_executed=finished,
         )
         client.log.setLevel("CRITICAL")
         try:
             client.execute(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        except CellTimeoutError:
-            return f"stopped at the time limit of {seconds:g} s"
-        except DeadKernelError:
+        except (CellTimeoutError, DeadKernelError):
             return "the kernel died"
-    return ""
+    return f"cell {slow[0]} was stopped at the time limit of {limit:g} s" if slow else ""
 
 
-def _mark_one(path: Path, seconds: float) -> list[tuple[str, str, str, str]]:
+def _mark_one(
+    submission: Submission, lessons: list[Lesson], seconds: float
+) -> list[tuple[str, ...]]:
+    name, content = submission
     try:
-        notebook = notebooks.read(path)
-        names = _exercises(notebook)
-        if not names:
-            return [(str(path), "", "no exercises", "")]
+        notebook = (
+            notebooks.read(content)
+            if isinstance(content, Path)
+            else notebooks.read(Path(name), content)
+        )
+        if not (found := _lesson_of(notebook, lessons)):
+            held = str(notebook.metadata.get("lab", {}).get("notebook", ""))
+            return [(name, "", "no exercises", "", held)]
         for cell in notebook.cells:  # stored outputs prove nothing
             if cell.cell_type == "code":
                 cell.outputs = []
-        notebook.cells.append(new_code_cell(_RECHECK.format(names=names)))  # type: ignore[no-untyped-call]
-        note = _run(notebook, seconds)
+        note = _run(notebook, *found, seconds)
     except Exception as error:  # one broken notebook must not stop the class's marking
-        return [(str(path), "", "unreadable", " ".join(str(error).split())[:200])]
+        return [(name, "", "unreadable", " ".join(str(error).split())[:200], "")]
     results = notebooks.marked(notebook, "lab_checks")
     absent = "not reached" if note else "missing"
-    return [(str(path), name, results.get(name, absent), note) for name in names]
+    return [(name, each, results.get(each, absent), note, found[0].name) for each in found[1]]
 
 
-def mark(paths: list[Path], seconds: float, n_jobs: int) -> pd.DataFrame:
-    """A row for each notebook and exercise. A folder stands for the notebooks below it."""
+def _hidden(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in Path(name).parts)
+
+
+def _in_zip(name: str, file: Path | io.BytesIO, nested: bool = False) -> Iterator[Submission]:
+    """The notebooks of a zip, and of zips directly inside it. Nothing is unpacked to disk."""
+    try:
+        with ZipFile(file) as archive:
+            for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+                inner, kind = f"{name}/{entry.filename}", Path(entry.filename).suffix.lower()
+                if (
+                    _hidden(entry.filename)
+                    or kind not in (".ipynb", ".zip")
+                    or (kind == ".zip" and nested)
+                ):
+                    continue
+                if entry.file_size > MAX_BYTES:
+                    yield inner, b"over the limit of 50 MB"
+                elif kind == ".zip":
+                    yield from _in_zip(inner, io.BytesIO(archive.read(entry)), nested=True)
+                else:
+                    yield inner, archive.read(entry) or b" "
+    except (BadZipFile, RuntimeError) as error:  # the second is for a password
+        if not nested:
+            raise InputError(f"{name} cannot be read as a zip file: {error}") from None
+        yield name, b"a damaged zip file"
+
+
+def _submissions(path: Path) -> Iterator[Submission]:
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.suffix.lower() == ".ipynb" and not _hidden(str(file.relative_to(path))):
+                yield str(file), file
+            elif file.suffix.lower() == ".zip" and file.is_file():
+                yield from _in_zip(str(file), file, nested=True)
+    elif path.suffix.lower() == ".zip":
+        yield from _in_zip(str(path), path)
+    else:
+        yield str(path), path
+
+
+def mark(paths: list[Path], lessons: list[Lesson], seconds: float, n_jobs: int) -> pd.DataFrame:
+    """A row for each notebook and exercise. A folder or zip stands for the notebooks in it."""
     if not 0 < seconds < 1e6:
         raise InputError(f"The time limit must be a positive number of seconds; got {seconds:g}.")
-    files = [
-        file
-        for path in paths
-        for file in (sorted(path.rglob("*.ipynb")) if path.is_dir() else [path])
-        if ".ipynb_checkpoints" not in file.parts
-    ]
-    if not files:
-        raise InputError("There are no .ipynb files there.")
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # a stopped kernel leaves tasks pending
-    marked = in_threads(lambda file: _mark_one(file, seconds), files, n_jobs)
-    rows = [row for rows in marked for row in rows]
-    return pd.DataFrame(rows, columns=["notebook", "exercise", "status", "note"])
+    found = (submission for path in paths for submission in _submissions(path))
+    rows = [
+        row
+        for each in in_threads(lambda s: _mark_one(s, lessons, seconds), found, n_jobs)
+        for row in each
+    ]
+    if not rows:
+        raise InputError("There are no .ipynb files there.")
+    return pd.DataFrame(rows, columns=["notebook", "exercise", "status", "note", "lesson"])

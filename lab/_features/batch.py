@@ -92,7 +92,9 @@ def _each(
     yield from tqdm(results, title, len(items), unit="image", disable=not progress)
 
 
-def _range_of_all(items: list[Item], cache: Cache, n_jobs: int, progress: bool) -> tuple[float, float]:
+def _range_of_all(
+    items: list[Item], cache: Cache, n_jobs: int, progress: bool
+) -> tuple[float, float]:
     """The darkest and the brightest value in the whole set."""
 
     def ends(item: Item) -> Floats:

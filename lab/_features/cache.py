@@ -35,7 +35,9 @@ class Cache:
 
     def _flush(self) -> None:
         with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", self._pending.items())
+            self._db.executemany(
+                "INSERT OR REPLACE INTO cache VALUES (?, ?)", self._pending.items()
+            )
         self._pending.clear()
 
     def close(self) -> None:

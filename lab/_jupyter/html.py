@@ -1,11 +1,20 @@
 """Notebook outputs and mathematics as HTML that needs no script and no network."""
 
+from base64 import b64encode
 from html import escape
+from pathlib import Path
 from typing import Any
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+
+def style_sheet() -> str:
+    """The style of reports and the site, with its maths font inside it."""
+    here = Path(__file__).parent
+    font = "data:font/woff2;base64," + b64encode((here / "maths.woff2").read_bytes()).decode()
+    return (here / "page.css").read_text("utf-8").replace("maths.woff2", font)
 
 
 def mathml(latex: str, block: bool) -> str:
@@ -25,12 +34,12 @@ def markdown(text: str) -> str:
     return str(_MARKDOWN.render(text))
 
 
-def output_html(output: Any, picture: str | None = None) -> str:
-    """One cell output. `picture` is the address of its image, which is otherwise embedded."""
+def output_html(output: Any) -> str:
+    """One cell output, with any picture embedded."""
     data = output.get("data", {})
     if "image/png" in data:
         alt = output.metadata.get("image/png", {}).get("alt", "A figure")
-        source = picture or "data:image/png;base64," + data["image/png"]
+        source = "data:image/png;base64," + data["image/png"]
         return f'<img src="{escape(source)}" alt="{escape(alt)}">'
     if "text/html" in data:
         return f'<div class="wide" tabindex="0">{data["text/html"]}</div>'

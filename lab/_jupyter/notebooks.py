@@ -74,4 +74,6 @@ def without_sliders(notebook: Notebook) -> None:
     """Remove the sliders, which are dead without their kernel. Their pictures stay."""
     for cell in notebook["cells"]:
         if "outputs" in cell:
-            cell["outputs"] = [o for o in cell["outputs"] if "lab_slider" not in o.get("metadata", {})]
+            cell["outputs"] = [
+                o for o in cell["outputs"] if "lab_slider" not in o.get("metadata", {})
+            ]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,26 @@ from lab._base.assignments import INJECTED
 from lab._base.errors import InputError
 from lab._jupyter.notebooks import Notebook, tagged, without_sliders
 
-_THREAD_LIMITS = ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_THREAD_LIMITS = (
+    "LOKY_MAX_CPU_COUNT",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+)
+# Imports and figures make millions of small objects, and collecting every 700 takes seconds.
+_FEWER_PAUSES = "--InteractiveShellApp.exec_lines=import gc; gc.set_threshold(200_000); del gc"
 _PASSING = ("Compiling the ", "Warning: ", "\r")  # what `lab` says while it works
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What stopped a notebook, and whether that was a refusal of its input."""
+
+    message: str
+    is_input: bool = False
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def own_kernel(
@@ -36,7 +55,7 @@ def own_kernel(
             super().__init__(**options | {"kernel_name": "python3", "kernel_spec_manager": specs})
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            quiet = [*options.pop("extra_arguments", []), "--log-level=CRITICAL"]
+            quiet = [*options.pop("extra_arguments", []), "--log-level=CRITICAL", _FEWER_PAUSES]
             place = {"cwd": str(folder), "env": environment, "extra_arguments": quiet}
             await super().start_kernel(**options | place)
 
@@ -65,6 +84,7 @@ def _with_parameters(notebook: Notebook, parameters: Mapping[str, Any]) -> Noteb
             del injected["id"]
         place = next((k for k, cell in enumerate(copy.cells, 1) if tagged(cell, "parameters")), 0)
         copy.cells.insert(place, injected)
+        copy.metadata["papermill"] = {"parameters": dict(parameters)}
     return copy
 
 
@@ -89,15 +109,19 @@ def execute(
     *,
     progress: bool = False,
     threads: int | None = None,
+    quick_exit: bool = False,
     variables: Mapping[str, str] | None = None,
-) -> tuple[Notebook, str | None]:
+) -> tuple[Notebook, Failure | None]:
     """Run a notebook in `folder`, as papermill would. Return it, and the error that stopped it.
 
-    It is held in memory, so what ran before a kernel died is not lost.
+    It is held in memory, so what ran before a kernel died is not lost. `quick_exit` saves a
+    second, for a notebook that is known to close its files.
     """
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # a stopped kernel leaves tasks pending
     done, error, reached = _with_parameters(notebook, parameters), None, [0]
-    bar = tqdm(desc="Running", total=len(done.cells), unit="cell", disable=not progress, leave=False)
+    bar = tqdm(
+        desc="Running", total=len(done.cells), unit="cell", disable=not progress, leave=False
+    )
 
     def starting(cell: Any, cell_index: int) -> None:
         bar.update(cell_index - reached[-1])
@@ -107,6 +131,7 @@ def execute(
         done,
         kernel_manager_class=own_kernel(folder, threads, variables),
         timeout=None,
+        shutdown_kernel="immediate" if quick_exit else "graceful",
         startup_timeout=300,
         store_widget_state=False,
         on_cell_start=starting,
@@ -118,9 +143,9 @@ def execute(
             client.execute()
     except CellExecutionError as failure:
         ours = failure.ename == InputError.__name__
-        error = failure.evalue if ours else f"{failure.ename}: {failure.evalue}"
+        error = Failure(failure.evalue if ours else f"{failure.ename}: {failure.evalue}", ours)
     except (DeadKernelError, RuntimeError) as failure:
         when = f"in cell {reached[-1] + 1}" if len(reached) > 1 else f"as it started ({failure})"
-        error = f"The kernel died {when}, perhaps for lack of memory."
+        error = Failure(f"The kernel died {when}, perhaps for lack of memory.")
     without_sliders(done)
     return done, error

@@ -57,7 +57,9 @@ def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
     copies = None
     if perturb:
         copies = np.array([perturbed(g, options.levels, offsets, None, False) for g in cut(256)])
-    return make_dataset(X, y, groups, classes, "textures", layout=Layout(images=True), copies=copies)
+    return make_dataset(
+        X, y, groups, classes, "textures", layout=Layout(images=True), copies=copies
+    )
 
 
 def _bundled_table(name: str, classes: Classes) -> Dataset:
@@ -90,7 +92,9 @@ def load(settings: Settings, progress: bool = False) -> Dataset:
     if (built_in or path.is_dir()) and (misplaced := _changed(settings.table)):
         raise InputError(f"{misplaced[0]} applies to a table file, and {source!r} is not one.")
     if built_in and path.exists():
-        notes.append(f"This is the bundled {source}. For the file or folder here, write ./{source}.")
+        notes.append(
+            f"This is the bundled {source}. For the file or folder here, write ./{source}."
+        )
     if source == "textures":
         data = _textures(settings.images, settings.classes, settings.stability.noise == "perturb")
     elif built_in:

@@ -52,7 +52,9 @@ def flips_of(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> 
         for start in range(0, len(scores), step):
             rows = slice(start, start + step)
             moved = (scores[rows] + draws).reshape(-1, scores.shape[1])
-            said = joint_of(model, moved, kept[rough]).argmax(axis=1).reshape(rough.sum(), _DRAWS, -1)
+            said = (
+                joint_of(model, moved, kept[rough]).argmax(axis=1).reshape(rough.sum(), _DRAWS, -1)
+            )
             chances[rough, rows] = (said != joint[rough, None, :, rows].argmax(axis=2)).mean(axis=1)
     return chances
 

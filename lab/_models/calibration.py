@@ -63,4 +63,8 @@ def calibrate(scores: Floats, codes: Array) -> tuple[Floats, Floats, Floats]:
     useless = theta[:, 0] < _FLATTEST
     theta[useless], loss[useless] = flat, flat_loss[useless]
     slopes = theta[:, 0] / scale
-    return slopes, theta[:, 1:] - slopes[:, None] * centre, (loss - _PRIOR * theta[:, 0] ** 2 / 2) / n
+    return (
+        slopes,
+        theta[:, 1:] - slopes[:, None] * centre,
+        (loss - _PRIOR * theta[:, 0] ** 2 / 2) / n,
+    )

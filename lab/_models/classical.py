@@ -20,7 +20,9 @@ _REMEDY = "Drop collinear features, add rows, or raise ridge; its default follow
 def _scales(X: Floats, within: Floats) -> Floats:
     """A positive variance in each feature's own units: within the classes, where it has one."""
     total, size = spread(X) ** 2, X[0] ** 2
-    return np.select([within > 1e-20 * total + 1e-28 * size, total > 0, size > 0], [within, total, size], 1)
+    return np.select(
+        [within > 1e-20 * total + 1e-28 * size, total > 0, size > 0], [within, total, size], 1
+    )
 
 
 def _moments(X: Floats, codes: Array, ridge: float | None) -> tuple[Floats, Floats]:
@@ -72,7 +74,10 @@ class GaussianBayes(BayesClassifier):
     """
 
     def __init__(
-        self, covariance: str = "shared", priors: ArrayLike | None = None, ridge: float | None = None
+        self,
+        covariance: str = "shared",
+        priors: ArrayLike | None = None,
+        ridge: float | None = None,
     ):
         self.covariance = covariance
         self.priors = priors
@@ -170,7 +175,9 @@ class NearestMean(BayesClassifier):
     array([1, 2])
     """
 
-    def __init__(self, metric: str = "euclidean", covariance: str = "shared", ridge: float | None = None):
+    def __init__(
+        self, metric: str = "euclidean", covariance: str = "shared", ridge: float | None = None
+    ):
         self.metric = metric
         self.covariance = covariance
         self.ridge = ridge

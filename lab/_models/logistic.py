@@ -13,7 +13,9 @@ def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
     """Minimise the log loss plus ½ Σ penalty · w², from `w`."""
 
     def loss(w: Floats) -> float:
-        return float(np.logaddexp(0, np.where(truth, -1, 1) * (rows @ w)).sum() + penalty @ w**2 / 2)
+        return float(
+            np.logaddexp(0, np.where(truth, -1, 1) * (rows @ w)).sum() + penalty @ w**2 / 2
+        )
 
     for _ in range(100):
         p = expit(rows @ w)

@@ -1,6 +1,7 @@
 """Measurement noise, and the chance that it changes a prediction."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -102,8 +103,8 @@ def flip_chance(margin: Floats, width: Floats) -> Floats:
 
 def pair_widths(moved: Floats) -> Floats:
     """From F g for each class (classes, rows, m), the noise's width in each pair's log-odds."""
-    first, second = np.triu_indices(len(moved), 1)
-    return np.array([np.linalg.norm(moved[i] - moved[j], axis=-1) for i, j in zip(first, second, strict=True)])
+    gaps = [first - second for first, second in combinations(moved, 2)]
+    return np.sqrt([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
 
 
 def flip_among(scores: Floats, widths: Floats) -> Floats:

@@ -123,7 +123,9 @@ class NoiseAwareBayes(TunedClassifier):
         rows = basis.of(Z)
         parts = [rows[codes == k] for k in range(len(self.classes_))]
         means = np.array([part.mean(axis=0) for part in parts])
-        scatters = [(part - mean).T @ (part - mean) for part, mean in zip(parts, means, strict=True)]
+        scatters = [
+            (part - mean).T @ (part - mean) for part, mean in zip(parts, means, strict=True)
+        ]
         pooled = sum(scatters) / len(rows) + extra
         own = [scatter / len(part) + extra for scatter, part in zip(scatters, parts, strict=True)]
         paths: list[Path] = [

@@ -87,9 +87,8 @@ class Fitted:
     def widths(self, Z: Floats, noise: Noise) -> Floats:
         """The width of the noise in each pair's log-odds: (settings, pairs, rows)."""
         rows, moved = self.basis.of(Z), self.basis.noise(noise)
-        each = [pair_widths(g) for path in self.paths for g in path.gradients(rows, moved)]
-        full = [np.broadcast_to(width, (len(width), len(Z))) for width in each]
-        return np.asarray(np.sqrt(noise.doses) * np.array(full))
+        doses = np.full(len(Z), np.sqrt(noise.doses))  # a linear score has one width for all rows
+        return np.array([doses * pair_widths(g) for p in self.paths for g in p.gradients(rows, moved)])
 
 
 def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
@@ -100,7 +99,9 @@ def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
         return []
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     splitter = kind(folds, shuffle=True, random_state=seed)
-    splits = [s for s in splitter.split(codes, codes, None if groups is None else cases) if len(s[1])]
+    splits = [
+        s for s in splitter.split(codes, codes, None if groups is None else cases) if len(s[1])
+    ]
     return splits if all(len(set(codes[train])) > codes.max() for train, _ in splits) else []
 
 
@@ -129,13 +130,17 @@ class TunedClassifier(BayesClassifier):
         """Tune, fit and calibrate. Rows with the same value in `groups` share an inner fold."""
         budget = self.max_flips
         if budget is not None and not (isinstance(budget, Real) and 0 <= budget <= 1):
-            raise InputError(f"max_flips must be a share from 0 to 1, such as 0.02; got {budget!r}.")
+            raise InputError(
+                f"max_flips must be a share from 0 to 1, such as 0.02; got {budget!r}."
+            )
         vars(self).update(vars(self._fit_budgets(X, y, groups, [budget])[0]))
         if self.caveat_:
             warnings.warn(self.caveat_, stacklevel=2)
         return self
 
-    def _fit_budgets(self, X: Any, y: Any, groups: Any, budgets: Sequence[float | None]) -> list[Self]:
+    def _fit_budgets(
+        self, X: Any, y: Any, groups: Any, budgets: Sequence[float | None]
+    ) -> list[Self]:
         """A fitted copy for each budget, from one search."""
         rows, codes = self._training_rows(X, y)
         if groups is not None and (np.shape(groups) != codes.shape or pd.isna(groups).any()):
@@ -169,7 +174,9 @@ class TunedClassifier(BayesClassifier):
     ) -> list["_Candidate"]:
         classes = len(self.classes_)
         if not splits:
-            return [_Candidate(self._untuned, 1.0, np.log(np.bincount(codes)), np.nan, np.nan, True)]
+            return [
+                _Candidate(self._untuned, 1.0, np.log(np.bincount(codes)), np.nan, np.nan, True)
+            ]
         found = []
         for block in blocks:
             scores = np.empty((len(block), classes, len(Z)))

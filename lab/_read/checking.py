@@ -21,12 +21,16 @@ def as_floats(X: Any) -> Floats:
         if isinstance(X, pd.DataFrame) and not (X.dtypes == "object").any():
             return np.asarray(X.to_numpy(float, na_value=np.nan))
         cells = np.asarray(X)
-        return np.asarray(np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells, float)
+        return np.asarray(
+            np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells, float
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"X must hold only numbers ({error}). Drop or encode the text.") from None
 
 
-def bad_cells(kind: str, bad: Array, features: Sequence[str], places: Any, remedy: str) -> list[str]:
+def bad_cells(
+    kind: str, bad: Array, features: Sequence[str], places: Any, remedy: str
+) -> list[str]:
     """The message, if any, that names each column with a bad cell and its first such row."""
     found = [
         f"column {features[j]!r}, row {places[bad[:, j].argmax()]} ({bad[:, j].sum()} in all)"

@@ -130,7 +130,9 @@ def fetch_cbis(
 
     def candidates(case: Case) -> list[_Remote]:
         known = [uid for uid in case.series if uid in locations]
-        files = [file for uid in known for file in _listing(session, locations[uid], out / uid, s3_url)]
+        files = [
+            file for uid in known for file in _listing(session, locations[uid], out / uid, s3_url)
+        ]
         return sorted((file for file in files if not file.target.exists()), key=lambda f: f.size)
 
     plans = list(tqdm(in_threads(candidates, wanted, _CONNECTIONS), "Listing", len(wanted)))

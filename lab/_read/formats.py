@@ -102,7 +102,9 @@ def _has_errors(path: Path) -> bool:
         return any(b' t="e"' in parts.read(name) for name in sheets)
 
 
-def sheet_rows(path: Path, sheet: str | None, is_wanted: Callable[[Iterable[object]], bool]) -> Rows:
+def sheet_rows(
+    path: Path, sheet: str | None, is_wanted: Callable[[Iterable[object]], bool]
+) -> Rows:
     """The rows of the named sheet, or else of the only one whose first rows are wanted."""
     with CalamineWorkbook.from_path(path) as book:
         names = {key(name): name for name in book.sheet_names}

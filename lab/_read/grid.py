@@ -243,7 +243,9 @@ def read_grid(path: Path, expected: Sequence[str], options: Table | None = None)
     if not len(grid.rows):
         raise InputError(f"{path.name} has a header and no rows of data.")
     if twice := [name for name, count in Counter(grid.names).items() if name and count > 1]:
-        raise InputError(f"{path.name} has two columns named {listed(map(repr, twice))}. Rename one.")
+        raise InputError(
+            f"{path.name} has two columns named {listed(map(repr, twice))}. Rename one."
+        )
     _refuse_totals(grid)
     if options.sheet is not None and suffix not in WORKBOOKS:
         grid.notes.append(f"{path.name} is not a workbook, so --sheet has no effect.")

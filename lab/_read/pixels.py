@@ -75,7 +75,10 @@ def _dicom(path: Path) -> Picture:
     high, values = low + 2**bits - 1, pixels.astype(np.int32)
     if file.PhotometricInterpretation == "MONOCHROME1":
         values = low + high - values
-    slope, intercept = float(file.get("RescaleSlope") or 1), float(file.get("RescaleIntercept") or 0)
+    slope, intercept = (
+        float(file.get("RescaleSlope") or 1),
+        float(file.get("RescaleIntercept") or 0),
+    )
     if slope < 0:
         values, slope, intercept = low + high - values, -slope, intercept + slope * (low + high)
     return Picture(values, (low, high), slope, intercept)
@@ -140,7 +143,9 @@ def read_mask(path: Path) -> Array:
     values = np.unique(grey).astype(float)
     if len(values) == 1:
         return np.asarray(grey > 0)
-    soft = path.suffix.lower() in JPEG or (len(values) > 8 and values[-1] - values[0] > 2 * len(values))
+    soft = path.suffix.lower() in JPEG or (
+        len(values) > 8 and values[-1] - values[0] > 2 * len(values)
+    )
     soft = soft or len(values) > 100
     return np.asarray(opaque & (grey > (values[[0, -1]].mean() if soft else values[0])))
 

@@ -28,7 +28,9 @@ _EMPTY = "it is empty"
 def _text_reason(grid: Grid, column: int, values: Floats, text: Array) -> str | None:
     """Why a column with text in it is no feature. None if it is a faulty column of numbers."""
     cells = [cell for cell, is_text in zip(grid.text(column), text, strict=True) if is_text]
-    faulty = sum(bool(_MEASUREMENT.fullmatch(c) or numbers.SPREADSHEET_ERROR.match(c)) for c in cells)
+    faulty = sum(
+        bool(_MEASUREMENT.fullmatch(c) or numbers.SPREADSHEET_ERROR.match(c)) for c in cells
+    )
     if np.isfinite(values).sum() + faulty >= (np.isfinite(values).sum() + len(cells)) / 2:
         return None
     return "it holds text, such as names, dates or codes"
@@ -46,7 +48,9 @@ def _reason(grid: Grid, column: int, values: Floats, text: Array, labels: Array)
     if _ABOUT_THE_RUN.match(name):
         return "pyradiomics' record of its own run"
     if text.any():
-        return _text_reason(grid, column, values, text) or leaks.identifier(name, values[:0], labels)
+        return _text_reason(grid, column, values, text) or leaks.identifier(
+            name, values[:0], labels
+        )
     if _DATE.search(name) and np.nanmedian(values) > 20_000:  # days since 1900, or 20240131
         return "named like a date"
     return leaks.identifier(name, values, labels)

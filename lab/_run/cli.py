@@ -1,13 +1,15 @@
 """The `lab` command's arguments."""
 
 import sys
+import warnings
 from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lab._base.errors import InputError, unknown
-from lab._base.parameters import FLAG, IMAGES, STUDY, is_list
+from lab._base.errors import DataWarning, InputError, unknown
+from lab._base.kinds import FLAG
+from lab._base.parameters import STUDY, Images, names_in
 from lab._run import commands
 
 
@@ -18,7 +20,7 @@ def _add_parameters(parser: ArgumentParser, names: Iterable[str]) -> None:
         options: dict[str, Any] = {"metavar": "VALUE"}
         if parameter.kind is FLAG:
             options, default = {"action": "store_true", "default": None}, None
-        elif is_list(parameter):
+        elif parameter.kind.several:
             options |= {"nargs": "+", "action": "extend"}
             default = default and " ".join(map(str, default))
         text = parameter.help + ("" if default is None else f" (default: {default})")
@@ -44,6 +46,12 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     add("study", type=Path, help="the folder that lab study wrote")
     add("--data", type=Path, required=True, metavar="FILE", help="a table with the same features")
     add("--out", required=True, help="a new file for the scores", **new_table)
+    add(
+        "--model",
+        default="window",
+        help="window (the default), noise_aware, widened, above_noise, variance_95, "
+        "tuned_logistic_regression, or the name of a rule",
+    )
     add = command(commands.features)
     add("folder", type=Path, help="one subfolder per class, a manifest, or CBIS-DDSM")
     add("--out", required=True, help="the feature table", **new_table)
@@ -59,19 +67,27 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     add = command(commands.handout)
     add("folder", type=Path, help="where the copies go; existing files are kept")
+    add("--nbgrader", action="store_true", help="write a course for nbgrader instead")
     add = command(commands.check)
-    add("notebooks", type=Path, nargs="+", help="notebooks, or folders of them")
+    add("notebooks", type=Path, nargs="+", help="notebooks, or folders or zip files of them")
     add("--out", help="also write the marks to a new file", **new_table)
     add("--timeout", type=float, default=120, help="seconds for each notebook (default: 120)")
     add = command(commands.explore)
     add("folder", type=Path, nargs="?", help="where working copies are kept")
+    add("--solved", action="store_true", help="fill the folder with solved notebooks")
     add("--jupyter", nargs=REMAINDER, default=[], help="pass all further options to JupyterLab")
     add = command(commands.site)
     add("--out", help="a new folder (default: results/site, then site-2, ...)", **new_folder)
+    add("--no_solutions", action="store_true", help="leave the solutions out of the pages")
+    for name in ("handout", "check", "site"):
+        add = group.choices[name].add_argument
+        add("--lessons", nargs="+", metavar="LESSON", help="only these of ours, by number or name")
+        own = {"dest": "own", "type": Path, "nargs": "+", "metavar": "PATH"}
+        add("--notebooks", help="your own solved notebooks, or folders of them", **own)
     for name, parameters in {
         "study": STUDY,
-        "predict": ["sheet"],
-        "features": [*IMAGES, "label", "group", "sheet", "n_jobs"],
+        "predict": ["label", "sheet", "decimal", "no_header"],
+        "features": [*names_in(Images), "label", "group", "sheet", "n_jobs"],
         "fetch": ["abnormality"],
         "sweep": ["n_jobs"],
         "check": ["n_jobs"],
@@ -93,6 +109,8 @@ def _underscored(words: Sequence[str]) -> list[str]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 if some runs failed, and 2 for bad input."""
+    # jsonschema spends seconds loading this, for a kind of address that no notebook holds.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     root, parsers = _parsers()
     args, extra = root.parse_known_args(_underscored(sys.argv[1:] if argv is None else argv))
     if hasattr(sys.stdout, "reconfigure"):  # a label may not fit the console's encoding
@@ -101,7 +119,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if extra:
             known = [flag for a in parsers[args.command]._actions for flag in a.option_strings]
             raise unknown("parameter", extra[0].partition("=")[0], known)
-        return int(args.run(args))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # a command prints them among its notes
+            return int(args.run(args))
     except (InputError, OSError) as error:
         print(f"lab {args.command}: {error}", file=sys.stderr)
         return 2

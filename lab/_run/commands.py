@@ -3,76 +3,88 @@
 import subprocess
 import sys
 from argparse import Namespace
-from itertools import count
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from lab._base.errors import InputError, listed
-from lab._base.files import require_new, staged, write_csv
-from lab._base.parameters import STUDY, Settings, settle
+from lab._base.files import require_free, require_writable, staged, unused, write_csv
+from lab._base.kinds import MEASURED_NOISE
+from lab._base.parameters import PROGRESS, STUDY, Settings, settle
 
 
-def _given(args: Namespace) -> Settings:
+def _given(args: Namespace) -> dict[str, Any]:
     return {
         name: value for name, value in vars(args).items() if name in STUDY and value is not None
     }
 
 
-def _unused(stem: str) -> Path:
-    names = (Path(stem if n == 1 else f"{stem}-{n}") for n in count(1))
-    return next(path for path in names if not path.exists())
+def _settings(args: Namespace) -> Settings:
+    return settle(_given(args))
 
 
 def study(args: Namespace) -> int:
     """Run the study, and write its notebook, report, figures and tables."""
-    settings, out = settle(_given(args), STUDY), args.out or _unused("results/study")
-    require_new(out)
+    settings, out = _settings(args), args.out or unused(Path("results/study"))
+    require_free(out)
+    from lab._jupyter.notebooks import STUDY_NOTEBOOK
     from lab._read.bundled import NAMES
-    from lab._run import notebooks, report
+    from lab._run.report import run_into
 
-    passed = {name: settings[name] for name in _given(args)}
-    path = Path(settings["data"]).expanduser()
-    if settings["data"] not in NAMES:
+    passed = {name: settings.flat()[name] for name in _given(args)}
+    path, noise = Path(settings.data).expanduser(), settings.stability.noise
+    if isinstance(noise, str) and noise not in MEASURED_NOISE:
+        passed["noise"] = str(Path(noise).expanduser().resolve())
+    if settings.data not in NAMES:
         passed["data"] = str(path.resolve())
-    if settings["data"] not in NAMES or path.exists():  # read here, so problems show at once
-        from lab._study.sources import load
+    if settings.data not in NAMES or path.exists():  # read here, so problems show at once
+        from lab._load.sources import load
 
         print(load(settings, progress=True), flush=True)
     with staged(out) as scratch:
-        if error := report.run_into(scratch, notebooks.STUDY_NOTEBOOK, passed, progress=True):
-            raise InputError(error)
+        if error := run_into(
+            scratch, STUDY_NOTEBOOK, passed, progress=True, quick_exit=True, variables={PROGRESS: "1"}
+        ):
+            if not error.is_input:
+                kept = scratch.rename(unused(Path(f"{out.resolve()}-failed")))
+                raise InputError(f"{error} What had run is kept in {kept}.")
+            raise InputError(str(error))
     print(f"Report: {out.resolve() / 'report.html'}")
     return 0
 
 
 def predict(args: Namespace) -> int:
-    """Score new rows with the classifier that a saved study chose."""
-    require_new(args.out)
-    from lab._read.table import read_new_rows
+    """Score new rows with a saved study. If they have labels, evaluate the scores too."""
+    require_free(args.out)
+    from lab._run.predicting import score_file
     from lab._study.study import load_study
 
-    saved = load_study(args.study)
-    rows, others = read_new_rows(args.data, saved.data.features, args.sheet)
-    scores = saved.predict(rows).assign(positive_class=saved.data.positive)
-    scores.insert(0, "row", scores.index)
-    others = others.rename(columns={name: f"{name} (input)" for name in scores})
-    with staged(args.out) as scratch:
-        write_csv(others.join(scores), scratch)
-    print(f"Scored {len(rows):,} rows, with {saved.data.positive!r} as positive: {args.out}")
+    options = settle(
+        {name: getattr(args, name) for name in ("sheet", "decimal", "no_header")}
+    ).table
+    print(
+        "\n".join(
+            score_file(load_study(args.study), args.data, args.out, args.model, options, args.label)
+        )
+    )
     return 0
 
 
 def features(args: Namespace) -> int:
     """Write the texture features of a folder of images, a manifest or CBIS-DDSM."""
-    settings = settle(_given(args), STUDY)
+    settings = _settings(args)
     from lab._features import batch
+    from lab._load.sources import open_source
     from lab._read.collection import Collection
-    from lab._study.sources import open_source
 
     batch.require_ours(args.out)
-    found = open_source(args.folder, settings)
+    require_writable(args.out)
+    found = open_source(args.folder, settings.table, settings.images.abnormality)
     if not isinstance(found, Collection):
         raise InputError(f"{args.folder} is not a manifest: it needs a column path of image files.")
-    table = batch.extract(found, settings, progress=True)
+    table = batch.extract(
+        found, settings.images, perturb=False, n_jobs=settings.method.n_jobs, progress=True
+    )
     batch.write_table(table, args.out)
     rows, columns = table.features.shape
     summary = (
@@ -84,75 +96,121 @@ def features(args: Namespace) -> int:
 
 def fetch(args: Namespace) -> int:
     """Download CBIS-DDSM's tables and crops."""
-    from lab._read.fetch import fetch_cbis, idc_locations
+    require_writable(args.out)
+    from lab._read.fetch import CITATIONS, fetch_cbis, idc_locations
 
-    abnormality = settle(_given(args), STUDY)["abnormality"]
+    abnormality = _settings(args).images.abnormality
     if lacking := fetch_cbis(args.out, abnormality, idc_locations(), dry_run=args.dry_run):
         print(f"The source has no crop for {len(lacking)} cases: {listed(lacking, 50)}.")
-    print(f"The data are in {args.out}.")
+    print(f"The data are in {args.out}.\n{CITATIONS}")
     return 0
 
 
 def sweep(args: Namespace) -> int:
     """Run a notebook over a grid of parameters. The same command resumes."""
+    require_writable(args.out)
     from lab._run.sweep import compare, run_sweep
 
-    table = run_sweep(args.file, args.out, settle(_given(args), STUDY)["n_jobs"], args.scheduler)
+    table = run_sweep(args.file, args.out, _settings(args).method.n_jobs, args.scheduler)
     failed = table[table.status == "failed"]
     for run, error in zip(failed.run, failed.error, strict=True):
         print(f"Run {run} failed: {error}", file=sys.stderr)
     print(f"{len(table) - len(failed)} of {len(table)} runs are done: {args.out / 'runs.csv'}")
-    if len(table) - len(failed) > 1:
+    if len(table) > 1:
         print(f"Comparison: {compare(args.out)}")
     return int(len(failed) > 0)
 
 
 def handout(args: Namespace) -> int:
-    """Write student copies of the notebooks, without solutions or outputs."""
-    from lab._run.handout import write_copies
+    """Write student copies of the notebooks, or a course for nbgrader."""
+    require_writable(args.folder)
+    from lab._course import grading, handout, lessons
 
-    written, kept = write_copies(args.folder)
-    print(f"Wrote {len(written)} notebooks to {args.folder}.")
+    chosen = lessons.choose(args.lessons, args.own)
+    if args.nbgrader:
+        written, kept = grading.write_course(args.folder, chosen)
+        print(f"Wrote {len(written)} assignments to {args.folder}: {listed(written, 20)}.")
+        print("The folder source holds the solutions. Students get what nbgrader puts in release.")
+        if fixed := [
+            n for each in chosen for n, e in each.exercises.items() if not callable(e.cases)
+        ]:
+            print(
+                f"The cases of {listed(fixed)} are a fixed list, so their hidden tests repeat them."
+            )
+        if not find_spec("nbgrader"):
+            print('nbgrader is not installed. In a clone, run: pip install ".[nbgrader]"')
+    else:
+        written, kept = handout.write_copies(args.folder, chosen)
+        print(f"Wrote {len(written)} notebooks to {args.folder}.")
     if kept:
         print(f"Left as they are, since they exist: {listed(kept, 20)}.")
     return 0
 
 
 def check(args: Namespace) -> int:
-    """Mark completed copies. This executes the code in them."""
+    """Take a quick look at completed copies. This executes the code in them."""
     if args.out:
-        require_new(args.out)
-    from lab._run.marking import mark
+        require_free(args.out)
+    from lab._course.lessons import choose
+    from lab._course.marking import mark
 
-    table = mark(args.notebooks, args.timeout, settle(_given(args), STUDY)["n_jobs"])
+    lessons = choose(args.lessons, args.own)
+    if args.own and not args.lessons:  # a download may hold our lessons too
+        lessons += choose(None, None)
+    table = mark(args.notebooks, lessons, args.timeout, _settings(args).method.n_jobs)
     for name, rows in table.groupby("notebook", sort=False):
-        note = f" ({rows.note.iloc[0]})" if rows.note.iloc[0] else ""
-        passed, total = (rows.status == "passed").sum(), (rows.exercise != "").sum()
-        print(f"{name}: {passed} of {total} passed{note}")
-        print("\n".join(f"  {row.status:14}{row.exercise}" for row in rows.itertuples()))
+        first = rows.iloc[0]
+        passed = (
+            f"{(rows.status == 'passed').sum()} of {len(rows)} passed"
+            if first.exercise
+            else first.status
+        )
+        lesson = f", lesson {first.lesson}" if first.lesson else ""
+        print(f"{name}: {passed}{lesson}" + (f" ({first.note})" if first.note else ""))
+        for row in rows[rows.exercise != ""].itertuples():
+            print(f"  {row.status:14}{row.exercise}")
     if args.out:
         with staged(args.out) as scratch:
             write_csv(table, scratch)
+    if (table.exercise == "").all():
+        print(
+            "Nothing was marked. For a lesson of your own, give it with --notebooks.",
+            file=sys.stderr,
+        )
+        return 1
     return 0
 
 
 def explore(args: Namespace) -> int:
-    """Open JupyterLab on the index notebook."""
-    from lab._run import notebooks
-    from lab._run.handout import write_copies
+    """Open JupyterLab on a folder of notebooks."""
+    from lab._course import handout, lessons
+    from lab._jupyter import notebooks
 
     default = Path("gaussian-bayes-lab") if notebooks.INSTALLED else notebooks.ROOT / "notebooks"
-    folder = args.folder or default
-    write_copies(folder, solved=True)
-    command = [sys.executable, "-m", "jupyterlab", notebooks.shipped()[0].name, *args.jupyter]
-    return subprocess.call(command, cwd=folder)
+    folder, solved = args.folder or default, args.solved or args.folder is None
+    if solved and not handout.holds_student_copies(folder):
+        handout.write_copies(folder, lessons.choose(None, None), solved=True)
+    elif args.solved:
+        raise InputError(
+            f"{folder} holds student copies, so no solutions are added. Name another folder."
+        )
+    elif not any(folder.glob("*.ipynb")):
+        handout.write_copies(folder, lessons.choose(None, None))
+        print(f"{folder} had no notebooks, and now has new student copies.", flush=True)
+    start = [path.name for path in sorted(folder.glob("*.ipynb"))[:1]]
+    hook = "--FileContentsManager.pre_save_hook=lab._jupyter.saving.before_save"
+    return subprocess.call(
+        [sys.executable, "-m", "jupyterlab", *start, hook, *args.jupyter], cwd=folder
+    )
 
 
 def site(args: Namespace) -> int:
-    """Build static pages from the executed notebooks and the docs."""
-    from lab._run.site import build
+    """Build static pages from the notebooks and the manual."""
+    out = args.out or unused(Path("results/site"))
+    require_free(out)
+    from lab._course.lessons import choose
+    from lab._course.site import build
 
-    out = args.out or _unused("results/site")
-    build(out)
+    build(out, choose(args.lessons, args.own), solutions=not args.no_solutions)
     print(f"Site: {out.resolve() / 'index.html'}")
     return 0

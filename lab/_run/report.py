@@ -1,45 +1,52 @@
 """One executed notebook with its HTML report, as `lab study` and each run of a sweep leave it."""
 
 import re
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
-from lab._run import notebooks
-from lab._run.html import markdown, output_html
+from lab._base.assignments import INJECTED
+from lab._jupyter import notebooks
+from lab._jupyter.html import markdown, output_html, style_sheet
+from lab._jupyter.running import Failure, execute
 
-STYLE = Path(__file__).with_name("page.css")
 _NEIGHBOUR = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # a report stands alone
 
 
+def _is_shown(output: Any) -> bool:
+    """Our own warnings are left out, since the text gives them where they belong."""
+    return not (output.get("name") == "stderr" and output.text.startswith("Warning: "))
+
+
 def page(notebook: notebooks.Notebook) -> str:
-    """A self-contained page, with the code folded away."""
-    parts, title = [], None
+    """A self-contained page of the text and outputs. The code stays in the notebook beside it."""
+    parts, given = [], []
     for cell in notebook.cells:
-        if cell.cell_type == "markdown":
+        if notebooks.tagged(cell, "injected-parameters"):
+            lines = cell.source.removeprefix(INJECTED).replace("out = '.'\n", "")
+            shown = f'<div class="output"><pre>{escape(lines)}</pre></div>'
+            given = ["<h2>Parameters given to this run</h2>", shown] if lines else []
+        elif notebooks.tagged(cell, "notebook-only"):
+            continue
+        elif cell.cell_type == "markdown":
             parts.append(markdown(_NEIGHBOUR.sub(r"\1", cell.source)))
-            title = title or cell.source.partition("\n")[0].lstrip("# ")
         elif cell.cell_type == "code":
-            name = (
-                "Parameters of this run"
-                if notebooks.tagged(cell, "injected-parameters")
-                else "Code"
-            )
-            parts.append(
-                f"<details><summary>{name}</summary><pre>{escape(cell.source)}</pre></details>"
-            )
-            parts += [f'<div class="output">{output_html(output)}</div>' for output in cell.outputs]
+            parts += [
+                f'<div class="output">{output_html(o)}</div>' for o in cell.outputs if _is_shown(o)
+            ]
+    body = "\n".join(parts + given)
+    title = unescape(re.sub("<.*?>", "", next(iter(re.findall("<h1>(.*?)</h1>", body)), "Report")))
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<link rel="icon" href="data:,"><title>{escape(title or "Report")}</title>'
-        f'<style>{STYLE.read_text("utf-8")}</style></head><body><main class="report">\n'
-        + "\n".join(parts)
-        + "\n</main></body></html>\n"
+        f'<link rel="icon" href="data:,"><title>{escape(title)}</title>'
+        f'<style>{style_sheet()}</style></head><body><main class="report">\n{body}\n</main></body></html>\n'
     )
 
 
-def run_into(folder: Path, source: Path, parameters: dict[str, Any], **options: Any) -> str | None:
+def run_into(
+    folder: Path, source: Path, parameters: dict[str, Any], **options: Any
+) -> Failure | None:
     """Fill a new folder with the notebook's files, notebook.ipynb and report.html.
 
     Returns the error that stopped the notebook, if any.
@@ -49,7 +56,7 @@ def run_into(folder: Path, source: Path, parameters: dict[str, Any], **options: 
     if "out" in notebooks.parameter_names(notebook):
         parameters = parameters | {"out": "."}
     folder.mkdir(parents=True)
-    done, error = notebooks.execute(notebook, parameters, folder, **options)
+    done, error = execute(notebook, parameters, folder, **options)
     notebooks.write(done, folder / "notebook.ipynb")
     if error is None:
         (folder / "report.html").write_text(page(done), "utf-8")

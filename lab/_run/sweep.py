@@ -2,20 +2,22 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock, Timeout
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from lab._base.errors import InputError
 from lab._base.files import digest, require_new, staged, write_csv
-from lab._run import notebooks
+from lab._jupyter import notebooks
 from lab._run.report import run_into
 from lab._run.sweep_file import Run, plan
 
-_LEDGER = "sweep.json"
+_LEDGER, _LOCK = "sweep.json", ".lock"
 
 
 def _attempt(run: Run, out: Path, threads: int) -> tuple[str, str | None]:
@@ -27,7 +29,7 @@ def _attempt(run: Run, out: Path, threads: int) -> tuple[str, str | None]:
             if error := run_into(scratch, run.notebook, run.passed, threads=threads):
                 failed.parent.mkdir(exist_ok=True)
                 scratch.rename(failed)
-                raise InputError(error)
+                raise InputError(str(error))
     except Exception as error:  # whatever stops one run, the others go on
         return run.name, str(error)
     return run.name, None
@@ -51,6 +53,10 @@ def _outcomes(
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
     with client, parallel_config(backend="dask"):
+        if not client.nthreads():
+            print("The scheduler has no worker yet. Waiting for one; Ctrl+C stops.", flush=True)
+        while not client.nthreads():
+            time.sleep(0.5)
         if not all(client.run(Path.exists, out / _LEDGER).values()):
             raise InputError(f"Not every Dask worker can see {out}. Choose a shared folder.")
         pool = Parallel(-1, batch_size=1, return_as="generator_unordered")
@@ -81,6 +87,14 @@ def run_sweep(
     if not (out / _LEDGER).exists():
         require_new(out)
         _write_ledger(out, [])
+    try:  # the system releases the lock if this process is killed
+        with FileLock(out / _LOCK, timeout=0):
+            return _finish(runs, out, n_jobs, scheduler)
+    except Timeout:
+        raise InputError(f"Another sweep is at work in {out}. Wait for it, or stop it.") from None
+
+
+def _finish(runs: list[Run], out: Path, n_jobs: int, scheduler: str | None) -> pd.DataFrame:
     written, target = json.loads((out / _LEDGER).read_text("utf-8"))["tables"], out / "runs.csv"
     if target.exists() and digest(target) not in written:
         raise InputError(f"{target} has been edited, and is left as it is. Rename it, and rerun.")

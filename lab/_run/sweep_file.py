@@ -15,13 +15,15 @@ import yaml
 
 from lab._base.errors import InputError, unknown
 from lab._base.files import digest
-from lab._base.parameters import STUDY, Settings, settle
+from lab._base.parameters import STUDY, Table, settle
 from lab._read.bundled import NAMES
-from lab._read.cells import Grid
-from lab._run import notebooks
-from lab._study.sources import open_source
+from lab._read.grid import Grid
+from lab._jupyter import notebooks
+from lab._load.sources import open_source, stamp
+from lab._base.kinds import MEASURED_NOISE
 
 MAX_RUNS = 10_000
+Values = dict[str, Any]
 _KEYS = ("notebook", "parameters", "grid")
 
 
@@ -34,8 +36,8 @@ class Run:
 
     name: str
     notebook: Path
-    shown: Settings
-    passed: Settings
+    shown: Values
+    passed: Values
 
 
 class _Loader(yaml.SafeLoader):  # type: ignore[misc]
@@ -61,7 +63,7 @@ for _tag, _pattern in {
     )
 
 
-def _sections(path: Path) -> tuple[str, Settings, Settings]:
+def _sections(path: Path) -> tuple[str, Values, Values]:
     try:
         content = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
@@ -84,29 +86,27 @@ def _sections(path: Path) -> tuple[str, Settings, Settings]:
     return str(content.get("notebook") or "study"), fixed, grid
 
 
-def _stamp(files: list[Path]) -> str:
-    """Names, sizes and times stand for the content of many images."""
-    facts = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(files) if f.is_file()]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
 def _fingerprint(path: Path, label: str | None, sheet: str | None) -> str | None:
     if not path.is_file():
-        return _stamp(list(path.rglob("*"))) if path.is_dir() else None
+        return stamp(list(path.rglob("*"))) if path.is_dir() else None
     try:
-        found = open_source(path, settle({"label": label, "sheet": sheet}, STUDY))
+        found = open_source(path, Table(label=label, sheet=sheet))
     except InputError:  # not a table: the run itself will say so, if it needs one
         return digest(path)
     images = [] if isinstance(found, Grid) else [f for i in found.items for f in (i.path, *i.masks)]
-    return digest(path) + _stamp(images)
+    return digest(path) + stamp(images)
 
 
 def _as_path(name: str, value: Any, folder: Path) -> Path | None:
-    """The file that a value names: `data` and `runs` always do, other parameters may."""
-    if not isinstance(value, str) or (name == "data" and value in NAMES):
+    """The file that a value names: `data`, `noise` and `runs` always do, other parameters may."""
+    if not isinstance(value, str) or value in {"data": NAMES, "noise": MEASURED_NOISE}.get(
+        name, ()
+    ):
         return None
     path = folder / Path(value).expanduser()
-    named = name in ("data", "runs") or (name not in STUDY and len(value) < 250 and path.is_file())
+    named = name in ("data", "noise", "runs") or (
+        name not in STUDY and len(value) < 250 and path.is_file()
+    )
     return path.resolve() if named else None
 
 
@@ -126,7 +126,7 @@ def plan(path: Path) -> list[Run]:
         shown = fixed | dict(zip(grid, values, strict=True))
         passed, contents = dict(shown), {}
         if is_study:
-            checked = settle({k: v for k, v in shown.items() if k in STUDY}, STUDY)
+            checked = settle({k: v for k, v in shown.items() if k in STUDY}).flat()
             passed |= {k: checked[k] for k in shown if k in STUDY}
         for name, value in passed.items():
             if file := _as_path(name, value, path.parent):

@@ -32,8 +32,14 @@ def _against(study: "Study", method: str, other: str) -> str:
     name = in_words(other)
     verdict = f"It cannot be told apart from {name} in AUC"
     if gap.low > 0 or gap.high < 0:
-        verdict = f"It beats {name} in AUC" if gap.low > 0 else f"**{name.capitalize()} is better** in AUC"
-    steadier = "fewer" if flips.high < 0 else "more" if flips.low > 0 else "no clearly different number of"
+        verdict = (
+            f"It beats {name} in AUC"
+            if gap.low > 0
+            else f"**{name.capitalize()} is better** in AUC"
+        )
+    steadier = (
+        "fewer" if flips.high < 0 else "more" if flips.low > 0 else "no clearly different number of"
+    )
     return f"{verdict}: the paired difference is {with_interval(gap)}. It has {steadier} flips."
 
 
@@ -55,12 +61,21 @@ def _advice(study: "Study", method: str) -> list[str]:
     if not lead(study, method, MAJORITY, "accuracy").low > 0:
         good += " That accuracy is no clear gain over always naming the larger class."
     model = method if method in (OURS, PEER) else "window"
-    name = f"the paper's classifier ({wording.window_text(*study.window)})" if model == "window" else in_words(method)
+    name = (
+        f"the paper's classifier ({wording.window_text(*study.window)})"
+        if model == "window"
+        else in_words(method)
+    )
     lines = [good, f"**How stable.** {_stability(study, method)}"]
-    lines.append(f"**Beside its peer.** {_against(study, method, OURS if method == PEER else PEER)}")
+    lines.append(
+        f"**Beside its peer.** {_against(study, method, OURS if method == PEER else PEER)}"
+    )
     final = study.tuning[(study.tuning.fold == -1) & (study.tuning.method == method)]
     lines += [f"**Warning.** {as_text(caveat)}" for caveat in final.caveat.dropna()]
-    first = " For images, make the table with `lab features` and the same options." * study.data._layout.images
+    first = (
+        " For images, make the table with `lab features` and the same options."
+        * study.data._layout.images
+    )
     return [
         f"**Use {name}.**",
         "\n".join(f"- {line}" for line in lines),

@@ -46,7 +46,11 @@ def precision_recall(
 
 
 def calibration(
-    y: ArrayLike, probabilities: Mapping[str, ArrayLike], positive: object = 1, *, ax: Axes | None = None
+    y: ArrayLike,
+    probabilities: Mapping[str, ArrayLike],
+    positive: object = 1,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """The observed share of positives against the predicted one, in five equal bins.
 
@@ -79,7 +83,11 @@ def calibration(
 
 def short_names(study: "Study") -> dict[str, str]:
     """The three classifiers that figures show, in the order of their colours."""
-    return {"noise_aware": "noise-aware", "tuned_logistic_regression": "logistic", window_rule(study): "window"}
+    return {
+        "noise_aware": "noise-aware",
+        "tuned_logistic_regression": "logistic",
+        window_rule(study): "window",
+    }
 
 
 def flip_front(study: "Study", *, ax: Axes | None = None) -> Axes:
@@ -102,16 +110,29 @@ def flip_front(study: "Study", *, ax: Axes | None = None) -> Axes:
         rows = path if name == "window" else front[front.method == method]
         label = "windows, as λ_min rises" if name == "window" else f"{name}, as the limit falls"
         ax.plot(rows.flip_rate, rows.auc, marker=MARKERS[k], ms=4, label=label, **style(k))
-        ax.plot(points.flip_rate[method], points.auc[method], MARKERS[k], color=COLOURS[k], mec=INK, ms=9)
+        ax.plot(
+            points.flip_rate[method],
+            points.auc[method],
+            MARKERS[k],
+            color=COLOURS[k],
+            mec=INK,
+            ms=9,
+        )
     for k, method in enumerate(["widened", "above_noise"], 3):
         place = points.flip_rate[method], points.auc[method]
         ax.plot(*place, MARKERS[k], color=COLOURS[k], mec=INK, ms=7, label=method.replace("_", " "))
     if (budget := study.parameters["max_flips"]) is not None:
         ax.axvline(budget, color=INK, linestyle=":", label="your limit")
-    ax.set_xscale("function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x)))
+    ax.set_xscale(
+        "function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
+    )
     top = max(ax.dataLim.x1, 0.001) * 1.15
     ticks = [t for t in (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if top / 50 < t < top]
-    ticks = [t for t, after in zip(ticks, [*ticks[1:], 9], strict=True) if after**0.5 - t**0.5 > top**0.5 / 10]
+    ticks = [
+        t
+        for t, after in zip(ticks, [*ticks[1:], 9], strict=True)
+        if after**0.5 - t**0.5 > top**0.5 / 10
+    ]
     ax.set_xticks([0, *ticks], [f"{100 * t:g}%" for t in [0, *ticks]])
     ax.set(xlim=(-top / 900, top), xlabel="predictions that flip (square-root scale)", ylabel="AUC")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)

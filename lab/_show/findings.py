@@ -51,7 +51,9 @@ def describe(study: "Study") -> None:
     finite = settings["gradient"] == "finite"
     how = f"a forward difference with h = {settings['h']:g}" if finite else "the analytic gradient"
     along = "kept components" if settings["direction"] == "components" else "input features"
-    lines.append(f"**Score sensitivity.** ∇c uses {how}, along the all-ones direction of the {along}.")
+    lines.append(
+        f"**Score sensitivity.** ∇c uses {how}, along the all-ones direction of the {along}."
+    )
     say("\n\n".join(lines))
 
 
@@ -62,7 +64,11 @@ def _own_figures(study: "Study") -> str:
     cell, plain = cells.loc[study.window], cells.loc[(0.0, np.inf)]
     start = f"**{'Your' if own else 'Recommended'} window: {window_text(*study.window)}.**"
     if cell.components == 0:
-        why = "No eigenvalue lies in it" if own else "The rule found no window that did clearly better than none"
+        why = (
+            "No eigenvalue lies in it"
+            if own
+            else "The rule found no window that did clearly better than none"
+        )
         return f"{start} {why}, so it predicts from the priors, with an accuracy of {cell.accuracy:.3f}."
     text = (
         f"{start} As means over the folds, this window keeps {cell.components:.1f} components, and has "
@@ -76,7 +82,11 @@ def _own_figures(study: "Study") -> str:
         )
     flips = study.front.set_index(["lambda_min", "lambda_max"]).flip_rate.to_dict()[study.window]
     text += f" Under the noise, {percent(flips)} of its predictions flip."
-    return text if own else f"{text} It was chosen with these rows in view, so its scores may be too high."
+    return (
+        text
+        if own
+        else f"{text} It was chosen with these rows in view, so its scores may be too high."
+    )
 
 
 def _nested_figures(study: "Study") -> list[str]:
@@ -84,12 +94,22 @@ def _nested_figures(study: "Study") -> list[str]:
     rule = wording.window_rule(study)
     accuracy, auc = (with_interval(metric(study, rule, name)) for name in ("accuracy", "auc"))
     gain = wording.lead(study, rule, "no_threshold", "accuracy")
-    change = "higher than" if gain.low > 0 else "lower than" if gain.high < 0 else "not clearly different from"
+    change = (
+        "higher than"
+        if gain.low > 0
+        else "lower than"
+        if gain.high < 0
+        else "not clearly different from"
+    )
     versus = f"Its accuracy is {change} that of no threshold: the paired difference is {with_interval(gain)}."
     if study._settings.method.own_window:
-        return [f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an AUC of {auc}. {versus}"]
+        return [
+            f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an AUC of {auc}. {versus}"
+        ]
     chosen = study.rules[study.rules.rule == rule]
-    same = int(((chosen.lambda_min == study.window[0]) & (chosen.lambda_max == study.window[1])).sum())
+    same = int(
+        ((chosen.lambda_min == study.window[0]) & (chosen.lambda_max == study.window[1])).sum()
+    )
     agreement = "**The folds agree:** each chose this same window."
     if same < len(chosen):
         agreement = (
@@ -141,5 +161,9 @@ def conclusions(study: "Study") -> None:
     """
     verdicts = study.claims.groupby("verdict").claim.agg(lambda c: ", ".join(map(str, c)))
     claims = "; ".join(f"*{verdict}*: {claims}" for verdict, claims in verdicts.items())
-    lines = [_own_figures(study), *_nested_figures(study), f"The paper's claims, by verdict: {claims}."]
+    lines = [
+        _own_figures(study),
+        *_nested_figures(study),
+        f"The paper's claims, by verdict: {claims}.",
+    ]
     publish({"text/markdown": "\n".join(f"- {line}" for line in lines)}, marks(_results(study)))

@@ -62,8 +62,12 @@ def literal(text: object) -> str:
 
 def as_text(text: object) -> str:
     """Like `literal`, in the type of the prose around it."""
-    escaped = re.sub(r"[\\`*\[\]<&|~#]|(?<![^\W_])_|_(?![^\W_])|^[-+>]", r"\\\g<0>", " ".join(str(text).split()))
-    return escaped.replace("$", "`$`").replace("``", "")  # Jupyter finds mathematics despite a backslash
+    escaped = re.sub(
+        r"[\\`*\[\]<&|~#]|(?<![^\W_])_|_(?![^\W_])|^[-+>]", r"\\\g<0>", " ".join(str(text).split())
+    )
+    return escaped.replace("$", "`$`").replace(
+        "``", ""
+    )  # Jupyter finds mathematics despite a backslash
 
 
 def number(value: object, digits: int = 3) -> str:
@@ -153,7 +157,10 @@ def record(**results: float | str) -> None:
     >>> show.record(accuracy=0.91)
     """
     shown = [_cell(name, value, 3) for name, value in results.items()]
-    publish({"text/html": _html(pd.DataFrame({"result": list(results), "value": shown}), 3)}, marks(results))
+    publish(
+        {"text/html": _html(pd.DataFrame({"result": list(results), "value": shown}), 3)},
+        marks(results),
+    )
 
 
 def versions() -> None:
@@ -176,6 +183,9 @@ def figure_of(drawn: Any) -> Any:
 def png(fig: Any) -> bytes:
     """Render a figure, and release it so that the notebook does not show it twice."""
     plt.close(fig)
+    if engine := fig.get_layout_engine():  # settle it once: each savefig would draw twice for it
+        engine.execute(fig)
+        fig.set_layout_engine(None)
     buffer = io.BytesIO()
     fig.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
     return buffer.getvalue()
@@ -207,7 +217,6 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     image = png(fig)
     publish_picture(image, alt)
     if out is not None:
-        fig.set_layout_engine("none")  # the layout is settled, and finding it again is slow
         with staged(Path(out, "figures", f"{name}.png")) as scratch:
             scratch.write_bytes(image)
         with staged(Path(out, "figures", f"{name}.pdf")) as scratch:

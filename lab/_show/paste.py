@@ -31,7 +31,9 @@ def _features(study: "Study") -> str:
         coded = len(data._layout.categories)
         extra = f", including indicators for {coded} categorical columns" if coded else ""
         return f"{len(data.features):,} features{extra}"
-    distances, angles = (", ".join(f"{v:g}" for v in each) for each in (images.distances, images.angles))
+    distances, angles = (
+        ", ".join(f"{v:g}" for v in each) for each in (images.distances, images.angles)
+    )
     return (
         f"{len(data.features):,} Haralick texture features (distances {distances}; angles {angles} "
         f"degrees; {images.levels} grey levels)"
@@ -45,7 +47,11 @@ def _paragraph(study: "Study") -> str:
         "impute": " Missing values were replaced by the training fold's medians.",
         "drop": " Rows with missing values were left out.",
     }
-    limit = f", among settings expected to flip at most {wording.percent(budget)} of predictions" if budget is not None else ""
+    limit = (
+        f", among settings expected to flip at most {wording.percent(budget)} of predictions"
+        if budget is not None
+        else ""
+    )
     chosen = (
         f"fixed at {wording.window_text(*study.window)}"
         if method.own_window

@@ -49,13 +49,26 @@ def _evaluation(study: "Study", out: Out) -> None:
     figure(axes, alt, out=out, name="evaluation")
     method, data = recommended(study) or OURS, study.data
     said = _probabilities(study, method).to_numpy() > 0.5
-    say(f"The confusion matrix of **{in_words(method)}**, which says positive above a probability of 0.5:")
+    say(
+        f"The confusion matrix of **{in_words(method)}**, which says positive above a probability of 0.5:"
+    )
     counts = {
-        f"called {label}": [int((truth & (said == side)).sum()), int((~truth & (said == side)).sum())]
+        f"called {label}": [
+            int((truth & (said == side)).sum()),
+            int((~truth & (said == side)).sum()),
+        ]
         for label, side in ((data.positive, True), (data.negative, False))
     }
     table({"truth": [data.positive, data.negative]} | counts)
-    shown = ["recall", "specificity", "ppv", "npv", "average_precision", "brier", "calibration_error"]
+    shown = [
+        "recall",
+        "specificity",
+        "ppv",
+        "npv",
+        "average_precision",
+        "brier",
+        "calibration_error",
+    ]
     methods = {method: in_words(method) for method in names}
     table(wording.results(study, methods, shown).set_index("classifier").T.rename_axis("metric"))
 
@@ -67,7 +80,9 @@ def _steps(study: "Study") -> pd.DataFrame:
         rows = study.front[study.front.method == method].set_index("max_flips")
         columns |= {f"{name} AUC": rows.auc.round(3), f"{name} flips": rows.flip_rate.map(percent)}
     steps = pd.DataFrame(columns).drop_duplicates()
-    return steps.rename(lambda limit: "none" if limit == 1 else percent(limit)).rename_axis("limit on flips")
+    return steps.rename(lambda limit: "none" if limit == 1 else percent(limit)).rename_axis(
+        "limit on flips"
+    )
 
 
 def _flips(study: "Study", out: Out) -> None:
@@ -79,14 +94,16 @@ def _flips(study: "Study", out: Out) -> None:
     alt = "AUC against flips, and the share of flips caught by measuring doubtful rows again."
     figure(left, alt, out=out, name="flips")
     table(_steps(study))
-    seen, foreseen = (wording.metric(study, OURS, f"{kind}flip_rate").estimate for kind in ("", "predicted_"))
+    seen, foreseen = (
+        wording.metric(study, OURS, f"{kind}flip_rate").estimate for kind in ("", "predicted_")
+    )
     text = f"The noise-aware classifier's flip probabilities predict {percent(foreseen)} flips, and {percent(seen)} were seen."
     caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
     if len(caught):
         text += f" The tenth of the rows with the highest flip probability holds {caught.iloc[0]:.0%} of them."
     if len(top := study.noise_sources.dropna().head(5)):
         names = ", ".join(f"{literal(row.feature)} ({row.share:.0%})" for row in top.itertuples())
-        text += f"\n\nThese features' errors explain most of the noise in its score, on rows that may flip: {names}."
+        text += f"\n\nThese features' errors explain the largest shares of the noise in its score, on rows that may flip: {names}."
         if isinstance(study.parameters["noise"], str):
             text += " Measured errors are correlated, so these shares overlap."
     say(text)
@@ -96,8 +113,12 @@ def _methods(study: "Study", out: Out) -> None:
     from lab._study.classifiers import MAJORITY, OURS, in_words
 
     names = {name: in_words(name) for name in study.evaluation.method.unique() if name != MAJORITY}
-    foreseen = [percent(wording.metric(study, name, "predicted_flip_rate").estimate) for name in names]
-    table(wording.results(study, names, ["auc", "accuracy", "flip_rate"]).assign(predicted=foreseen))
+    foreseen = [
+        percent(wording.metric(study, name, "predicted_flip_rate").estimate) for name in names
+    ]
+    table(
+        wording.results(study, names, ["auc", "accuracy", "flip_rate"]).assign(predicted=foreseen)
+    )
     ours = study.tuning[study.tuning.method == OURS]
     final, folds = ours[ours.fold == -1].iloc[0], ours[ours.fold >= 0]
     settings = {wording.setting_text(row) for row in folds.itertuples()}
@@ -105,13 +126,16 @@ def _methods(study: "Study", out: Out) -> None:
     text = (
         f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and that is "
         "the one that scores new rows. "
-        + (agreed or f"The folds do not all agree with it: their α runs over {wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}")
+        + (
+            agreed
+            or f"The folds do not all agree with it: their α runs over {wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}"
+        )
         + ". The table is of that choosing, not of one setting."
     )
     if study.parameters["scaling"] == "none":
         text += (
             "\n\nThe windows work on features in their own units, as in the paper, and the other "
-            "classifiers on z-scores. To compare like with like, run again with `scaling=\"zscore\"`."
+            'classifiers on z-scores. To compare like with like, run again with `scaling="zscore"`.'
         )
     say(text)
 
@@ -120,10 +144,16 @@ def _claims(study: "Study", out: Out) -> None:
     rows = []
     for claim in study.claims.to_dict("records"):
         control = claim.get("permuted_labels", "not run")
-        rows.append([str(claim["claim"]), claim["statement"], claim["verdict"], control, claim["evidence"]])
+        rows.append(
+            [str(claim["claim"]), claim["statement"], claim["verdict"], control, claim["evidence"]]
+        )
         if isinstance(claim.get("detail"), str):
             rows.append(["", claim["detail"], claim["detail_verdict"], "", ""])
-    table(pd.DataFrame(rows, columns=["claim", "statement", "verdict", "with permuted labels", "evidence"]))
+    table(
+        pd.DataFrame(
+            rows, columns=["claim", "statement", "verdict", "with permuted labels", "evidence"]
+        )
+    )
 
 
 def _slider(study: "Study", out: Out) -> None:
@@ -192,5 +222,7 @@ def report(study: "Study", part: str, *, out: Out = None) -> None:
     if part not in _PARTS:
         raise unknown("part", part, _PARTS)
     if study is None:
-        raise InputError("There is no study to show. Correct the error above, and run that cell again.")
+        raise InputError(
+            "There is no study to show. Correct the error above, and run that cell again."
+        )
     _PARTS[part](study, out)

@@ -66,7 +66,9 @@ def _refuse_strangers(known: list[str]) -> None:
 def _require_room(out: Path) -> None:
     figures = [path for path in (out / "figures").glob("*") if path.is_file()]
     if out.is_file() or (out / "study.json").exists() or figures:
-        raise InputError(f"{out} holds an earlier run, and is left as it is. Set out to a new folder.")
+        raise InputError(
+            f"{out} holds an earlier run, and is left as it is. Set out to a new folder."
+        )
     require_writable(out)
 
 

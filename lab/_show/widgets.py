@@ -65,11 +65,15 @@ class Explorer:
 
     def show(self) -> None:
         view = {"version_major": 2, "version_minor": 0, "model_id": self._box.model_id}
-        publish({WIDGET: view, "text/plain": "Run this cell to move its sliders."}, {"lab_slider": {}})
+        publish(
+            {WIDGET: view, "text/plain": "Run this cell to move its sliders."}, {"lab_slider": {}}
+        )
         self._publish(as_text(self.caption), update=False)
 
     def _publish(self, words: str, update: bool) -> None:
-        picture, caption = ({"transient": {"display_id": self._id + k}, "update": update} for k in "pc")
+        picture, caption = (
+            {"transient": {"display_id": self._id + k}, "update": update} for k in "pc"
+        )
         if self.image:
             publish_picture(self.image, self.caption, **picture)
         else:
@@ -97,7 +101,9 @@ def _stops(ranges: dict[str, Range]) -> Iterator[list[float]]:
 
 def _publish_frames(draw: Callable[..., str], count: int, ranges: dict[str, Range]) -> None:
     stops = dict(zip(ranges, _stops(ranges), strict=True))
-    frames = [_render(draw, count, dict(zip(stops, at, strict=True))) for at in product(*stops.values())]
+    frames = [
+        _render(draw, count, dict(zip(stops, at, strict=True))) for at in product(*stops.values())
+    ]
     slider = {
         "stops": list(stops.items()),
         "start": [stops[name].index(round(ranges[name][3], 10)) for name in stops],

@@ -40,7 +40,9 @@ def metric(study: "Study", method: str, name: str) -> Any:
 def lead(study: "Study", method: str, other: str, name: str) -> Any:
     """One row of `differences`."""
     table = study.differences
-    return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[0]
+    return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[
+        0
+    ]
 
 
 def window_rule(study: "Study") -> str:
@@ -62,10 +64,10 @@ def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.D
     from lab._study.evaluation import METRICS
 
     def cell(method: str, name: str) -> str:
-        ranks = name in ("auc", "average_precision")
-        if method == "majority" and (ranks or name in _PERCENT):
-            return "–" if ranks else percent(0)
-        return with_interval(metric(study, method, name))
+        row = metric(study, method, name)
+        if method != "majority" or name == "accuracy":
+            return with_interval(row)
+        return "–" if name == "auc" else percent(row.estimate) if name in _PERCENT else f"{row.estimate:.3f}"
 
     columns = {METRICS[name].label: [cell(method, name) for method in methods] for name in metrics}
     return pd.DataFrame({"classifier": list(methods.values())} | columns)

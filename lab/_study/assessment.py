@@ -19,7 +19,16 @@ from lab._study.evaluation import Predicted
 from lab._study.folds import Fold, Window, across, by_group
 from lab._study.measures import prediction_metrics
 
-TABLES = ("comparison", "predictions", "evaluation", "differences", "front", "second_look", "noise_sources", "tuning")
+TABLES = (
+    "comparison",
+    "predictions",
+    "evaluation",
+    "differences",
+    "front",
+    "second_look",
+    "noise_sources",
+    "tuning",
+)
 LADDER = (1.0, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0.001)  # budgets of the front; 1 is none
 SECOND_LOOKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 _PATH = 12  # about this many values of λ_min are on the front
@@ -50,7 +59,11 @@ class _Outcome:
 
 
 def _test(
-    fold: Fold, windows: list[tuple[c.Label, Window]], data: Dataset, method: Method, stability: Stability
+    fold: Fold,
+    windows: list[tuple[c.Label, Window]],
+    data: Dataset,
+    method: Method,
+    stability: Stability,
 ) -> _Outcome:
     training, rows = training_of(fold, data, method, stability), fold.filled(data.X[fold.test])
     components = c.thresholded(training, windows)
@@ -108,7 +121,12 @@ def _second_look(methods: dict[str, Predicted]) -> pd.DataFrame:
 
 
 def assess(
-    folds: list[Fold], rules: pd.DataFrame, window: Window, data: Dataset, method: Method, stability: Stability
+    folds: list[Fold],
+    rules: pd.DataFrame,
+    window: Window,
+    data: Dataset,
+    method: Method,
+    stability: Stability,
 ) -> dict[str, pd.DataFrame]:
     """The `TABLES`, from each fold's windows in `rules` and the study's own `window`."""
     grid = w.thresholds(folds, method)
@@ -120,7 +138,9 @@ def assess(
 
     def test(number: int, inner: Method) -> _Outcome:
         rows = rules[rules.fold == number].itertuples()
-        chosen: list[tuple[c.Label, Window]] = [((r.rule, {}), (r.lambda_min, r.lambda_max)) for r in rows]
+        chosen: list[tuple[c.Label, Window]] = [
+            ((r.rule, {}), (r.lambda_min, r.lambda_max)) for r in rows
+        ]
         return _test(folds[number], chosen + fixed, data, inner, stability)
 
     outcomes = across(range(len(folds)), test, data, method, "Comparing classifiers")
@@ -133,20 +153,32 @@ def assess(
     methods = {labels[k][0]: each[k] for k in main}
     front = [
         {"method": name, **dict.fromkeys(["max_flips", *w.ENDS], np.nan), **setting}
-        | {m: evaluation.estimate(m, truth, p) for m in ("auc", "accuracy", "flip_rate", "predicted_flip_rate")}
+        | {
+            m: evaluation.estimate(m, truth, p)
+            for m in ("auc", "accuracy", "flip_rate", "predicted_flip_rate")
+        }
         for (name, setting), p in zip(labels, each, strict=True)
         if setting
     ]
     columns = {"row": np.arange(len(truth)), "fold": home}
     predictions = [
-        pd.DataFrame(columns).assign(method=name, probability=p.probability, flip_probability=p.flip_probability)
+        pd.DataFrame(columns).assign(
+            method=name, probability=p.probability, flip_probability=p.flip_probability
+        )
         for name, p in methods.items()
     ]
     against = (c.OURS, c.PEER, "no_threshold", c.MAJORITY)
     intervals = evaluation.evaluate(
-        truth, methods, data.groups, method.seed, widening=evaluation.CROSS_VALIDATED, against=against
+        truth,
+        methods,
+        data.groups,
+        method.seed,
+        widening=evaluation.CROSS_VALIDATED,
+        against=against,
     )
-    blame = sum(outcome.blame for outcome in outcomes) / (methods[c.OURS].flip_probability.sum() or np.nan)
+    blame = sum(outcome.blame for outcome in outcomes) / (
+        methods[c.OURS].flip_probability.sum() or np.nan
+    )
     sources = pd.DataFrame({"feature": data.features, "share": blame})
     tables = [
         _by_fold(values[0, main], methods, folds, data),
@@ -163,10 +195,14 @@ def assess(
 def _says(fold: Fold, windows: Floats, X: Floats) -> Floats:
     slices, which = w.spans(fold.spectrum, windows)
     terms = component_terms(fold.model, fold.scores(X))[0].T
-    return np.asarray(w.prior_log_odds(fold) + np.vstack(list(w.partial_sums(terms, slices)))[which] > 0)
+    return np.asarray(
+        w.prior_log_odds(fold) + np.vstack(list(w.partial_sums(terms, slices)))[which] > 0
+    )
 
 
-def flips(folds: list[Fold], data: Dataset, method: Method, given: remeasuring.Given) -> pd.DataFrame:
+def flips(
+    folds: list[Fold], data: Dataset, method: Method, given: remeasuring.Given
+) -> pd.DataFrame:
     """For each fold and distinct non-empty window: its measures, and the flip rate."""
     everything = w.surface(w.thresholds(folds, method))
 

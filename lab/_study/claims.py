@@ -34,7 +34,7 @@ def rank_correlation(a: pd.Series, b: pd.Series) -> float:
 
 def _curve(summary: pd.DataFrame, threshold: str) -> pd.DataFrame:
     """A sweep's distinct non-empty windows, from the open one to the tightest."""
-    curve = w.sweep(summary, threshold).query("fewest_components > 0")
+    curve = w.sweep(summary, threshold)
     return curve.drop_duplicates("components").reset_index(drop=True)
 
 
@@ -178,7 +178,9 @@ def verdict(repeats: list[Parts]) -> tuple[str, str]:
 
 def _curves(folds: list[Fold], data: Dataset, method: Method) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both sweeps and the components, in units that give the features a mean variance of 1."""
-    unit = float(np.sqrt(np.mean([fold.spectrum.sum() for fold in folds]) / len(data.features))) or 1
+    unit = (
+        float(np.sqrt(np.mean([fold.spectrum.sum() for fold in folds]) / len(data.features))) or 1
+    )
     table = w.score_folds(folds, data, w.sweeps(w.thresholds(folds, method, unit)), method, unit)
     components = w.describe_components(folds)
     return w.summarise(table), components.assign(eigenvalue=components.eigenvalue / unit**2)

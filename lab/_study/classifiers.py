@@ -80,7 +80,9 @@ class Components:
     noise: Noise  # in component scores
 
     def log_odds(self, X: Floats) -> Floats:
-        return np.asarray(np.diff(joint_of(self.model, self.fold.scores(X), self.kept), axis=1)[:, 0])
+        return np.asarray(
+            np.diff(joint_of(self.model, self.fold.scores(X), self.kept), axis=1)[:, 0]
+        )
 
     def flip_probability(self, X: Floats) -> Floats:
         return flips_of(self.model, self.fold.scores(X), self.kept, self.noise)
@@ -96,11 +98,17 @@ def thresholded(training: Training, windows: list[tuple[Label, Window]]) -> dict
     noise = training.noise.times(1 / fold.scale).onto(fold.model.pca_.components_)
     kept = [in_window(spectrum, *window) for _, window in windows]
     kept += [spectrum.cumsum() - spectrum < 0.95 * spectrum.sum(), spectrum > noise.sizes**2]
-    labels: list[Label] = [*(label for label, _ in windows), ("variance_95", {}), ("above_noise", {})]
+    labels: list[Label] = [
+        *(label for label, _ in windows),
+        ("variance_95", {}),
+        ("above_noise", {}),
+    ]
     everything = np.ones((1, len(spectrum)), bool)
     return {
         "windows": Components(labels, fold, fold.model, np.array(kept), noise),
-        "widened": Components([("widened", {})], fold, fold.model._widened(noise), everything, noise),
+        "widened": Components(
+            [("widened", {})], fold, fold.model._widened(noise), everything, noise
+        ),
     }
 
 
@@ -125,10 +133,14 @@ class Budgets:
 
     def steepness(self, X: Floats) -> Floats:
         """As in `Components`."""
-        return np.array([model._widths(X, Noise(self.scale * model._inverse))[0] for model in self.models])
+        return np.array(
+            [model._widths(X, Noise(self.scale * model._inverse))[0] for model in self.models]
+        )
 
 
-def tuned(name: str, training: Training, budget: float | None, ladder: tuple[float, ...] = ()) -> Budgets:
+def tuned(
+    name: str, training: Training, budget: float | None, ladder: tuple[float, ...] = ()
+) -> Budgets:
     """The method within `budget`, and then a point of its front for each step of `ladder`."""
     noise: Any = training.noise
     budgets = [budget, *(None if step == 1 else step for step in ladder)]
@@ -141,7 +153,9 @@ def tuned(name: str, training: Training, budget: float | None, ladder: tuple[flo
 class Untuned:
     """Three standard classifiers on z-scores. Wide rows are first rotated to their own span."""
 
-    labels: list[Label] = [(n, {}) for n in ("shrinkage_lda", "regularised_qda", "logistic_regression")]
+    labels: list[Label] = [
+        (n, {}) for n in ("shrinkage_lda", "regularised_qda", "logistic_regression")
+    ]
 
     def __init__(self, training: Training):
         scaler = StandardScaler().fit(training.X)

@@ -42,7 +42,9 @@ class _Sample:
         if values is None:
             return np.full(len(self.weights), np.nan)
         rows = np.isfinite(values) if among is None else among
-        return np.asarray(self.weights @ np.where(rows, values, 0) / (self.weights @ rows.astype(float)))
+        return np.asarray(
+            self.weights @ np.where(rows, values, 0) / (self.weights @ rows.astype(float))
+        )
 
     @cached_property
     def by_score(self) -> tuple[Floats, Floats]:
@@ -122,7 +124,9 @@ METRICS = {
     "brier": Metric("Brier score", lambda s: s.mean((s.p - s.truth) ** 2)),
     "calibration_error": Metric("calibration error", _calibration_error),
     "flip_rate": Metric("flips", lambda s: s.mean(s.predicted.flipped), _everyone),
-    "predicted_flip_rate": Metric("predicted flips", lambda s: s.mean(s.predicted.flip_probability)),
+    "predicted_flip_rate": Metric(
+        "predicted flips", lambda s: s.mean(s.predicted.flip_probability)
+    ),
 }
 PAIRED = ("auc", "accuracy", "balanced_accuracy", "log_loss", "flip_rate")
 

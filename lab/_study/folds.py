@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._base.parameters import Method
-from lab._base.threads import PROGRESS, in_threads, serial_blas
+from lab._base.parameters import PROGRESS, Method
+from lab._base.threads import in_threads, serial_blas
 from lab._models.bayes import EigenBayes
 from lab._read.dataset import Dataset
 
@@ -101,7 +101,11 @@ class Fold:
 
 
 def across(
-    items: Sequence[T], work: Callable[[T, Method], R], data: Dataset, method: Method, title: str = ""
+    items: Sequence[T],
+    work: Callable[[T, Method], R],
+    data: Dataset,
+    method: Method,
+    title: str = "",
 ) -> list[R]:
     """Do `work(item, method)` for each fold, as many at a time as cores and memory allow.
 

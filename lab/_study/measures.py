@@ -43,7 +43,9 @@ def _balanced_accuracy(s: Scored) -> Floats:
 
 def _log_loss(s: Scored) -> Floats:
     wrong_way = np.where(s.truth, -s.log_odds, s.log_odds)
-    return np.asarray((np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way)))).mean(axis=1))
+    return np.asarray(
+        (np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way)))).mean(axis=1)
+    )
 
 
 def _coefficient(s: Scored) -> Floats:

@@ -28,7 +28,9 @@ def _by_feature(table: Mapping[str, float], data: Dataset) -> dict[str, float]:
         )
     known = set(map(key, features))
     if others := [name for name in table if key(name) not in known]:
-        warn(f"The noise of {listed(map(repr, others))} is not used: they are not measured features.")
+        warn(
+            f"The noise of {listed(map(repr, others))} is not used: they are not measured features."
+        )
     return {name: table.get(name, loose[key(name)]) for name in features}
 
 
@@ -72,7 +74,12 @@ def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
 
 
 def observed(
-    says: Callable[[Floats], Array], given: Given, noise: Noise, data: Dataset, fold: Fold, seed: int
+    says: Callable[[Floats], Array],
+    given: Given,
+    noise: Noise,
+    data: Dataset,
+    fold: Fold,
+    seed: int,
 ) -> Floats:
     """How often each test row's prediction changes on measuring again: (classifiers, rows).
 
@@ -89,7 +96,9 @@ def observed(
         assert data.groups is not None
         cases = pd.DataFrame(clean.T).groupby(data.groups[fold.test])
         hits, sizes = (cases.transform(how).to_numpy(float).T for how in ("sum", "count"))
-        return np.asarray(np.where(clean, sizes - hits, hits) / np.where(sizes > 1, sizes - 1, np.nan))
+        return np.asarray(
+            np.where(clean, sizes - hits, hits) / np.where(sizes > 1, sizes - 1, np.nan)
+        )
     rng, changed = np.random.default_rng([seed, *fold.test[:1]]), np.zeros(clean.shape)
     at_once = DRAWS if rows.size * DRAWS < 2e6 and len(clean) < 200 else 1
     for _ in range(DRAWS // at_once):

@@ -32,7 +32,7 @@ def first_trough(summary: pd.DataFrame) -> Window:
     A trough lies at least 10% below the highest ∇c before it, and nothing in the following
     decade lies lower by more than 0.02. Without one, the lowest ∇c of a non-empty window.
     """
-    curve = w.sweep(summary, "lambda_min").query("fewest_components > 0")
+    curve = w.sweep(summary, "lambda_min")
     if curve.empty:
         return OPEN
     level, threshold = curve.sensitivity.to_numpy(), curve.lambda_min.to_numpy()

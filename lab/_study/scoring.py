@@ -30,7 +30,11 @@ def matched(X: Any, data: Dataset, impute: bool) -> Floats:
         raise InputError(f"Give rows of {len(features)} features; the shape is {rows.shape}.")
     gaps = np.isnan(rows) & ~np.isnan(rows).all(axis=1, keepdims=True) & (not impute)
     remedy = "Fill it in; a study run with --missing impute also scores rows with missing values."
-    refuse(bad_cells("Missing or infinite value", gaps | (np.abs(rows) > LARGEST), features, places, remedy))
+    refuse(
+        bad_cells(
+            "Missing or infinite value", gaps | (np.abs(rows) > LARGEST), features, places, remedy
+        )
+    )
     return rows
 
 

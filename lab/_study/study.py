@@ -16,7 +16,17 @@ from lab._base.parameters import Method, Settings, Stability, parse
 from lab._load import reconcile
 from lab._models.noise import spread
 from lab._read.dataset import Dataset
-from lab._study import assessment, claims, classifiers, evaluation, remeasuring, rules, scoring, storage, windows
+from lab._study import (
+    assessment,
+    claims,
+    classifiers,
+    evaluation,
+    remeasuring,
+    rules,
+    scoring,
+    storage,
+    windows,
+)
 from lab._study.folds import Fold, by_group, fit_folds, pipeline, units
 
 
@@ -92,7 +102,9 @@ class Study:
         if newer := set(rules.applicable(method)) - set(table.rule):  # than the saved study
             fresh = rules.nested(self._folds, self.data, method)
             table = pd.concat([table, fresh[fresh.rule.isin(newer)]])
-            self._stored.tables["rules"] = table.sort_values("fold", kind="stable", ignore_index=True)
+            self._stored.tables["rules"] = table.sort_values(
+                "fold", kind="stable", ignore_index=True
+            )
         return self._stored.tables["rules"]
 
     @property
@@ -234,26 +246,44 @@ class Study:
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def validate(
-        self, X: ArrayLike | pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None, model: str = "window"
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        model: str = "window",
     ) -> pd.DataFrame:
         """Like `evaluation`, for new rows with known labels: an external validation of `model`.
 
         It warns of rows that it must leave out, and of any that the study was trained on.
         """
         scores = self.predict(X, model)
-        if any(np.shape(column) != (len(scores),) for column in (y, y if groups is None else groups)):
-            raise InputError(f"Give one label, and one group if any, for each of {len(scores)} rows.")
+        if any(
+            np.shape(column) != (len(scores),) for column in (y, y if groups is None else groups)
+        ):
+            raise InputError(
+                f"Give one label, and one group if any, for each of {len(scores)} rows."
+            )
         truth, known = scoring.truth_of(y, self.data)
         if not (used := known & scores.probability.notna().to_numpy()).any():
-            raise InputError(f"No scored row is labelled {self.data.positive!r} or {self.data.negative!r}.")
+            raise InputError(
+                f"No scored row is labelled {self.data.positive!r} or {self.data.negative!r}."
+            )
         if not used.all():
-            warn(f"Not evaluated, for want of features or of a known label: row {listed(scores.index[~used])}.")
+            warn(
+                f"Not evaluated, for want of features or of a known label: row {listed(scores.index[~used])}."
+            )
         seen = {row.tobytes() for row in self.data.X}
         if old := sum(row.tobytes() in seen for row in scoring.matched(X, self.data, True)[used]):
-            warn(f"{old:,} of these {used.sum():,} rows were in the study, so this is no external validation.")
-        predicted = evaluation.Predicted(*scores[used][["probability", "flip_probability"]].to_numpy().T)
+            warn(
+                f"{old:,} of these {used.sum():,} rows were in the study, so this is no external validation."
+            )
+        predicted = evaluation.Predicted(
+            *scores[used][["probability", "flip_probability"]].to_numpy().T
+        )
         cases = None if groups is None else np.asarray(groups, dtype=str)[used]
-        table = evaluation.evaluate(truth[used], {model: predicted}, cases, self._settings.method.seed)[0]
+        table = evaluation.evaluate(
+            truth[used], {model: predicted}, cases, self._settings.method.seed
+        )[0]
         return table[table.metric != "flip_rate"].reset_index(drop=True)
 
     def save(self, folder: str | Path) -> None:
@@ -269,23 +299,33 @@ def _feasible(data: Dataset, method: Method) -> tuple[Dataset, Method]:
     notes, sizes = [], spread(data.X)
     if data._layout.only_copies and min(units(data, method).values()) < max(method.folds, 3):
         method = replace(method, fold_by="row")
-        notes.append(warn("So many rows are copies that the folds go by row, and scores may be too high."))
+        notes.append(
+            warn("So many rows are copies that the folds go by row, and scores may be too high.")
+        )
     lost = (sizes > 0) & (sizes < 1e-15 * max(data.X.shape) * sizes.max())
     if method.scaling == "none" and lost.any() and not data._layout.images:
         names = listed(repr(data.features[j]) for j in np.flatnonzero(lost))
         notes.append(
-            warn(f"PCA may lose {names} in the rounding of far larger features. Use --scaling 'zscore'.")
+            warn(
+                f"PCA may lose {names} in the rounding of far larger features. Use --scaling 'zscore'."
+            )
         )
     return replace(data, notes=tuple(dict.fromkeys([*data.notes, *notes]))), method
 
 
 def _run(data: Dataset, settings: Settings) -> Study:
     data, method = _feasible(data._frozen(), settings.method)
-    noise = remeasuring.checked(settings.stability.noise, data, by_group(data, method), settings.table.decimal)
+    noise = remeasuring.checked(
+        settings.stability.noise, data, by_group(data, method), settings.table.decimal
+    )
     settings = replace(settings, method=method, stability=replace(settings.stability, noise=noise))
     folds = fit_folds(data, method, "Fitting")
-    table = windows.score_folds(folds, data, windows.surface(windows.thresholds(folds, method)), method)
-    window = method.own_window or rules.one_standard_error(windows.summarise(table), method.objective)
+    table = windows.score_folds(
+        folds, data, windows.surface(windows.thresholds(folds, method)), method
+    )
+    window = method.own_window or rules.one_standard_error(
+        windows.summarise(table), method.objective
+    )
     tables = {"windows": table, "components": windows.describe_components(folds)}
     study = Study(storage.Stored(settings, data, window, storage.current_versions(), tables))
     study._folds = folds

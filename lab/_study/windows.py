@@ -154,7 +154,8 @@ def summarise(windows: pd.DataFrame) -> pd.DataFrame:
 
 
 def sweep(table: pd.DataFrame, threshold: str) -> pd.DataFrame:
-    """The rows where only `threshold` is set, from the open window to the tightest."""
+    """The non-empty windows where only `threshold` is set, from the open one to the tightest."""
+    table = table[table.fewest_components > 0]
     if threshold == "lambda_min":
         return table[table.lambda_max == np.inf].sort_values(threshold, kind="stable")
     return table[table.lambda_min == 0].sort_values(threshold, ascending=False, kind="stable")

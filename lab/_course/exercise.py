@@ -1,0 +1,209 @@
+"""A code exercise, and the verdict on an answer to it."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lab._base.arrays import Floats
+from lab._base.errors import InputError
+from lab._show.output import literal
+
+Case = tuple[Any, ...]
+Function = Callable[..., Any]
+PASSED, WRONG, UNTRIED = "passed", "not yet", "not attempted"
+SECONDS = 8.0  # for all of an answer's cases together
+REGISTRY: dict[str, "Exercise"] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """A code exercise. Making one is enough for `check` and `use` to know it by its name.
+
+    Parameters
+    ----------
+    reference : function
+        A right answer. It returns a number, an array, or a tuple of them. The student's function
+        has the same name.
+    cases : function, or list of tuples
+        `cases(rng)` returns a list of tuples of arguments: numbers, text, lists, arrays and numpy
+        generators. Hidden tests call it with another generator, which a fixed list cannot offer.
+    mistakes : dict, optional
+        Wrong functions, each with the hint for an answer that behaves like it.
+    nudge : str, optional
+        The hint for any other wrong answer.
+    observe : function, optional
+        Where several answers are right, `observe(answer, *arguments)` reduces one to what matters.
+        Hidden tests copy its source, so write it with `def`, and use nothing in it but `np`.
+    tolerance : float
+        The error allowed, both relative and absolute.
+
+    Examples
+    --------
+    >>> def midrange(values):
+    ...     return (values.min() + values.max()) / 2
+    >>> exercise = lab.Exercise(
+    ...     midrange,
+    ...     cases=lambda rng: [(rng.normal(size=n),) for n in (3, 9)],
+    ...     mistakes={np.mean: "That is the mean. Only the extremes count."},
+    ... )
+    >>> lab.check(midrange)
+    """
+
+    reference: Function
+    cases: Callable[[np.random.Generator], Sequence[Case]] | Sequence[Case]
+    mistakes: Mapping[Function, str] = field(default_factory=dict)
+    nudge: str = ""
+    observe: Function | None = None
+    tolerance: float = 1e-8
+
+    def __post_init__(self) -> None:
+        if not getattr(self.reference, "__name__", "").isidentifier():
+            raise InputError("An exercise takes its name from its reference. Write that with def.")
+        REGISTRY[self.name] = self
+
+    @property
+    def name(self) -> str:
+        """The name of the function that the student writes."""
+        return self.reference.__name__
+
+    def _inputs(self, seed: int) -> list[Case]:
+        cases = self.cases(np.random.default_rng(seed)) if callable(self.cases) else self.cases
+        if not len(cases) or not all(isinstance(case, tuple) for case in cases):
+            raise InputError(f"The cases of {self.name} must be tuples of arguments, such as (x,).")
+        return list(cases)
+
+    def _observed(self, answer: Any, case: Case) -> list[Floats]:
+        return parts(self.observe(answer, *deepcopy(case)) if self.observe else answer)
+
+
+def parts(answer: Any, count: int | None = None) -> list[Floats]:
+    """An answer as a list of arrays. `count` is how many there should be."""
+    several = (
+        isinstance(answer, tuple) if count is None else count > 1 and hasattr(answer, "__len__")
+    )
+    return [np.asarray(part, dtype=float).squeeze() for part in (answer if several else [answer])]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`usable` says that later cells can run on the answer, right or not."""
+
+    status: str
+    message: str
+    usable: bool = False
+    endless: bool = False
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Interrupt the main thread after a while, with a TimeoutError."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    expired = threading.Event()
+
+    def interrupt() -> None:
+        expired.set()
+        signal.raise_signal(signal.SIGINT)
+
+    timer = threading.Timer(seconds, interrupt)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        if expired.is_set():
+            raise TimeoutError from None
+        raise
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, usual)
+
+
+def _answers(function: Function, cases: list[Case]) -> list[Any] | Exception:
+    try:
+        with np.errstate(all="ignore"):
+            return [function(*deepcopy(case)) for case in cases]
+    except Exception as error:  # whatever the student's code raises is feedback, not a crash
+        return error
+
+
+def _shape_problem(got: list[Any], wanted: list[Any]) -> str | None:
+    def words(shapes: list[tuple[int, ...]]) -> str:
+        return " and ".join(f"shape {shape}" if shape else "a single number" for shape in shapes)
+
+    for mine, right in zip(got, wanted, strict=True):
+        expected = [part.shape for part in parts(right)]
+        try:
+            shapes = [part.shape for part in parts(mine, len(expected))]
+        except (TypeError, ValueError):
+            return f"The answer should be {words(expected)}, and yours is not made of numbers."
+        if shapes != expected:
+            return f"The answer should be {words(expected)}, and yours is {words(shapes)}."
+    return None
+
+
+def _alike(exercise: Exercise, cases: list[Case], got: Any, wanted: Any) -> bool:
+    """Whether two functions behaved alike: the same error, or the same values in every case."""
+    if isinstance(got, Exception) or isinstance(wanted, Exception):
+        return repr(got) == repr(wanted)
+    if _shape_problem(got, wanted):
+        return False
+    for case, mine, right in zip(cases, got, wanted, strict=True):
+        count, close = len(parts(right)), exercise.tolerance
+        seen = []
+        for answer in (parts(mine, count), parts(right)):
+            with np.errstate(all="ignore"), suppress(Exception):  # a wild answer may defeat observe
+                seen.append(exercise._observed(tuple(answer) if count > 1 else answer[0], case))
+        pairs = zip(*seen, strict=True) if len(seen) == 2 else None
+        if pairs is None or not all(
+            np.allclose(a, b, close, close, equal_nan=True) for a, b in pairs
+        ):
+            return False
+    return True
+
+
+def judge(exercise: Exercise, function: Function) -> Verdict:
+    """The status of an answer, and what to tell the student."""
+    cases = exercise._inputs(0)
+    wanted = [exercise.reference(*deepcopy(case)) for case in cases]
+    try:
+        with _time_limit(SECONDS):
+            got = _answers(function, cases)
+    except TimeoutError:
+        return Verdict(
+            WRONG,
+            f"It was still running after {SECONDS:g} seconds. Does every loop end?",
+            endless=True,
+        )
+    if isinstance(got, NotImplementedError):
+        return Verdict(
+            UNTRIED, "Write your answer in the function above, run that cell, then run this one."
+        )
+    if isinstance(got, list) and all(answer is None or answer is ... for answer in got):
+        return Verdict(UNTRIED, "The function returns nothing so far. End it with `return`.")
+    if _alike(exercise, cases, got, wanted):
+        return Verdict(PASSED, f"Right on all {len(cases)} test inputs.", usable=True)
+    if isinstance(got, Exception):
+        fault: str | None = f"Your function raised {literal(f'{type(got).__name__}: {got}')}."
+    else:
+        fault = _shape_problem(got, wanted)
+    usable = not fault and all(
+        np.isfinite(p).all()
+        for a, b in zip(got, wanted, strict=True)
+        for p in parts(a, len(parts(b)))
+    )  # type: ignore[arg-type]
+    for mistake, hint in exercise.mistakes.items():
+        if _alike(exercise, cases, got, _answers(mistake, cases)):
+            return Verdict(WRONG, f"{fault} {hint}" if fault else hint, usable)
+    return Verdict(
+        WRONG,
+        f"{fault or 'The values differ from the expected ones.'} {exercise.nudge}".strip(),
+        usable,
+    )

@@ -1,0 +1,135 @@
+"""Lesson 5: when covariance breaks."""
+
+from typing import Any
+
+import numpy as np
+
+from lab._course.exercise import Exercise
+from lab._course.exercises.inputs import Cases, Rng, cloud, vector
+
+
+def _tables(rng: Rng) -> Cases:
+    return [(cloud(rng, 12, d),) for d in (2, 3, 4)]
+
+
+def principal_axes(X: Any) -> Any:
+    return np.linalg.svd(X - X.mean(axis=0), full_matrices=False).Vh
+
+
+def _up_to_signs(axes: Any, X: Any) -> Any:
+    return axes * np.sign(axes[:, :1])
+
+
+Exercise(
+    principal_axes,
+    _tables,
+    {
+        lambda X: (
+            np.linalg.svd(X).Vh
+        ): "Your first axis points at the mean. What comes before the SVD?",
+        lambda X: principal_axes(X).T: "Your axes are columns. This exercise wants them as rows.",
+        lambda X: principal_axes(X)[::-1]: "The right axes, with the thinnest first.",
+    },
+    "np.linalg.svd returns U, the singular values, and Vᵀ.",
+    _up_to_signs,
+    tolerance=1e-6,
+)
+
+
+def pca_eigenvalues(X: Any) -> Any:
+    return np.linalg.svdvals(X - X.mean(axis=0)) ** 2 / (len(X) - 1)
+
+
+Exercise(
+    pca_eigenvalues,
+    _tables,
+    {
+        lambda X: (
+            np.linalg.svdvals(X) ** 2 / (len(X) - 1)
+        ): "Your first component points at the mean. What comes before the SVD?",
+        lambda X: np.linalg.svdvals(
+            X - X.mean(axis=0)
+        ): "Those are singular values. How does a variance relate to a length?",
+        lambda X: (
+            pca_eigenvalues(X) * (len(X) - 1) / len(X)
+        ): "Off by a factor close to 1. Which divisor does a sample variance have?",
+        lambda X: pca_eigenvalues(X)[::-1]: "The right values, in the wrong order.",
+    },
+    "The eigenvalues must add up to the sum of the columns' variances.",
+)
+
+
+def pca_scores(X: Any, mean: Any, axes: Any) -> Any:
+    return (X - mean) @ axes.T
+
+
+Exercise(
+    pca_scores,
+    lambda rng: [
+        (cloud(rng, 5, d), vector(rng, d), principal_axes(cloud(rng, 9, d))) for d in (3, 4)
+    ],
+    {
+        lambda X, m, axes: X @ axes.T: "The mean has not been used.",
+        lambda X, m, axes: pca_scores(
+            X, X.mean(axis=0), axes
+        ): "New rows must be centred on the training mean, which is given, and not on their own.",
+        lambda X, m, axes: (
+            (X - m) @ axes
+        ): "The axes are rows, so the product needs their transpose. The paper makes this slip too.",
+    },
+    "A score is the dot product of a centred row with an axis.",
+)
+
+
+def log_peak(eigenvalues: Any) -> Any:
+    return -np.log(2 * np.pi * eigenvalues).sum() / 2
+
+
+Exercise(
+    log_peak,
+    lambda rng: [
+        (rng.uniform(0.1, 4, 2),),
+        (rng.random(5),),
+        (np.logspace(-12, rng.random(), 150),),
+    ],
+    {
+        lambda e: log_peak(
+            np.sqrt(e)
+        ): "That is the paper's formula as printed. Is a standard deviation or a variance under the root?",
+        lambda e: -log_peak(e): "A narrower Gaussian is taller, and yours gets lower.",
+        lambda e: log_peak(
+            e / (2 * np.pi)
+        ): "The eigenvalues enter rightly. A constant is missing from each factor.",
+    },
+    "If you get inf, a product has left float64's range. Take logarithms first.",
+)
+
+
+def keep_window(eigenvalues: Any, lambda_min: float, lambda_max: float) -> Any:
+    return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
+
+
+def _windows(rng: Rng) -> Cases:
+    values = np.sort(10 ** rng.uniform(-4, 2, 8))[::-1]
+    return [
+        (values, values[5], values[1]),
+        (values, 0.0, np.inf),
+        (values, values[3] / 1.01, np.inf),
+    ]
+
+
+Exercise(
+    keep_window,
+    _windows,
+    {
+        lambda e, low, high: (
+            (low <= e) & (e <= high)
+        ): "Nearly. An eigenvalue exactly at a threshold is left out.",
+        lambda e, low, high: (low < e) | (e < high): "Both conditions must hold: use `&`.",
+        lambda e, low, high: low < e: "lambda_max has not been used.",
+        lambda e, low, high: e[
+            keep_window(e, low, high)
+        ]: "Return True or False for each eigenvalue, not the values.",
+    },
+    "Put each comparison in brackets, and join them with `&`.",
+)

@@ -1,0 +1,127 @@
+"""Measurement noise."""
+
+from typing import Any
+
+import numpy as np
+
+from scipy.special import ndtr
+
+from lab._course.exercise import Exercise
+from lab._course.exercises.covariance import principal_axes
+from lab._course.exercises.inputs import Cases, Rng, cloud, covariance, vector
+
+
+def observed_flips(X: Any, errors: Any, w: Any, w0: float) -> Any:
+    return np.mean((X @ w + w0 > 0) != ((X + errors) @ w + w0 > 0))
+
+
+Exercise(
+    observed_flips,
+    lambda rng: [
+        (*rng.normal(size=(2, 41, d)).round(2), 1 + vector(rng, d) / 4, 0.80001) for d in (2, 3)
+    ],
+    {
+        lambda *case: 1 - observed_flips(*case): "That is the share that stays the same.",
+        lambda X, *rest: len(X) * observed_flips(X, *rest): "Return a share, not a count.",
+        lambda X, e, w, w0: observed_flips(X, e, w, 0): "The bias has not been used.",
+    },
+    "Predict twice, with and without the errors, and compare.",
+)
+
+
+def flip_probability(log_odds: Any, w: Any, noise: Any) -> Any:
+    return ndtr(-np.abs(log_odds) / np.sqrt(w @ noise @ w))
+
+
+Exercise(
+    flip_probability,
+    lambda rng: [
+        (np.r_[-1, 2 * vector(rng, 4)], 1 + vector(rng, d) / 4, covariance(rng, d)) for d in (2, 3)
+    ],
+    {
+        lambda a, w, N: ndtr(
+            -np.abs(a) / (w @ N @ w)
+        ): "Divide by the noise's standard deviation along w, not by its variance.",
+        lambda a, w, N: ndtr(
+            -a / np.sqrt(w @ N @ w)
+        ): "Negative log-odds have given more than a half. Only the distance from 0 matters.",
+        lambda *case: (
+            1 - flip_probability(*case)
+        ): "That is the chance of staying. Far from the boundary, a flip is rare.",
+        lambda *case: (
+            2 * flip_probability(*case)
+        ): "Only noise towards the boundary flips a row: one tail, not two.",
+    },
+    "On the boundary, the answer must be a half.",
+)
+
+
+def component_noise(axes: Any, noise: Any) -> Any:
+    return (axes @ noise * axes).sum(axis=1)
+
+
+Exercise(
+    component_noise,
+    lambda rng: [(principal_axes(cloud(rng, 9, d)), covariance(rng, d)) for d in (3, 4)],
+    {
+        lambda U, N: component_noise(
+            U.T, N
+        ): "The axes are the rows, and you have used the columns.",
+        lambda U, N: np.sqrt(
+            component_noise(U, N)
+        ): "Return variances, so that they compare with eigenvalues.",
+        lambda U, N: U @ N @ U.T: "You need only that matrix's diagonal.",
+        lambda U, N: np.diag(N): "That is the noise of each feature. Turn it onto the axes.",
+    },
+    "For one axis u, it is u @ noise @ u.",
+)
+
+
+def widened_log_odds(z: Any, mean1: float, mean2: float, variance: float, nu: float) -> Any:
+    return ((z - mean2) ** 2 - (z - mean1) ** 2) / (2 * (variance + nu))
+
+
+Exercise(
+    widened_log_odds,
+    lambda rng: [
+        (vector(rng, 5), *vector(rng, 2), *rng.uniform(0.2, 3, 2).round(2)) for _ in range(2)
+    ],
+    {
+        lambda z, a, b, v, nu: widened_log_odds(z, a, b, v, 0): "The noise has not been used.",
+        lambda z, a, b, v, nu: widened_log_odds(
+            z, a, b, (v**0.5 + nu**0.5) ** 2, 0
+        ): "Variances add, and standard deviations do not.",
+        lambda z, a, b, v, nu: widened_log_odds(
+            z, a, b, (v + nu) ** 2, 0
+        ): "norm.logpdf takes a standard deviation, and you gave it a variance.",
+        lambda *case: -widened_log_odds(*case): "Those are the odds of class 2.",
+    },
+    "Both classes are Gaussians of variance `variance + nu`.",
+)
+
+
+def noise_aware_direction(gap: Any, pooled: Any, noise: Any, t: float, r: float) -> Any:
+    return np.linalg.solve(pooled + t * noise + r * np.diag(np.diag(pooled)), gap)
+
+
+def _problems(rng: Rng) -> Cases:
+    return [
+        (vector(rng, d), covariance(rng, d), np.diag(rng.uniform(0.1, 1, d).round(2)), t, r)
+        for d, t, r in ((2, 3.0, 0.5), (3, 0.5, 2.0))
+    ]
+
+
+Exercise(
+    noise_aware_direction,
+    _problems,
+    {
+        lambda g, S, N, t, r: np.linalg.solve(
+            S + t * N + r * np.eye(len(g)), g
+        ): "A ridge of r times the identity depends on the units. Use r times each feature's own variance.",
+        lambda g, S, N, t, r: np.linalg.solve(
+            S + t * N + r * np.diag(S), g
+        ): "np.diag of a matrix is a vector, which was added to every row. Apply np.diag twice.",
+        lambda g, S, N, t, r: noise_aware_direction(g, S, N, 1, r): "t has not been used.",
+    },
+    "Add up the three matrices, then solve, as for Fisher's direction.",
+)

@@ -1,0 +1,125 @@
+"""Lesson 7: texture."""
+
+from typing import Any
+
+import numpy as np
+
+from lab._course.exercise import Exercise
+from lab._course.exercises.inputs import Cases, Rng
+
+
+def quantise(image: Any, levels: int) -> Any:
+    return image.astype(int) * levels // 256
+
+
+Exercise(
+    quantise,
+    lambda rng: [
+        (np.r_[0, 255, rng.integers(256, size=22)].reshape(4, 6).astype(np.uint8), n)
+        for n in (4, 10, 64)
+    ],
+    {
+        lambda image, n: (
+            image * np.uint8(n) // np.int64(256)
+        ): "The product overflowed: a uint8 stops at 255. Convert with astype(int) first.",
+        lambda image, n: (
+            image.astype(int) * n // 255
+        ): "White has landed one level too high. There are 256 values to share out.",
+        lambda image, n: image // n: "That makes bins of width `levels`, and not `levels` bins.",
+        lambda image, n: image.astype(int) * n / 256: "Levels are whole numbers: divide with //.",
+    },
+    "Black must give 0, and white levels − 1.",
+)
+
+
+def _one_way(image: Any, levels: int, distance: int) -> Any:
+    counts = np.zeros((levels, levels), int)
+    np.add.at(counts, (image[:-distance], image[distance:]), 1)
+    return counts
+
+
+def vertical_cooccurrence(image: Any, levels: int, distance: int) -> Any:
+    return _one_way(image, levels, distance) + _one_way(image, levels, distance).T
+
+
+Exercise(
+    vertical_cooccurrence,
+    lambda rng: [(rng.integers(n, size=(5, 6)), n, d) for n, d in ((3, 1), (4, 2), (5, 1))],
+    {
+        _one_way: "Each pair is counted once. A symmetric matrix counts it in both orders.",
+        lambda image, n, d: vertical_cooccurrence(
+            image.T, n, d
+        ): "Those are the pairs that lie side by side. Which index goes down the image?",
+        lambda *case: (
+            _one_way(*case).clip(max=1) + _one_way(*case).clip(max=1).T
+        ): "Pairs that occur several times are counted once: += with index arrays does that.",
+    },
+    "Check the total: it should be twice the number of vertical pairs.",
+)
+
+
+def _matrices(rng: Rng) -> Cases:
+    halves = [rng.integers(9, size=(n, n)) * (1 - np.eye(n, k=n - 1, dtype=int)) for n in (3, 4, 6)]
+    return [(np.triu(half) + np.triu(half).T,) for half in halves]  # each has an empty cell
+
+
+def _jumps(counts: Any) -> Any:
+    return np.abs(np.subtract(*np.indices(counts.shape)))
+
+
+def contrast(counts: Any) -> Any:
+    return (_jumps(counts) ** 2 * counts).sum() / counts.sum()
+
+
+_COUNTS = "A larger image of the same texture would get a larger answer. What is p?"
+Exercise(
+    contrast,
+    _matrices,
+    {
+        lambda m: contrast(m) * m.sum(): _COUNTS,
+        lambda m: (
+            (_jumps(m) * m).sum() / m.sum()
+        ): "Large jumps in grey level should weigh more than yours do.",
+    },
+    "A matrix with counts only on its diagonal must give 0.",
+)
+
+
+def entropy(counts: Any) -> Any:
+    p = counts[counts > 0] / counts.sum()
+    return -p @ np.log2(p)
+
+
+Exercise(
+    entropy,
+    _matrices,
+    {
+        lambda m: entropy(m) * np.log(2): "That is in nats. Bits need np.log2.",
+        lambda m: -entropy(m): "An entropy cannot be negative.",
+        lambda m: np.nan: "0 × log 0 has given nan. Leave out the empty cells first.",
+    },
+    "Four equally likely pairs must give 2 bits.",
+)
+
+
+def _covariance(counts: Any) -> Any:
+    p, level = counts / counts.sum(), np.arange(len(counts))
+    offset = level - level @ p.sum(axis=1)
+    return offset @ p @ offset, offset**2 @ p.sum(axis=1)
+
+
+def correlation(counts: Any) -> Any:
+    return np.divide(*_covariance(counts))
+
+
+Exercise(
+    correlation,
+    _matrices,
+    {
+        lambda m: _covariance(m)[0]: "That is the covariance of i and j. Divide by the variance.",
+        lambda m: (
+            _covariance(m)[0] / np.sqrt(_covariance(m)[1])
+        ): "Both i and j have a standard deviation, and their product is the variance.",
+    },
+    "A matrix with counts only on its diagonal must give 1.",
+)

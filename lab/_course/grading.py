@@ -1,0 +1,84 @@
+"""A course for nbgrader: one assignment for each lesson that has something to mark."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+from lab._base.errors import InputError
+from lab._base.files import staged
+from lab._course.handout import SOLUTION, blank, without_solution
+from lab._course.hidden_tests import hidden_test
+from lab._course.lessons import CHECK, Lesson
+from lab._jupyter import notebooks
+
+CODE_POINTS, MANUAL_POINTS = 2, 1
+_CONFIG = """\
+c = get_config()  # noqa: F821
+
+c.CourseDirectory.course_id = "gaussian-bayes-lab"
+c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\npass"}  # an unsolved copy runs to the end
+c.Execute.timeout = 60  # seconds for a cell, after which it is interrupted
+c.ZipCollectApp.collector_plugin = "lab._course.collector.MoodleOrCanvas"
+c.LateSubmissionPlugin.penalty_method = "none"  # or "zero", for work that is past the due date
+"""
+
+
+def _marks(name: str, *, solution: bool = False, points: int | None = None) -> dict[str, Any]:
+    graded = {} if points is None else {"points": points}
+    kinds = {"grade": bool(graded), "solution": solution, "locked": not solution, "task": False}
+    return {"nbgrader": {"grade_id": name, "schema_version": 3, **kinds, **graded}}
+
+
+def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
+    """The lesson with points, locked cells and hidden tests. Its parameters stay free."""
+    notebook, tested = blank(lesson), set()
+    for number, cell in enumerate(notebook.cells):
+        without_solution(cell)  # which refuses broken markers
+        checked = [
+            n for n in CHECK.findall(cell.source) if n not in tested and cell.cell_type == "code"
+        ]
+        solution = SOLUTION.search(cell.source)
+        answers = [name for name in lesson.exercises if solution and f"def {name}(" in cell.source]
+        if answers and checked:
+            raise InputError(f"In {lesson.name}, put lab.check({checked[0]}) in a cell of its own.")
+        if answers:
+            cell.metadata = _marks(f"answer-{answers[0]}", solution=True)
+        elif solution or notebooks.tagged(cell, "solution"):
+            kind = "written" if cell.cell_type == "markdown" else "code"
+            cell.metadata = _marks(f"{kind}-{number}", solution=True, points=MANUAL_POINTS)
+        elif checked:
+            tests = [hidden_test(lesson.exercises[name], seed) for name in checked]
+            cell.source = "\n".join(
+                [cell.source, "### BEGIN HIDDEN TESTS", *tests, "### END HIDDEN TESTS"]
+            )
+            cell.metadata = _marks(f"test-{checked[0]}", points=CODE_POINTS * len(checked))
+            tested.update(checked)
+        elif notebooks.tagged(cell, "parameters"):
+            cell.metadata = {"tags": ["parameters"]}
+        else:
+            cell.metadata = _marks(f"given-{number}")
+    return notebook
+
+
+def write_course(folder: Path, lessons: list[Lesson]) -> tuple[list[str], list[str]]:
+    """Write each assignment that `folder` lacks. Return the names written and the names kept.
+
+    The hidden tests' seed is drawn afresh and not kept, so that no student can make the same tests.
+    """
+    seed, written, kept = 1 + secrets.randbits(32), [], []
+    sources = {lesson.name: source_notebook(lesson, seed) for lesson in lessons}
+    for lesson in lessons:
+        home, notebook = folder / "source" / lesson.name, sources[lesson.name]
+        if home.exists():
+            kept.append(lesson.name)
+        elif any(cell.metadata.get("nbgrader", {}).get("grade") for cell in notebook.cells):
+            with staged(home) as scratch:
+                scratch.mkdir()
+                lesson.write_files(scratch)
+                notebooks.write(notebook, scratch / f"{lesson.name}.ipynb")
+            (folder / "downloaded" / lesson.name / "archive").mkdir(parents=True, exist_ok=True)
+            written.append(lesson.name)
+    if not (folder / "nbgrader_config.py").exists():
+        with staged(folder / "nbgrader_config.py") as scratch:
+            scratch.write_text(_CONFIG, "utf-8")
+    return written, kept
