@@ -4,7 +4,8 @@ python run.py study        any `lab` command, with its options
 python run.py test         ruff, mypy, the import check, pytest and nbval
 python run.py refresh      execute the notebook sources into their .ipynb
 python run.py benchmark    time the package beside its peers
-python run.py findings     recompute the tables of docs/findings.md
+python run.py findings     recompute the tables and figures of docs/findings.md
+python run.py coverage     simulate how often the intervals cover the truth
 """
 
 import hashlib
@@ -16,7 +17,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TASKS = {"refresh": "tools.refresh", "benchmark": "benchmarks", "findings": "tools.findings"}
+TASKS = {
+    "refresh": "tools.refresh",
+    "benchmark": "benchmarks",
+    "findings": "tools.findings",
+    "coverage": "tools.coverage",
+}
 
 
 def python(*arguments: str, cwd: Path | None = ROOT) -> None:

@@ -14,15 +14,19 @@
 #
 # By the end you can:
 #
-# - evaluate a two-dimensional Gaussian density, and draw samples from it;
-# - derive the posterior $\sigma(w^\top x + w_0)$ from Bayes' rule;
-# - predict what a prior, or an unequal covariance, does to the boundary;
-# - say how this model differs from logistic regression.
+# - evaluate a Gaussian density, draw samples from it, and fit one to data;
+# - build the Bayes classifier from those parts, and derive its posterior $\sigma(w^\top x + w_0)$;
+# - predict what a prior, or an unequal covariance, does to the boundary.
 #
-# *You need:* matrix products, conditional probability and a little numpy. *Time:* 90 minutes.
+# *You need:* matrix products, conditional probability and a little numpy. *Time:* 150 minutes, or 120
+# without the optional parts.
 #
-# All data in this lesson are synthetic. The cell below sets the problem; the defaults are those of
-# the report that lessons 1 to 4 reproduce (S. Islam, COMP6245 Lab Five).
+# You write the classifier yourself, a few lines at a time. After each function, `lab.check` tries
+# it and gives a hint if it is wrong. Later cells run on *your* functions, through `lab.use`. Until
+# one works, the reference stands in for it, and the cell says so.
+#
+# The data are synthetic until the last section. The cell below sets the problem; the defaults are those
+# of the report that lessons 1 to 4 reproduce (S. Islam, COMP6245 Lab Five).
 
 # %% tags=["parameters"]
 mean1 = [0, 3]
@@ -38,16 +42,14 @@ seed = 0
 import numpy as np
 import sympy as sp
 from scipy.special import expit as sigmoid
-from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
 import lab
 from lab import show
 
+# %%
 show.setup()
 A = lab.TwoGaussians(mean1, mean2, cov)
-B = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
-C = lab.TwoGaussians(mean1, mean2, cov1, cov2)
 (mu1, mu2), Sigma = A.means, A.covs[0]
 
 # %% [markdown]
@@ -61,22 +63,11 @@ C = lab.TwoGaussians(mean1, mean2, cov1, cov2)
 # Only the exponent depends on $x$, and it is a quadratic, so the contours are ellipses. The factor in
 # front makes the volume under the hill 1.
 #
-# Here is the height of class 1's hill at class 2's mean. We work with logarithms, since densities
-# soon become too small for a computer, and we solve for $\Sigma^{-1}(x-\mu)$ without inverting.
-
-# %%
-gap = mu2 - mu1
-exponent = -gap @ np.linalg.solve(Sigma, gap) / 2
-log_height = exponent - np.log(2 * np.pi) - np.log(np.linalg.det(Sigma)) / 2
-
-assert np.isclose(log_height, multivariate_normal(mu1, Sigma).logpdf(mu2))
-show.say(f"The density there is {np.exp(log_height):.3g}. SciPy agrees.")
-
-# %% [markdown]
 # ### Exercise 1: the density
 #
-# The lines above work only in two dimensions, and give a logarithm. Write the density itself, for any
-# $d$. Then run the check.
+# Write it for any $d$. First take the *offset* of $x$ from the mean, and then the *volume* that goes
+# below the line. For $\Sigma^{-1}(x-\mu)$, use `np.linalg.solve(cov, offset)`: it is quicker and more
+# accurate than forming the inverse. `np.linalg.det` gives the determinant.
 
 
 # %%
@@ -97,21 +88,12 @@ lab.check(gaussian_density)
 #
 # Start with a round cloud $z$ of independent standard normal numbers. Multiplying by a matrix $L$
 # stretches it, and $Lz$ has covariance $LL^\top$. So we need an $L$ with $LL^\top = \Sigma$. The
-# *Cholesky factor* is the lower-triangular one.
-
-# %%
-rng = np.random.default_rng(seed)
-L = np.linalg.cholesky(Sigma)
-columns = L @ rng.standard_normal((2, 100_000))  # each column is a point
-
-assert np.allclose(np.cov(columns), Sigma, atol=0.03 * Sigma.max())
-print(np.cov(columns).round(2))
-
-# %% [markdown]
+# *Cholesky factor*, `np.linalg.cholesky`, is the lower-triangular one.
+#
 # ### Exercise 2: a sampler
 #
-# Data tables keep points in *rows*, not columns. Write a sampler that returns them that way, around
-# the given mean.
+# Draw the round cloud, stretch it, and move it to the mean. Take care: the formula above has each point
+# as a column, and data tables keep points in *rows*.
 
 
 # %%
@@ -127,18 +109,66 @@ def sample_gaussian(mean, cov, n, rng):
 lab.check(sample_gaussian)
 
 # %% [markdown]
-# Now two classes: **problem A**. The contours show each class's *likelihood* $p(x \mid C_k)$ at 1, 2
-# and 3 standard deviations. This is the report's Figure 1.
+# Now two classes: **problem A**. The points below come from your sampler. The contours show each
+# class's true *likelihood* $p(x \mid C_k)$, at 1, 2 and 3 standard deviations. If your sampler is
+# right, the clouds lean as the ellipses do. This is the report's Figure 1.
 
 # %%
-X, y = A.sample(n, seed)
+my, rng = lab.use(sample_gaussian), np.random.default_rng(seed)
+X = np.vstack([my.sample_gaussian(mean, Sigma, n, rng) for mean in (mu1, mu2)])
+y = np.repeat([1, 2], n)
+
+# %%
 show.figure(show.classes(X, y, A), f"{n} points from each class, under elliptical contours.")
+
+# %% [markdown]
+# ## Fitting
+#
+# In real work nobody tells you $\mu$ and $\Sigma$. You have only the points, and their labels. The
+# natural estimates are the sample's own mean and covariance, taken one class at a time.
+#
+# ### Exercise 3: a mean and a covariance
+#
+# The mean is the average row. For the covariance you may use `np.cov`, but read what it expects its
+# rows to be.
+
+
+# %%
+def fit_gaussian(points):
+    """The mean, of shape (d,), and the covariance, of shape (d, d)."""
+    # BEGIN SOLUTION
+    mean = points.mean(axis=0)
+    return mean, np.cov(points, rowvar=False)
+    # END SOLUTION
+
+
+# %%
+lab.check(fit_gaussian)
+
+# %% [markdown]
+# ### Exercise 4: the priors
+#
+# One more thing must be estimated: how common each class is before you look at the point. That is its
+# *prior*, $P(C_k)$, and the estimate is its share of the rows.
+
+
+# %%
+def class_priors(is_first):
+    """The shares of class 1 and class 2, from an array that is True for class 1."""
+    # BEGIN SOLUTION
+    share = np.mean(is_first)
+    return np.array([share, 1 - share])
+    # END SOLUTION
+
+
+# %%
+lab.check(class_priors)
 
 # %% [markdown]
 # ## From Bayes' rule to the sigmoid
 #
 # The likelihood says where a class puts its points. We want the reverse: given the point, which
-# class? Bayes' rule weighs each likelihood by the class's *prior* $P(C_k)$:
+# class? Bayes' rule weighs each likelihood by its class's prior:
 #
 # $$P(C_1 \mid x) = \frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) P(C_1) + p(x \mid C_2) P(C_2)}.$$
 #
@@ -147,14 +177,53 @@ show.figure(show.classes(X, y, A), f"{n} points from each class, under elliptica
 #
 # $$P(C_1 \mid x) = \frac{1}{1 + e^{-a}} = \sigma(a), \qquad a = \ln \frac{p(x \mid C_1) P(C_1)}{p(x \mid C_2) P(C_2)}.$$
 #
-# Nothing about Gaussians was used: *every* two-class posterior is a sigmoid of its log-odds. SymPy
-# can check the algebra, with $j_k$ standing for $p(x \mid C_k) P(C_k)$.
+# Nothing about Gaussians was used: *every* two-class posterior is a sigmoid of its log-odds. The
+# classifier says class 1 where $a > 0$, so its *boundary* is the curve $a = 0$.
+#
+# ### Exercise 5: the log-odds
+#
+# You are given the two likelihoods, as arrays with a value for each point. Weigh each by its prior.
+
 
 # %%
-j1, j2 = sp.symbols("j1 j2", positive=True)
-assert sp.simplify(j1 / (j1 + j2) - 1 / (1 + sp.exp(-sp.log(j1 / j2)))) == 0
+def log_odds(density1, density2, prior1):
+    """The log-odds of class 1."""
+    # BEGIN SOLUTION
+    odds = density1 * prior1 / (density2 * (1 - prior1))
+    return np.log(odds)
+    # END SOLUTION
+
+
+# %%
+lab.check(log_odds)
 
 # %% [markdown]
+# That is a whole classifier. The next cells only put your four functions together: fit each class,
+# evaluate both densities, and weigh them. For now the two classes share one covariance, the average
+# of their own. Your boundary is drawn over the true one, which `lab` computes from the real $\mu$
+# and $\Sigma$.
+
+# %%
+parts = lab.use(gaussian_density, fit_gaussian, class_priors, log_odds)
+(m1, S1), (m2, S2) = parts.fit_gaussian(X[y == 1]), parts.fit_gaussian(X[y == 2])
+
+
+# %%
+def my_classifier(points):
+    densities = [
+        np.array([parts.gaussian_density(x, m, (S1 + S2) / 2) for x in points]) for m in (m1, m2)
+    ]
+    return parts.log_odds(*np.maximum(densities, 1e-300), parts.class_priors(y == 1)[0])
+
+
+# %%
+ax = show.boundary(A.log_odds, "true", reference=True, ax=show.classes(X, y))
+show.figure(show.boundary(my_classifier, "yours", ax=ax), "Your fitted boundary over the true one.")
+
+# %% [markdown]
+# The two differ by the luck of the sample: raise `n` at the top, and they tend to close in. Notice
+# that the boundary is *straight*, although it came from two curved hills. Here is why.
+#
 # **Step 2.** Put in two Gaussians with the same $\Sigma$. Their front factors cancel:
 #
 # $$a = -\frac{1}{2}(x-\mu_1)^\top \Sigma^{-1} (x-\mu_1) + \frac{1}{2}(x-\mu_2)^\top \Sigma^{-1} (x-\mu_2) + \ln\frac{P(C_1)}{P(C_2)}.$$
@@ -168,40 +237,56 @@ assert sp.simplify(j1 / (j1 + j2) - 1 / (1 + sp.exp(-sp.log(j1 / j2)))) == 0
 # the same on both sides, so we leave it out.
 
 # %%
-x, m1, m2 = (sp.Matrix(sp.symbols(f"{name}_1:3")) for name in ("x", "m1", "m2"))
+x, u, v = (sp.Matrix(sp.symbols(f"{name}_1:3")) for name in "xuv")
 P = sp.Matrix(2, 2, sp.symbols("p q q r"))
-step2 = -(x - m1).T * P * (x - m1) / 2 + (x - m2).T * P * (x - m2) / 2
-step3 = (P * (m1 - m2)).T * x - m1.T * P * m1 / 2 + m2.T * P * m2 / 2
 
+# %%
+step2 = -(x - u).T * P * (x - u) / 2 + (x - v).T * P * (x - v) / 2
+step3 = (P * (u - v)).T * x - u.T * P * u / 2 + v.T * P * v / 2
 assert sp.expand(step2 - step3).is_zero_matrix
 
 # %% [markdown]
-# Now in numbers. With equal priors the boundary $a = 0$ passes half way between the means, which
-# gives a short cut to $w_0$. We compare with Bayes' rule applied directly, which is what
-# `A.posterior` does.
+# Now in numbers. With equal priors the boundary passes half way between the means, which gives a short
+# cut to $w_0$. We compare with Bayes' rule applied directly, which is what `A.posterior` does.
 
 # %%
-middle = (mu1 + mu2) / 2
-w = np.linalg.solve(Sigma, mu1 - mu2)
-w0 = -w @ middle
-
-assert np.allclose(sigmoid(X @ w + w0), A.posterior(X))
-show.say(f"Problem A has w = ({w[0]:.3f}, {w[1]:.3f}) and w₀ = {w0:.3f}.")
+middle, w = (mu1 + mu2) / 2, np.linalg.solve(Sigma, mu1 - mu2)
+assert np.allclose(sigmoid((X - middle) @ w), A.posterior(X))
+show.say(f"Problem A has w = ({w[0]:.3f}, {w[1]:.3f}) and w₀ = {-w @ middle:.3f}.")
 
 # %% [markdown]
-# The posterior is a sigmoid in the direction of $w$, and flat across it: a smooth cliff. We mark class
-# 1's mean (a), the midpoint (b) and class 2's mean (c). This is the report's Figure 2.
+# So the posterior depends on $x$ only through one number, its position along $w$. Walk through the
+# midpoint in that direction, and there is the sigmoid. The dashed curve is your classifier's
+# posterior on the same walk. The ticks are the points, with class 1 at the top and class 2 at the
+# bottom.
 
 # %%
-points = np.array([mu1, middle, mu2])
-left, right = show.panels(2, height=4.3)
+along = (X - middle) @ w / np.linalg.norm(w)
+steps = np.linspace(along.min(), along.max(), 200)
+walk = middle + steps[:, None] * w / np.linalg.norm(w)
+
+# %%
+curves = {"true": A.posterior(walk), "yours": sigmoid(my_classifier(walk))}
+ax = show.lines(steps, curves, "distance from the midpoint, along w", "P(class 1 | x)")
+ax.plot(along, y == 1, "|", color="grey", alpha=0.5)
+show.figure(ax, "The posterior along w is a sigmoid, rising from class 2 to class 1.")
+
+# %% [markdown]
+# Across $w$ it does not change at all, so over the plane it is a smooth cliff. We mark class 1's
+# mean (a), the midpoint (b) and class 2's mean (c). This is the report's Figure 2.
+
+# %%
+points, (left, right) = np.array([mu1, middle, mu2]), show.panels(2, height=4.3)
 show.posterior(A, points, surface=True, ax=left)
-show.posterior(A, points, ax=right)
-show.figure(right, "The posterior as a cliff-shaped surface, and as straight, parallel contours.")
+show.figure(
+    show.posterior(A, points, ax=right), "The posterior as a cliff, and as parallel contours."
+)
+
+# %%
 show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
 
 # %% [markdown]
-# ### Exercise 3: check this claim
+# ### Exercise 6: check this claim
 #
 # The report's equation (1) prints Bayes' rule as
 #
@@ -222,37 +307,10 @@ show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
 # The prior appears in $w_0$ and not in $w$. Before you touch the slider, predict what it does to the
 # line.
 #
-# **Move the slider.** Does the boundary turn? Does it move towards the common class or the rare one?
-# Can a class become so rare that its own mean falls on the wrong side?
-
-
-# %%
-def move_prior(ax, prior1):
-    problem = lab.TwoGaussians(mean1, mean2, cov, priors=[prior1, 1 - prior1])
-    show.classes(X, y, problem, ax=ax)
-    show.boundary(A.log_odds, "equal priors", dashes=":", ax=ax)
-    show.boundary(problem.log_odds, f"prior {prior1:.2f}", ax=ax)
-    return f"With P(class 1) = {prior1:.2f}, the bias is {problem.log_odds([0, 0])[0]:.3f}."
-
-
-show.explore(move_prior, prior1=(0.01, 0.99, 0.01, 0.9))
-
-# %% [markdown]
-# Here is problem B itself, with the priors from the top of the notebook.
-
-# %%
-left, right = show.panels(2, height=4.3)
-show.posterior(B, points, surface=True, ax=left)
-show.posterior(B, points, ax=right)
-show.figure(right, "Problem B's posterior: the same cliff as in A, shifted without turning.")
-show.say(
-    f"At the midpoint b, the likelihoods tie and the posterior is {B.posterior(middle)[0]:.2f}."
-)
-
-# %% [markdown]
-# ### Exercise 4: the bias
+# ### Exercise 7: the bias
 #
-# Write $w_0$ for any prior.
+# Write $w_0$ for any prior, from step 3. It helps to compute $\mu^\top \Sigma^{-1} \mu$ for each class
+# first.
 
 
 # %%
@@ -268,33 +326,111 @@ def sigmoid_bias(mean1, mean2, cov, prior1):
 lab.check(sigmoid_bias)
 
 # %% [markdown]
-# ## Problem C: unequal covariances
-#
-# Step 3 needed the two covariances to be equal. If they differ, the log-odds keep a quadratic term,
-# $a = x^\top Q x + w^\top x + w_0$, and the boundary is a *conic*: an ellipse, a parabola or a
-# hyperbola. Far from both means, the wider class wins, on whichever side you are.
+# **Move the slider.** The black line uses your bias, and should lie on the pale one. Does the boundary
+# turn? Does it move towards the common class or the rare one? Can a class become so rare that its own
+# mean falls on the wrong side?
 
 # %%
-Xc, yc = C.sample(n, seed)
-left, middle_ax, right = show.panels(3)
-show.boundary(C.log_odds, ax=show.classes(Xc, yc, C, ax=left))
-show.posterior(C, points, surface=True, ax=middle_ax)
-show.classes(Xc, yc, ax=right).set(xlim=middle[0] + [-25, 25], ylim=middle[1] + [-25, 25])
-show.boundary(C.log_odds, ax=right)
-show.figure(right, "Problem C's contours and boundary, its posterior, and the boundary from afar.")
+bias = lab.use(sigmoid_bias).sigmoid_bias
+
+
+# %%
+def move_prior(ax, prior1):
+    problem, w0 = (
+        lab.TwoGaussians(mu1, mu2, cov, priors=[prior1, 1 - prior1]),
+        bias(mu1, mu2, Sigma, prior1),
+    )
+    show.boundary(A.log_odds, "equal priors", dashes=":", ax=show.classes(X, y, A, ax=ax))
+    show.boundary(problem.log_odds, "true", reference=True, ax=ax)
+    show.boundary(lambda points: points @ w + w0, "yours", ax=ax)
+    return f"With P(class 1) = {prior1:.2f}, your bias is {w0:.3f}."
+
+
+# %%
+show.explore(move_prior, prior1=(0.01, 0.99, 0.01, 0.9))
 
 # %% [markdown]
-# Close up, the boundary can pass for a line; the right panel steps back. When both classes are round,
-# $Q$ is a multiple of the identity, and completing the square gives a circle.
+# Problem B itself has the priors from the top of the notebook. At the midpoint the two likelihoods tie,
+# so the point tells you nothing, and the posterior there is simply the prior.
+
+# %%
+B = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
+show.say(f"In problem B, the posterior at the midpoint is {B.posterior(middle)[0]:.2f}.")
+
+# %% [markdown]
+# ## Problem C: unequal covariances
+#
+# Step 3 needed the two covariances to be equal. If they differ, neither the front factors nor the
+# quadratic terms cancel, and the boundary is a *conic*: an ellipse, a parabola or a hyperbola. With
+# equal priors,
+#
+# $$a = \frac{1}{2}\left(D_2^2 - D_1^2\right) + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1}, \qquad D_k^2 = (x-\mu_k)^\top \Sigma_k^{-1} (x-\mu_k).$$
+#
+# ### Exercise 8: the quadratic boundary
+#
+# Write this for a whole table at once. It never forms a density, so it still works far from both
+# classes, where densities round to 0. For each row's $D^2$, solve for all the offsets together,
+# multiply by the offsets element by element, and sum along the rows.
+
+
+# %%
+def quadratic_log_odds(X, mean1, cov1, mean2, cov2):
+    """The log-odds of class 1 for each row of X, with equal priors."""
+    # BEGIN SOLUTION
+    far1 = np.sum((X - mean1) * np.linalg.solve(cov1, (X - mean1).T).T, axis=1)
+    far2 = np.sum((X - mean2) * np.linalg.solve(cov2, (X - mean2).T).T, axis=1)
+    return (far2 - far1 + np.log(np.linalg.det(cov2) / np.linalg.det(cov1))) / 2
+    # END SOLUTION
+
+
+# %%
+lab.check(quadratic_log_odds)
+
+# %% [markdown]
+# Here it is with the true means and covariances, over `lab`'s own boundary. Close up, a conic can
+# pass for a line, so the right panel steps back.
+
+# %%
+my, C = lab.use(fit_gaussian, quadratic_log_odds), lab.TwoGaussians(mean1, mean2, cov1, cov2)
+Xc, yc = C.sample(n, seed)
+
+# %%
+axes, reach = show.panels(2), 6 * np.ptp(Xc, axis=0).max() * np.array([-0.4, 0.4])
+show.classes(Xc, yc, C, ax=axes[0])
+show.classes(Xc, yc, ax=axes[1]).set(xlim=middle[0] + reach, ylim=middle[1] + reach)
+for ax in axes:
+    show.boundary(C.log_odds, "true", reference=True, ax=ax)
+    show.boundary(
+        lambda P: my.quadratic_log_odds(P, mu1, C.covs[0], mu2, C.covs[1]), "yours", ax=ax
+    )
+show.figure(axes, "Problem C's boundary, close up and from afar, with yours over it.")
+
+# %% [markdown]
+# The kind of conic follows from the quadratic term, $x^\top Q x$, with
+# $Q = (\Sigma_2^{-1} - \Sigma_1^{-1})/2$. Far enough out that term outgrows all the others, so in
+# each direction the class whose density falls off more slowly wins in the end.
 
 # %%
 Q, w_c, w0_c = C.coefficients()
-if Q[0, 0] != 0 and np.allclose(Q, Q[0, 0] * np.eye(2)):
-    centre = -w_c / (2 * Q[0, 0])
-    radius = np.sqrt(centre @ centre - w0_c / Q[0, 0])
-    show.say(f"The circle has centre ({centre[0]:.2f}, {centre[1]:.2f}) and radius {radius:.3f}.")
+low, high = np.linalg.eigvalsh(Q).round(12)
+
+# %%
+if low * high > 0:
+    show.say(
+        f"Class {1 if low > 0 else 2} is wider in every direction, so any boundary is an ellipse around the other."
+    )
+elif low * high < 0:
+    show.say("Each class is the wider one in some directions, so the boundary is a hyperbola.")
 else:
-    show.say(f"No circle this time: Q has eigenvalues {np.linalg.eigvalsh(Q).round(3)}.")
+    show.say(
+        "In some direction the classes fall off alike, so the boundary is a parabola, or straight."
+    )
+
+# %%
+if low == high != 0 and (squared := w_c @ w_c / (4 * low**2) - w0_c / low) > 0:
+    show.say(
+        f"It is a circle, with centre {np.round(-w_c / (2 * low), 2).tolist()} and radius {squared**0.5:.3f}."
+    )
 
 # %% [markdown]
 # Even the Bayes rule makes mistakes where classes overlap. Its accuracy is the ceiling for every
@@ -305,7 +441,7 @@ ceilings = [problem.bayes_accuracy() for problem in (A, B, C)]
 show.table({"problem": ["A", "B", "C"], "Bayes accuracy": ceilings})
 
 # %% [markdown]
-# ## The same form as logistic regression
+# ## Optional: the same form as logistic regression
 #
 # Logistic regression also predicts $\sigma(w^\top x + w_0)$. The difference is in the fitting.
 # Gaussian Bayes is *generative*: it estimates means and a covariance, and $w$ follows. Logistic
@@ -315,25 +451,70 @@ show.table({"problem": ["A", "B", "C"], "Bayes accuracy": ceilings})
 # to get there with fewer points. When they are not, logistic regression is the safer choice.
 
 # %%
-bayes = lab.GaussianBayes().fit(X, y == 1)
-logistic = LogisticRegression(tol=1e-10).fit(X, y == 1)  # with its default, mild penalty
-rows = {"true": [*w, w0]}
-for name, model in {"Gaussian Bayes": bayes, "logistic regression": logistic}.items():
-    at_origin, *at_units = model.decision_function([[0, 0], [1, 0], [0, 1]])
-    rows[name] = [*(np.array(at_units) - at_origin), at_origin]
+logistic = LogisticRegression(tol=1e-10).fit(X, y == 1).coef_[0]  # with its default, mild penalty
+generative = np.linalg.solve((S1 + S2) / 2, m1 - m2)
+show.table(
+    {"weight": ["w₁", "w₂"], "true": w, "Gaussian Bayes": generative, "logistic": logistic}, 2
+)
 
-show.table([dict(zip(["fit", "w₁", "w₂", "w₀"], [name, *row])) for name, row in rows.items()], 2)
+# %% [markdown]
+# ## Real data
+#
+# The Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian) describes cell
+# nuclei from 569 biopsies. We take two of its features, so that we can look, and call malignant
+# class 1. Nothing here is truly Gaussian. Your functions are fitted to every other row, and tested
+# on the rest.
+
+# %%
+wdbc = lab.load_data("wdbc")
+real = wdbc.X[:, [wdbc.features.index(name) for name in ("worst radius", "worst texture")]]
+train, test, malignant = real[::2], real[1::2], wdbc.is_positive
+
+# %%
+fitted = [*my.fit_gaussian(train[malignant[::2]]), *my.fit_gaussian(train[~malignant[::2]])]
+odds = my.quadratic_log_odds(test, *fitted)
+show.say(
+    f"With equal priors, your classifier is right on {np.mean((odds > 0) == malignant[1::2]):.1%} of the test rows."
+)
+
+# %%
+ax = show.boundary(
+    lambda P: my.quadratic_log_odds(P, *fitted), "yours", ax=show.classes(test, 2 - malignant[1::2])
+)
+ax.set(xlabel="worst radius", ylabel="worst texture")
+show.figure(ax, "Your quadratic boundary between malignant (class 1) and benign test rows.")
+
+# %% [markdown]
+# ### Exercise 9: your plot
+#
+# How sure is it? Draw a histogram of the posterior, `sigmoid(odds)`, for the malignant test rows,
+# and another for the benign ones. Start from `ax = show.panels()`, use `ax.hist`, label the axes,
+# and finish with `show.figure(ax, "a sentence that describes it")`. Is the classifier ever
+# confident and wrong?
+
+# %%
+# BEGIN SOLUTION
+ax, posterior = show.panels(), sigmoid(odds)
+ax.hist(
+    [posterior[malignant[1::2]], posterior[~malignant[1::2]]], 10, label=["malignant", "benign"]
+)
+ax.set(xlabel="P(malignant | x)", ylabel="test rows")
+show.figure(ax.legend().axes, "Histograms of the posterior, with most rows near 0 or 1.")
+# END SOLUTION
 
 # %% [markdown]
 # ## Summary
 #
 # - A Gaussian's contours are ellipses, and its Cholesky factor turns round noise into samples.
+# - A Gaussian Bayes classifier is a mean, a covariance and a prior for each class.
 # - Every two-class posterior is a sigmoid of the log-odds.
 # - With a shared covariance the log-odds are linear. A prior moves the boundary and does not turn it.
 # - With unequal covariances the boundary is a conic.
 
 # %%
-show.record(bayes_accuracy=ceilings[0], training_accuracy=bayes.score(X, y == 1))
+show.record(
+    bayes_accuracy=ceilings[0], training_accuracy=np.mean((my_classifier(X) > 0) == (y == 1))
+)
 show.versions()
 
 # %% [markdown]

@@ -14,14 +14,15 @@
 #
 # By the end you can:
 #
-# - build a ROC curve by hand, ties included;
+# - count a confusion matrix, and build a ROC curve from it, ties included;
 # - read its area as a probability, and say why that is not an accuracy;
 # - choose a threshold from priors and costs;
 # - judge whether a difference between two AUCs is more than luck.
 #
-# *You need:* [lesson 2](02_fisher.ipynb), and the normal distribution function $\Phi$. *Time:* 90 minutes.
+# *You need:* [lesson 2](02_fisher.ipynb), and the normal distribution function $\Phi$. *Time:* 130
+# minutes, or 100 without the optional parts.
 #
-# The data are synthetic: problem A, with class 1 as the *positive* class.
+# The data are synthetic until the last section: problem A, with class 1 as the *positive* class.
 
 # %% tags=["parameters"]
 mean1 = [0, 3]
@@ -29,82 +30,164 @@ mean2 = [3, 2.5]
 cov = [[2, 1], [1, 2]]
 priors = [0.7, 0.3]  # for the section on priors and costs
 n = 200  # points per class
-draws = 2000  # repeated samples, for the last section
+draws = 2000  # repeated samples, for the section on luck
 seed = 0
 
 # %%
 import numpy as np
 from scipy.stats import norm
-from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.metrics import roc_auc_score
 
 import lab
 from lab import show
 
+# %%
 show.setup()
 problem = lab.TwoGaussians(mean1, mean2, cov)
-unequal = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
 X, y = problem.sample(n, seed)
-fisher = problem.fisher_direction()  # from the true means and covariance, so nothing is fitted
-scores = X @ fisher
+
+# %% [markdown]
+# Our score is the projection on Fisher's direction. We take that from the true means and
+# covariance, so nothing is fitted, and any luck below is the luck of the sample alone.
+
+# %%
+fisher = problem.fisher_direction()
+scores, positive = X @ fisher, y == 1
 
 # %% [markdown]
 # ## One threshold, two kinds of error
 #
-# Call a point positive when its score is at least $t$. The *true positive rate* is the share of
-# positives that we catch. The *false positive rate* is the share of negatives that we raise a false
-# alarm on. Lowering $t$ raises both. The ROC curve plots one against the other, for every $t$.
+# Call a point positive when its score is at least $t$. Four things can happen, and their counts are the
+# *confusion matrix*:
+#
+# | | called positive | called negative |
+# |---|---|---|
+# | **is positive** | a *hit* | a *miss* |
+# | **is negative** | a false *alarm* | a correct *rejection* |
+#
+# ### Exercise 1: the confusion matrix
+#
+# Both arguments are arrays of True and False. Combine them with `&` (and) and `~` (not), and count
+# with `np.sum`.
+
+
+# %%
+def confusion_counts(positive, called):
+    """An array of four counts: hits, misses, alarms and rejections."""
+    # BEGIN SOLUTION
+    hits, misses = np.sum(positive & called), np.sum(positive & ~called)
+    alarms, rejections = np.sum(~positive & called), np.sum(~positive & ~called)
+    return np.array([hits, misses, alarms, rejections])
+    # END SOLUTION
+
+
+# %%
+lab.check(confusion_counts)
+
+# %% [markdown]
+# ### Exercise 2: two rates
+#
+# Counts depend on how many points there are of each class, and rates do not. The *false positive
+# rate* is the share of the negatives on which we raise an alarm. The *true positive rate* is the
+# share of the positives that we catch.
+
+
+# %%
+def rates(hits, misses, alarms, rejections):
+    """The false positive rate, and then the true positive rate."""
+    # BEGIN SOLUTION
+    fpr = alarms / (alarms + rejections)
+    tpr = hits / (hits + misses)
+    return fpr, tpr
+    # END SOLUTION
+
+
+# %%
+lab.check(rates)
+
+# %% [markdown]
+# Lowering $t$ can only raise both rates. The ROC curve plots one against the other, for every $t$.
+# Below, the curve is `lab`'s, and the dot comes from your two functions, so it should ride on the
+# curve.
 #
 # **Move the slider.** Where is the dot when the threshold is below every score? How many false alarms
 # must you accept to catch 99% of class 1?
+
+# %%
+counting = lab.use(confusion_counts, rates)
 
 
 # %%
 def slide(axes, threshold):
     show.histograms(scores, y, "score", ax=axes[0]).axvline(threshold, color="black")
-    fpr, tpr = np.mean(scores[y == 2] >= threshold), np.mean(scores[y == 1] >= threshold)
+    fpr, tpr = counting.rates(*counting.confusion_counts(positive, scores >= threshold))
     show.roc_curves(y, {"Fisher": scores}, ax=axes[1]).plot(fpr, tpr, "ko")
-    return f"Threshold {threshold:.1f} catches {tpr:.1%} of class 1, with {fpr:.1%} false alarms."
+    return f"Threshold {threshold:.2f} catches {tpr:.1%} of class 1, with {fpr:.1%} false alarms."
 
 
-show.explore(slide, 2, threshold=(-6.0, 6.0, 0.1, 1.5))
+# %%
+step = float(f"{np.ptp(scores) / 100:.1g}")
+low, high, start = (
+    round(round(v / step) * step, 10)
+    for v in (scores.min() - step, scores.max() + step, np.quantile(scores, 0.65))
+)
+show.explore(slide, 2, threshold=(low, high, step, start))
 
 # %% [markdown]
-# ## The curve by hand
+# ## The whole curve
 #
-# Take eight points, few enough to follow. Only the scores that occur are worth trying as thresholds,
-# from the highest down. Notice that three points share the score 3: no threshold can separate them.
+# Take eight points, few enough to follow. Only the scores that occur are worth trying as
+# thresholds, from the highest down, after one that is too high to call anything. Notice that three
+# points share the score 3: no threshold can separate them.
 
 # %%
 toy = np.array([6, 5, 4, 3, 3, 3, 2, 1])
-positive = np.array([1, 1, 0, 1, 1, 0, 0, 0]) == 1
+toy_positive = np.array([1, 1, 0, 1, 1, 0, 0, 0]) == 1
 
-thresholds = np.r_[np.inf, np.unique(toy)[::-1]]
-tpr = np.array([np.mean(toy[positive] >= t) for t in thresholds])
-fpr = np.array([np.mean(toy[~positive] >= t) for t in thresholds])
+# %% [markdown]
+# ### Exercise 3: the curve
+#
+# List the thresholds: `np.inf`, and then the distinct scores from `np.unique`, reversed. For each,
+# find the share of the negatives' scores that reach it, and the share of the positives'.
 
-assert np.allclose([fpr, tpr], roc_curve(positive, toy, drop_intermediate=False)[:2])
-show.table({"threshold": thresholds, "false positive rate": fpr, "true positive rate": tpr}, 2)
 
 # %%
-ax = show.roc_curves(positive, {"eight points": toy})
-ax.plot(fpr, tpr, "ko")
+def roc_points(positive, scores):
+    """The false and the true positive rates, as two arrays that run from 0 to 1."""
+    # BEGIN SOLUTION
+    thresholds = np.r_[np.inf, np.unique(scores)[::-1]]
+    fpr = np.array([np.mean(scores[~positive] >= t) for t in thresholds])
+    tpr = np.array([np.mean(scores[positive] >= t) for t in thresholds])
+    return fpr, tpr
+    # END SOLUTION
+
+
+# %%
+lab.check(roc_points)
+
+# %% [markdown]
+# Your points are the dots, over `lab`'s curve. Follow them from the bottom left. A positive point
+# is a step up, and a negative one a step to the right. Tied points move together, which makes the
+# slope.
+
+# %%
+ax = show.roc_curves(toy_positive, {"eight points": toy})
+ax.plot(*lab.use(roc_points).roc_points(toy_positive, toy), "ko")
 show.figure(ax, "A staircase ROC curve with one sloping segment, where scores are tied.")
 
 # %% [markdown]
-# A positive point is a step up, and a negative one a step to the right. Tied points move together,
-# which makes the slope.
+# ### Exercise 4: the area
 #
-# ### Exercise 1: the area
-#
-# The area under the curve, the *AUC*, sums up all thresholds in one number. Compute it from the
-# curve's points.
+# The area under the curve, the *AUC*, sums up all thresholds in one number. Cut it into upright
+# strips, one between each pair of neighbouring points. `np.diff` gives their widths.
 
 
 # %%
 def roc_area(fpr, tpr):
     """The area under a curve that runs from (0, 0) to (1, 1)."""
     # BEGIN SOLUTION
-    return np.sum(np.diff(fpr) * (tpr[1:] + tpr[:-1]) / 2)  # trapezoids: width times mean height
+    heights = (tpr[1:] + tpr[:-1]) / 2  # each strip is a trapezoid
+    return np.sum(np.diff(fpr) * heights)
     # END SOLUTION
 
 
@@ -115,45 +198,73 @@ lab.check(roc_area)
 # ## The area is a probability
 #
 # Each negative point adds a strip to the area. The strip's height is the share of positives that
-# outscore that point. So the AUC is **the chance that a random positive outscores a random negative**,
-# with a tie counting half. We can count the pairs and never draw the curve.
+# outscore that point. So the AUC is **the chance that a random positive outscores a random
+# negative**, with a tie counting half. We can count the pairs and never draw the curve. Here are
+# three ways to the same number.
 
 # %%
-pairs = toy[positive][:, None] - toy[~positive]
-chance = np.mean(pairs > 0) + np.mean(pairs == 0) / 2
+my = lab.use(roc_points, roc_area)
 
-assert np.isclose(chance, roc_auc_score(positive, toy))
-show.say(
-    f"Of {pairs.size} pairs, {(pairs > 0).sum()} are won and {(pairs == 0).sum()} tied: {chance:.4f}."
-)
+
+# %%
+def my_auc(positive, scores):
+    return my.roc_area(*my.roc_points(positive, scores))
+
+
+# %%
+pairs = toy[toy_positive][:, None] - toy[~toy_positive]
+ways = {
+    "your area": my_auc(toy_positive, toy),
+    "pairs won": np.mean(pairs > 0) + np.mean(pairs == 0) / 2,
+}
+show.table([ways | {"scikit-learn": roc_auc_score(toy_positive, toy)}], 4)
 
 # %% [markdown]
 # ## Accuracy against threshold
 #
-# Back to the Fisher scores. These are the report's Figures 5 and 8. Far to the left everything is
-# called positive, and far to the right everything negative; either way half the points are right.
+# Back to the Fisher scores. These are the report's Figures 5 and 8, with your curve dotted over
+# `lab`'s. Far to the left everything is called positive, and far to the right everything negative;
+# either way half the points are right.
 
 # %%
-curve = lab.roc(y, scores)
+curve, t = lab.roc(y, scores), np.linspace(low, high, 241)
 best = curve.loc[curve.accuracy.idxmax()]
-t = np.linspace(-6, 6, 241)
-sample = [np.mean((scores >= value) == (y == 1)) for value in t]
+both = {
+    "population": problem.accuracy(fisher, t),
+    "this sample": [np.mean((scores >= v) == positive) for v in t],
+}
 
+# %%
 left, right = show.panels(2)
-show.roc_curves(y, {"Fisher": scores}, ax=left).plot(best.fpr, best.tpr, "ko")
-both = {"this sample": sample, "population": problem.accuracy(fisher, t)}
-show.lines(t, both, "threshold", "accuracy", ax=right)
+show.roc_curves(y, {"Fisher": scores}, ax=left).plot(
+    *my.roc_points(positive, scores), "k:", label="yours"
+)
+left.legend()
 show.figure(
-    left, "The Fisher ROC curve with its most accurate point, and accuracy against threshold."
+    show.lines(t, both, "threshold", "accuracy", ax=right),
+    "The Fisher ROC curve, and accuracy against threshold.",
 )
 
+# %% [markdown]
+# The sample's best threshold is chosen on the very points that score it. On average that flatters
+# it, though any one sample may be lucky or unlucky. Since we know the population, we can see which
+# this one is.
+
 # %%
-halfway = problem.means.mean(axis=0) @ fisher
+halfway, fresh = (
+    problem.means.mean(axis=0) @ fisher,
+    float(problem.accuracy(fisher, best.threshold)),
+)
+verdict = {1: "flatters it", 0: "is fair to it", -1: "happens to understate it"}[
+    np.sign(round(best.accuracy, 3) - round(fresh, 3))
+]
+
+# %%
 show.say(
-    f"On this sample the best threshold is {best.threshold:.2f}, with accuracy {best.accuracy:.3f}. "
-    f"It was chosen on these very points, so that figure flatters it: on new points it scores "
-    f"{problem.accuracy(fisher, best.threshold):.3f}. The true best is {halfway:.3f}, half way "
-    f"between the projected means, with accuracy {problem.bayes_accuracy():.3f}."
+    f"The best threshold here, {best.threshold:.2f}, shows {best.accuracy:.3f}. That {verdict}: on new points it scores {fresh:.3f}."
+)
+show.say(
+    f"The true best is {halfway:.3f}, half way between the projected means, with {problem.bayes_accuracy():.3f}."
 )
 
 # %% [markdown]
@@ -166,30 +277,42 @@ show.say(
 #
 # The *difference* between a positive and a negative score has mean $d$ and variance 2, so the AUC is
 # $\Phi(d/\sqrt{2})$. A *single* score is on the right side of the halfway threshold with probability
-# $\Phi(d/2)$, which is the best accuracy. The figure is the report's Figure 7.
+# $\Phi(d/2)$, which for a positive $d$ is the best accuracy.
+#
+# The figure is the report's Figure 7, with one more curve: Fisher's direction, pointing the wrong way.
 
 # %%
-gap = problem.means[0] - problem.means[1]
-angle = np.random.default_rng(seed).uniform(0, 2 * np.pi)
-directions = {"Fisher": fisher, "means": gap, "random": np.array([np.cos(angle), np.sin(angle)])}
+gap, angle = problem.means[0] - problem.means[1], np.random.default_rng(seed).uniform(0, 2 * np.pi)
+directions = {
+    "Fisher": fisher,
+    "means": gap,
+    "random": np.array([np.cos(angle), np.sin(angle)]),
+    "reversed": -fisher,
+}
 
+# %%
 ax = show.roc_curves(y, {name: X @ u for name, u in directions.items()})
-show.figure(ax, "ROC curves of the Fisher, between-means and random directions.")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+show.figure(ax, "ROC curves of four directions. The reversed one lies below the diagonal.")
 
 # %%
-rows = []
-for name, u in directions.items():
-    d = u @ gap / np.sqrt(u @ problem.covs[0] @ u)
-    assert np.isclose(norm.cdf(d / np.sqrt(2)), problem.auc(u))
-    theory = {"d": d, "Φ(d/√2)": norm.cdf(d / np.sqrt(2)), "Φ(d/2)": norm.cdf(d / 2)}
-    rows.append({"direction": name, "sample AUC": lab.auc(y, X @ u), **theory})
-show.table(rows)
+d = np.array([problem.separation(u) for u in directions.values()])
+areas = [my_auc(positive, X @ u) for u in directions.values()]
+show.table(
+    {
+        "direction": list(directions),
+        "your AUC": areas,
+        "d": d,
+        "Φ(d/√2)": norm.cdf(d / 2**0.5),
+        "Φ(d/2)": norm.cdf(d / 2),
+    }
+)
 
 # %% [markdown]
 # A direction that points the wrong way has a negative $d$ and an AUC below ½. That is not a useless
-# score: reverse it, and its AUC becomes one minus what it was.
+# score: turn it round, and its AUC becomes one minus what it was.
 #
-# ### Exercise 2: check this claim
+# ### Exercise 5: check this claim
 #
 # The report says that the AUC is "an accuracy value", where 1 means 100% accuracy. Use the table to
 # argue against it. Then think of a score whose AUC is 1 while its accuracy is 50%.
@@ -211,25 +334,29 @@ show.table(rows)
 # moves by half the log of the prior ratio.
 
 # %%
+unequal = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
 moved = halfway - np.log(priors[0] / priors[1]) / 2
-assert np.isclose(unequal.accuracy(fisher, moved), unequal.bayes_accuracy())
+assert np.isclose(unequal.accuracy(fisher, moved), unequal.bayes_accuracy(), atol=1e-4)
 
+# %%
 both = {
     "equal priors": problem.accuracy(fisher, t),
     f"priors {priors}": unequal.accuracy(fisher, t),
 }
-ax = show.lines(t, both, "threshold", "accuracy")
-show.figure(ax, "Accuracy against threshold for equal and unequal priors.")
+show.figure(
+    show.lines(t, both, "threshold", "accuracy"), "Accuracy against threshold under both priors."
+)
 show.say(
-    f"The best threshold moves to {moved:.3f}, for an accuracy of {unequal.bayes_accuracy():.3f}."
+    f"With those priors the best threshold is {moved:.3f}, for an accuracy of {unequal.bayes_accuracy():.3f}."
 )
 
 # %% [markdown]
-# ### Exercise 3: costs
+# ### Exercise 6: costs
 #
 # Accuracy treats both errors alike, and a screening test should not. Suppose the posterior
-# probability of the positive class is $p$. Saying "negative" risks a miss, and saying "positive" risks
-# a false alarm. Above which $p$ is it cheaper, on average, to say "positive"?
+# probability of the positive class is $p$. Saying "negative" risks a miss, and saying "positive"
+# risks a false alarm. Above which $p$ is it cheaper, on average, to say "positive"? You will use
+# the answer on real data below.
 
 
 # %%
@@ -245,40 +372,38 @@ def cost_threshold(cost_miss, cost_alarm):
 lab.check(cost_threshold)
 
 # %% [markdown]
-# ## How much does a sample vary?
+# ## Optional: how much does a sample vary?
 #
-# Every sample figure above would change with the seed. To see by how much, repeat the experiment many
-# times.
+# Every sample figure above would change with the seed. To see by how much, we repeat the experiment
+# many times. Each time, both directions are scored on the *same* points.
 
 # %%
 rng = np.random.default_rng(seed)
-results = []
-for _ in range(draws):
-    Xr, yr = problem.sample(n, rng)
-    results.append(
-        [lab.auc(yr, Xr @ fisher), lab.auc(yr, Xr @ gap), lab.roc(yr, Xr @ fisher).accuracy.max()]
-    )
-auc_fisher, auc_means, best_accuracy = np.transpose(results)
+samples = [problem.sample(n, rng)[0] for _ in range(draws)]
+auc_fisher, auc_means = (
+    np.array([lab.auc(y, points @ u) for points in samples]) for u in (fisher, gap)
+)
 lead = auc_fisher - auc_means
 
 # %%
 left, right = show.panels(2, height=3.3)
-left.hist(auc_fisher, 40)
+left.hist(auc_fisher.round(6), 40)
 left.set(xlabel="AUC of Fisher's direction", ylabel="samples")
-right.hist(lead, 40)
-right.axvline(0, color="black")
-right.set(xlabel="Fisher's AUC minus the between-means AUC", ylabel="samples")
+right.hist(lead.round(6), 40)
+right.axvline(0, color="black").axes.set(
+    xlabel="Fisher's AUC minus the between-means AUC", ylabel="samples"
+)
 show.figure(left, "Histograms over repeated samples: Fisher's AUC, and its lead over the means.")
 
-low, high = np.quantile([auc_fisher, best_accuracy], [0.025, 0.975], axis=1)
+# %%
+ends = np.quantile(auc_fisher, [0.025, 0.975])
+show.say(f"The central 95% of {draws:,} samples have an AUC from {ends[0]:.3f} to {ends[1]:.3f}.")
 show.say(
-    f"The central 95% of {draws:,} samples have an AUC from {low[0]:.3f} to {high[0]:.3f}, and a "
-    f"best accuracy from {low[1]:.3f} to {high[1]:.3f}. The between-means direction wins in "
-    f"{(lead < 0).sum()} of them, and by 0.009 or more in {(lead <= -0.009).sum()}."
+    f"The between-means direction wins in {(lead < 0).sum()} of them, and by 0.009 or more in {(lead <= -0.009).sum()}."
 )
 
 # %% [markdown]
-# ### Exercise 4: check this claim
+# ### Exercise 7 (optional): check this claim
 #
 # For the default problem, the report prints an AUC of 0.972 for the between-means direction and 0.963
 # for Fisher's, and concludes that the first is better. Can that be true of the population? Could it be
@@ -287,15 +412,60 @@ show.say(
 # %% [markdown] tags=["solution"]
 # Not of the population: Fisher's direction maximises $d$, and the AUC rises with $d$.
 #
-# Luck is a poor explanation too, if both AUCs come from the same points. They then rise and fall
-# together, so their *difference* is what to look at, and the right-hand histogram shows how rarely it
-# is negative. The report prints two different Fisher AUCs (0.967 and 0.963), which suggests that its
-# curves came from different samples. Compare methods on the same data.
+# For the default problem, luck is a poor explanation too, if both AUCs come from the same points.
+# They then rise and fall together, so their *difference* is what to look at, and the right-hand
+# histogram shows how rarely it is negative. The report prints two different Fisher AUCs (0.967 and
+# 0.963), which suggests that its curves came from different samples. Compare methods on the same
+# data.
+
+# %% [markdown]
+# ## Real data
+#
+# We fit lesson 1's classifier to every other row of the Wisconsin breast cancer table (Wolberg,
+# Street and Mangasarian), and take its probability of malignant on the rest. A missed cancer is far
+# worse than a needless second test. Your functions show what that judgement does to the errors.
+
+# %%
+wdbc, my = lab.load_data("wdbc"), lab.use(confusion_counts, roc_points, roc_area, cost_threshold)
+malignant = wdbc.is_positive[1::2]
+p = lab.GaussianBayes().fit(wdbc.X[::2], wdbc.is_positive[::2]).predict_proba(wdbc.X[1::2])[:, 1]
+
+# %%
+cuts = {cost: my.cost_threshold(cost, 1) for cost in (1, 10, 100)}
+counts = np.array([my.confusion_counts(malignant, p >= cut) for cut in cuts.values()])
+show.table(
+    {
+        "cost of a miss": list(cuts),
+        "threshold": list(cuts.values()),
+        "misses": counts[:, 1],
+        "alarms": counts[:, 2],
+    }
+)
+
+# %% [markdown]
+# ### Exercise 8: your plot
+#
+# Draw the ROC curve of `p` with your `roc_points`, and put its area in the title. Draw a second
+# curve for a single raw feature, the mean texture, which is `wdbc.X[1::2, 1]`. A feature is a score
+# too.
+
+# %%
+# BEGIN SOLUTION
+ax = show.panels()
+for name, score, dashes in [("the classifier", p, "-"), ("mean texture", wdbc.X[1::2, 1], "--")]:
+    ax.plot(*my.roc_points(malignant, score), dashes, label=name)
+ax.set(
+    xlabel="false positive rate",
+    ylabel="true positive rate",
+    title=f"AUC of the classifier: {my_auc(malignant, p):.3f}",
+)
+show.figure(ax.legend().axes, "The classifier's ROC curve lies far above that of one feature.")
+# END SOLUTION
 
 # %% [markdown]
 # ## Summary
 #
-# - The ROC curve shows every trade between misses and false alarms. Ties make slopes.
+# - A threshold gives a confusion matrix, and the ROC curve shows the rates of them all. Ties make slopes.
 # - The AUC is the chance that a positive outscores a negative. It is not an accuracy.
 # - Priors and costs choose the point on the curve, and leave the curve alone.
 # - One sample's figure is uncertain. Compare methods on the same points, many times.

@@ -15,10 +15,11 @@
 # By the end you can:
 #
 # - compute the Mahalanobis distance, and explain it by whitening;
-# - say when the nearest-mean rule is the Bayes classifier;
-# - compare two classifiers over many splits, on synthetic and on real data.
+# - build the nearest-mean rule, and say when it is the Bayes classifier;
+# - write k-fold cross-validation, and compare two classifiers with it.
 #
-# *You need:* [lesson 1](01_gaussian_bayes.ipynb), and the idea of a test set. *Time:* 75 minutes.
+# *You need:* [lesson 1](01_gaussian_bayes.ipynb), and the idea of a test set. *Time:* 140 minutes,
+# or 115 without the optional parts.
 #
 # The data are synthetic until the last section.
 
@@ -34,15 +35,14 @@ seed = 0
 # %%
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import mahalanobis
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.model_selection import PredefinedSplit, cross_val_score, train_test_split
 
 import lab
 from lab import show
 
+# %%
 show.setup()
 problem = lab.TwoGaussians(mean1, mean2, cov)
-uneven = lab.TwoGaussians(mean1, mean2, cov, cov2)
 X, y = problem.sample(n, seed)
 mu1, Sigma = problem.means[0], problem.covs[0]
 
@@ -55,23 +55,11 @@ mu1, Sigma = problem.means[0], problem.covs[0]
 # $$D(x) = \sqrt{(x-\mu)^\top \Sigma^{-1} (x-\mu)}.$$
 #
 # You have met $D^2$ in the exponent of the Gaussian, so points at equal $D$ are equally likely.
-# Take two points that are both 2 away from the mean by a ruler, one on each axis of the ellipse.
-
-# %%
-variances, axes_of_ellipse = np.linalg.eigh(Sigma)
-steps = 2 * axes_of_ellipse.T
-D = np.sqrt(np.sum(steps.T * np.linalg.solve(Sigma, steps.T), axis=0))
-
-assert np.allclose(D, lab.mahalanobis(mu1 + steps, mu1, Sigma))
-assert np.isclose(D[0], mahalanobis(mu1 + steps[0], mu1, np.linalg.inv(Sigma)))
-show.table(
-    {"axis": ["short", "long"], "Euclidean": np.linalg.norm(steps, axis=1), "Mahalanobis": D}
-)
-
-# %% [markdown]
+#
 # ### Exercise 1: the distance
 #
-# Write it for one point in any number of dimensions.
+# Write it for one point in any number of dimensions. As in lesson 1, take the offset, and solve
+# instead of inverting.
 
 
 # %%
@@ -87,34 +75,43 @@ def mahalanobis_distance(x, mean, cov):
 lab.check(mahalanobis_distance)
 
 # %% [markdown]
+# Take two points that are both 2 away from the mean by a ruler, one on each axis of the ellipse.
+# The eigenvectors of $\Sigma$ give those axes. Unless the cloud is round, your distance tells the
+# two points apart.
+
+# %%
+distance = lab.use(mahalanobis_distance).mahalanobis_distance
+steps = 2 * np.linalg.eigh(Sigma).eigenvectors.T
+yours = [distance(mu1 + step, mu1, Sigma) for step in steps]
+
+# %%
+show.table(
+    {
+        "axis": ["short", "long"],
+        "by a ruler": [2, 2],
+        "yours": yours,
+        "lab": lab.mahalanobis(mu1 + steps, mu1, Sigma),
+    }
+)
+
+# %% [markdown]
 # ## Whitening
 #
 # In lesson 1, the Cholesky factor $L$ stretched a round cloud into an ellipse. Undo it, with
 # $z = L^{-1}(x - \mu)$, and the cloud is round again. This is *whitening*. Since
 # $z^\top z = (x-\mu)^\top \Sigma^{-1} (x-\mu)$, the Mahalanobis distance is just the ruler's distance
 # after whitening.
-
-# %%
-L = np.linalg.cholesky(Sigma)
-Z = np.linalg.solve(L, (X - mu1).T).T
-assert np.allclose(np.linalg.norm(Z, axis=1), lab.mahalanobis(X, mu1, Sigma))
-
-white = lab.TwoGaussians([0, 0], np.linalg.solve(L, problem.means[1] - mu1), np.eye(2))
-left, right = show.panels(2)
-show.classes(X, y, problem, ax=left).set(title="as measured")
-show.classes(Z, y, white, ax=right).set(title="whitened", xlabel="z₁", ylabel="z₂")
-show.figure(left, "The two classes before and after whitening, which turns ellipses into circles.")
-
-# %% [markdown]
+#
 # ### Exercise 2: whiten a table
 #
-# Real data do not come with their mean and covariance. Estimate both from the rows, and whiten them.
-# There is more than one right answer, since a rotated round cloud is still round.
+# Real data do not come with their mean and covariance. Estimate both from the rows, take the
+# factor, and undo it with `np.linalg.solve`, which wants the points as columns. There is more than
+# one right answer, since a rotated round cloud is still round.
 
 
 # %%
 def whiten(X):
-    """Rows with mean 0 and the identity as their covariance."""
+    """The same rows, with mean 0 and the identity as their covariance."""
     # BEGIN SOLUTION
     factor = np.linalg.cholesky(np.cov(X, rowvar=False))
     return np.linalg.solve(factor, (X - X.mean(axis=0)).T).T
@@ -125,70 +122,157 @@ def whiten(X):
 lab.check(whiten)
 
 # %% [markdown]
-# ## Two boundaries
-#
-# The nearest-mean boundary is where the two distances are equal. With a ruler, it is the perpendicular
-# bisector of the means. With the Mahalanobis distance, it is that bisector *in the whitened plane*.
-# This is the report's Figure 10.
+# Here is class 1 before and after your function, under circles of radius 1, 2 and 3. Each point is
+# coloured by its Mahalanobis distance *before* whitening. If the whitening is right, the colours on
+# the right form rings that fit the circles.
 
 # %%
-models = {
-    "Euclidean": lab.NearestMean("euclidean"),
-    "Mahalanobis, shared": lab.NearestMean("mahalanobis", "shared"),
-    "Mahalanobis, separate": lab.NearestMean("mahalanobis", "separate"),
+cloud = X[y == 1]
+panels = {
+    "as measured, less the mean": cloud - cloud.mean(axis=0),
+    "your whitening": lab.use(whiten).whiten(cloud),
 }
-ax = show.classes(X, y, problem)
-for (name, model), dashes in zip(models.items(), [":", "-", "--"]):
-    show.boundary(model.fit(X, y).decision_function, name, dashes=dashes, ax=ax)
-show.figure(ax, "Nearest-mean boundaries by Euclidean and by Mahalanobis distance.")
+far, circle = (
+    lab.mahalanobis(cloud, cloud.mean(axis=0), np.cov(cloud.T)),
+    np.exp(1j * np.linspace(0, 2 * np.pi, 90)),
+)
+
+# %%
+for ax, (title, points) in zip(axes := show.panels(2), panels.items()):
+    ax.plot(
+        np.outer(circle.real, [1, 2, 3]),
+        np.outer(circle.imag, [1, 2, 3]),
+        color="#aaaaaa",
+        zorder=0,
+    )
+    dots = ax.scatter(*points.T, 14, far)
+    ax.set(title=title, aspect="equal", xlabel="first coordinate", ylabel="second coordinate")
+ax.figure.colorbar(dots, label="Mahalanobis distance")
+show.figure(
+    axes, "Class 1 before and after whitening, which turns ellipses of equal distance into circles."
+)
 
 # %% [markdown]
-# "Shared" pools one covariance from both classes. "Separate" measures the distance to each class with
-# that class's own covariance, so its boundary can bend.
+# ## The nearest-mean rule
 #
+# To classify, we need a mean for each class, and a covariance to measure distances with. If the
+# classes have much the same shape, it is best to *pool* them: centre each on its own mean, and take
+# the covariance of all those residuals together.
+#
+# ### Exercise 3: the pooled covariance
+#
+# Stack the residuals into one table $R$. The covariance is $R^\top R$ divided by the number of
+# rows, less one for each mean that was estimated.
+
+
+# %%
+def pooled_covariance(X1, X2):
+    """One covariance for two classes, of shape (d, d)."""
+    # BEGIN SOLUTION
+    residuals = np.vstack([X1 - X1.mean(axis=0), X2 - X2.mean(axis=0)])
+    return residuals.T @ residuals / (len(residuals) - 2)
+    # END SOLUTION
+
+
+# %%
+lab.check(pooled_covariance)
+
+# %% [markdown]
+# ### Exercise 4: the rule
+#
+# For each mean, find every row's squared distance from it: the root does not change which is
+# nearest. Then `np.argmin` picks the winner. It should work for any number of means.
+
+
+# %%
+def nearest_mean(X, means, cov):
+    """For each row of X, the index (0, 1, ...) of the nearest row of means."""
+    # BEGIN SOLUTION
+    squares = [np.sum((X - m) * np.linalg.solve(cov, (X - m).T).T, axis=1) for m in means]
+    return np.argmin(squares, axis=0)
+    # END SOLUTION
+
+
+# %%
+lab.check(nearest_mean)
+
+# %% [markdown]
+# With the identity as its covariance, your rule uses a ruler, and its boundary is the perpendicular
+# bisector of the means. With the pooled covariance, it is that bisector *in the whitened plane*.
+# This is the report's Figure 10. Your lines are staircases only because the figure asks for labels
+# on a grid.
+
+# %%
+my = lab.use(pooled_covariance, nearest_mean)
+means, pooled = (
+    np.array([X[y == k].mean(axis=0) for k in (1, 2)]),
+    my.pooled_covariance(X[y == 1], X[y == 2]),
+)
+
+# %%
+ax = show.classes(X, y, problem)
+show.boundary(
+    lab.NearestMean("mahalanobis").fit(X, y).decision_function, "lab", reference=True, ax=ax
+)
+show.boundary(
+    lambda points: my.nearest_mean(points, means, pooled) - 0.5, "yours: Mahalanobis", ax=ax
+)
+show.boundary(
+    lambda points: my.nearest_mean(points, means, np.eye(2)) - 0.5,
+    "yours: ruler",
+    dashes=":",
+    ax=ax,
+)
+show.figure(ax, "Your nearest-mean boundaries, by a ruler and by the Mahalanobis distance.")
+
+# %% [markdown]
 # **Move the slider**, which sets the correlation within both classes. Where do the two boundaries
-# coincide? Where does the Euclidean rule lose the most?
+# coincide? Where does the ruler lose the most?
 
 
 # %%
 def correlate(ax, correlation):
     tilted = lab.TwoGaussians(mean1, mean2, [[2, 2 * correlation], [2 * correlation, 2]])
     gap, middle = tilted.means[0] - tilted.means[1], tilted.means.mean(axis=0)
-    show.classes(*tilted.sample(n, seed), tilted, ax=ax)
-    show.boundary(lambda points: (points - middle) @ gap, "Euclidean", dashes=":", ax=ax)
-    show.boundary(tilted.log_odds, "Mahalanobis", ax=ax)
-    ruler, best = tilted.accuracy(gap, gap @ middle), tilted.bayes_accuracy()
-    return (
-        f"At correlation {correlation:.2f}: Euclidean accuracy {ruler:.3f}, Mahalanobis {best:.3f}."
+    show.boundary(
+        tilted.log_odds, "Mahalanobis", ax=show.classes(*tilted.sample(n, seed), tilted, ax=ax)
     )
+    show.boundary(lambda points: (points - middle) @ gap, "ruler", dashes=":", ax=ax)
+    ruler, best = tilted.accuracy(gap, gap @ middle), tilted.bayes_accuracy()
+    return f"At correlation {correlation:.2f}, the ruler's accuracy is {ruler:.3f}, and Mahalanobis's {best:.3f}."
 
 
+# %%
 show.explore(correlate, correlation=(-0.95, 0.95, 0.05, 0.85))
 
 # %% [markdown]
-# ## When is this the Bayes classifier?
+# ## Optional: when is this the Bayes classifier?
 #
-# Write lesson 1's log-odds with distances:
+# Write lesson 1's log-odds with distances, each in its own class's covariance:
 #
 # $$a(x) = \frac{1}{2}\left(D_2^2 - D_1^2\right) + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1} + \ln\frac{P(C_1)}{P(C_2)}.$$
 #
-# The nearest-mean rule keeps only the first term. So for Gaussian classes it is the Bayes classifier
-# when the other two vanish, as they do with **equal priors and a shared covariance**. With separate
-# covariances it forgets that a wide class is also a low one, and gives that class too much room.
+# The nearest-mean rule keeps only the first term. So for Gaussian classes it is the Bayes
+# classifier when the other two vanish, as they do with **equal priors and a shared covariance**.
+# With separate covariances it forgets that a class with the larger determinant is also the lower
+# hill, and gives that class too much room.
 
 # %%
-assert (models["Mahalanobis, shared"].predict(X) == lab.GaussianBayes().fit(X, y).predict(X)).all()
+uneven = lab.TwoGaussians(mean1, mean2, cov, cov2)
+sample, fresh = uneven.sample(n, seed), uneven.sample(100_000, seed + 1)
+nearest, bayes = (
+    lab.NearestMean("mahalanobis", "separate").fit(*sample),
+    lab.GaussianBayes("separate").fit(*sample),
+)
 
-Xu, yu = uneven.sample(n, seed)
-nearest = lab.NearestMean("mahalanobis", "separate").fit(Xu, yu)
-bayes = lab.GaussianBayes("separate").fit(Xu, yu)
-
-ax = show.classes(Xu, yu, uneven)
-show.boundary(nearest.decision_function, "nearest mean", dashes="--", ax=ax)
-show.boundary(bayes.decision_function, "Bayes", ax=ax)
-show.figure(ax, "With unequal covariances, the nearest-mean and Bayes boundaries differ.")
-
-fresh = uneven.sample(100_000, seed + 1)
+# %%
+ax = show.boundary(
+    nearest.decision_function, "nearest mean", dashes="--", ax=show.classes(*sample, uneven)
+)
+show.figure(
+    show.boundary(bayes.decision_function, "Bayes", ax=ax),
+    "The nearest-mean and Bayes boundaries with separate covariances.",
+)
 show.say(
     f"On new points: nearest mean {nearest.score(*fresh):.3f}, Bayes {bayes.score(*fresh):.3f}."
 )
@@ -196,50 +280,95 @@ show.say(
 # %% [markdown]
 # ## One split is not enough
 #
-# The report's Table I gives training and test accuracy from one split. We make that table many times,
-# each with a new sample, a quarter of it held out.
+# The report's Table I gives training and test accuracy from one split. We make that table many
+# times, each with a new sample, a quarter of it held out. Look at how far apart the worst and the
+# best test sets are.
 
 # %%
+models = {"Euclidean": lab.NearestMean("euclidean"), "Mahalanobis": lab.NearestMean("mahalanobis")}
 rng = np.random.default_rng(seed)
-rows = []
-for split in range(splits):
-    Xs, ys = problem.sample(n, rng)
-    X_train, X_test, y_train, y_test = train_test_split(Xs, ys, stratify=ys, random_state=split)
-    for name, model in models.items():
-        model.fit(X_train, y_train)
-        train, test = (
-            np.mean(model.predict(X_train) == y_train),
-            np.mean(model.predict(X_test) == y_test),
-        )
-        rows.append({"split": split, "distance": name, "train": train, "test": test})
-results = pd.DataFrame(rows)
+parts = [
+    train_test_split(*problem.sample(n, rng), stratify=y, random_state=k) for k in range(splits)
+]
 
 # %%
-summary = results.groupby("distance").agg(
-    train=("train", "mean"), test=("test", "mean"), worst=("test", "min"), best=("test", "max")
+test = pd.DataFrame(
+    {name: [model.fit(a, c).score(b, d) for a, b, c, d in parts] for name, model in models.items()}
 )
-show.table(summary.rename(columns={"worst": "worst test", "best": "best test"}))
+show.table(test.agg(["min", "mean", "max"]).T.rename_axis("test accuracy"))
 
-test = results.pivot(index="split", columns="distance", values="test")
-upsets = (test["Euclidean"] > test["Mahalanobis, shared"]).mean()
+# %%
+upsets = np.mean(test.Euclidean > test.Mahalanobis)
 show.say(
-    f"Euclidean distance beats the shared Mahalanobis distance on {upsets:.0%} of the test sets. "
-    f"The Bayes accuracy is {problem.bayes_accuracy():.3f}."
+    f"The ruler wins on {upsets:.0%} of the test sets. The Bayes accuracy is {problem.bayes_accuracy():.3f}."
 )
 
 # %% [markdown]
-# ### Exercise 3: check this claim
+# ### Exercise 5: check this claim
 #
-# The report's table reads: Euclidean, 94% on training and 96% on test; Mahalanobis, 99% on training
-# and 93% on test. Its text concludes that the Mahalanobis classifier "attains an accuracy of 99%". Give
-# two reasons to doubt that conclusion. Should you conclude that Euclidean is better?
+# For the default problem, the report's table reads: Euclidean, 94% on training and 96% on test;
+# Mahalanobis, 99% on training and 93% on test. Its text concludes that the Mahalanobis classifier
+# "attains an accuracy of 99%". Give two reasons to doubt that conclusion. Should you conclude that
+# Euclidean is better?
 
 # %% [markdown] tags=["solution"]
 # First, 99% is the *training* figure, from the points that the means and covariance were fitted to.
-# Second, if the data are problem A, it is far above the Bayes accuracy, which nothing beats on average.
+# Second, it is far above the default problem's Bayes accuracy, which nothing beats on average.
 #
-# Nor does 96% against 93% show that Euclidean is better. Look at the range from the worst to the best
-# test set above: one small test set moves by more than that gap, and sometimes reverses the order.
+# Nor does 96% against 93% show that Euclidean is better. With the default parameters, one small
+# test set moves by more than that gap, and sometimes reverses the order.
+
+# %% [markdown]
+# ## Cross-validation
+#
+# With real data there are no new samples to draw. *k-fold cross-validation* reuses the one that you
+# have. Deal the rows into $k$ folds, like cards. Hold out each fold in turn, fit to the others, and
+# score the one held out. Every row is tested once, by a classifier that never saw it.
+#
+# ### Exercise 6: deal the folds
+#
+# `np.arange(n) % k` deals the numbers evenly. But tables are often sorted, by date or by class, so
+# shuffle the result with `rng.permutation`.
+
+
+# %%
+def fold_numbers(n, k, rng):
+    """A fold number, from 0 to k - 1, for each of n rows."""
+    # BEGIN SOLUTION
+    dealt = np.arange(n) % k
+    return rng.permutation(dealt)
+    # END SOLUTION
+
+
+# %%
+lab.check(fold_numbers)
+
+# %% [markdown]
+# ### Exercise 7: cross-validate your rule
+#
+# Inside the loop, split the rows by their fold number. Fit the two means and the pooled covariance
+# to the training rows *only*, and score the held-out rows. Call your earlier functions as
+# `my.pooled_covariance` and `my.nearest_mean`, so that this exercise can be done even if those are
+# not.
+
+
+# %%
+def cross_validated_accuracy(X, y, folds):
+    """The accuracy of the Mahalanobis rule on each fold. The labels y are 0 and 1."""
+    # BEGIN SOLUTION
+    scores = []
+    for k in range(folds.max() + 1):
+        X0, X1 = X[(folds != k) & (y == 0)], X[(folds != k) & (y == 1)]
+        said = my.nearest_mean(
+            X[folds == k], [X0.mean(axis=0), X1.mean(axis=0)], my.pooled_covariance(X0, X1)
+        )
+        scores.append(np.mean(said == y[folds == k]))
+    return np.array(scores)
+    # END SOLUTION
+
+
+# %%
+lab.check(cross_validated_accuracy)
 
 # %% [markdown]
 # ## Real data
@@ -247,30 +376,57 @@ show.say(
 # The Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian) describes cell nuclei
 # from biopsies. Its features are correlated, and their units differ wildly. A ruler sees little but the
 # features with the largest numbers. The Mahalanobis distance does not depend on units at all.
+#
+# Your cross-validation runs first. Then scikit-learn runs three of `lab`'s rules on your folds;
+# "shared" is the same rule as yours, so those two rows of dots should match.
 
 # %%
-wdbc = lab.load_data("wdbc")
-print(wdbc)
-spread = wdbc.X.std(axis=0)
-show.say(f"The features' standard deviations run from {spread.min():.2g} to {spread.max():.0f}.")
+wdbc, validation = lab.load_data("wdbc"), lab.use(fold_numbers, cross_validated_accuracy)
+folds = validation.fold_numbers(len(wdbc.y), 10, np.random.default_rng(seed))
+real = {"yours": validation.cross_validated_accuracy(wdbc.X, wdbc.is_positive.astype(int), folds)}
 
 # %%
-folds = StratifiedKFold(10, shuffle=True, random_state=seed)
-real = pd.DataFrame(
-    {name: cross_val_score(m, wdbc.X, wdbc.y, cv=folds) for name, m in models.items()}
-)
+rules = {
+    "shared": lab.NearestMean("mahalanobis"),
+    "separate": lab.NearestMean("mahalanobis", "separate"),
+    "ruler": lab.NearestMean(),
+}
+real |= {
+    name: cross_val_score(rule, wdbc.X, wdbc.y, cv=PredefinedSplit(folds))
+    for name, rule in rules.items()
+}
+real = pd.DataFrame({name: pd.Series(scores) for name, scores in real.items()})
 
+# %%
 ax = show.dots(
     real.melt(var_name="distance", value_name="accuracy"),
     "distance",
     "accuracy",
-    ax=show.panels(height=2.6),
+    ax=show.panels(height=2.8),
 )
-show.figure(ax, "Accuracy of the three distances on each of ten folds of the breast cancer table.")
-show.table({"distance": list(real), "mean accuracy": real.mean().to_numpy()})
+show.figure(
+    ax,
+    "Accuracy of each distance on ten folds of the breast cancer table, with diamonds for the means.",
+)
+show.table([real.mean().add_suffix(", mean")])
 
 # %% [markdown]
-# ### Exercise 4: more flexible, and worse?
+# ### Exercise 8: your plot
+#
+# Some folds are simply harder than others, for every rule. So compare two rules *within* each fold.
+# Draw a bar for each fold, showing `real["yours"] - real["ruler"]`. In how many folds does the
+# ruler win?
+
+# %%
+# BEGIN SOLUTION
+ax = show.panels(height=3)
+ax.bar(real.index, real["yours"] - real["ruler"])
+ax.set(xlabel="fold", ylabel="your accuracy minus the ruler's", xticks=real.index)
+show.figure(ax, "The lead of the Mahalanobis rule over the ruler, in each fold.")
+# END SOLUTION
+
+# %% [markdown]
+# ### Exercise 9 (optional): more flexible, and worse?
 #
 # Separate covariances can describe everything that a shared one can. Why might they still score lower
 # on this table? There are two reasons, and this lesson has shown one of them.
@@ -281,22 +437,22 @@ show.table({"distance": list(real), "mean accuracy": real.mean().to_numpy()})
 # puts the term back: try it.
 #
 # Also, each covariance of $d$ features has $d(d+1)/2$ entries, now estimated from one class's rows
-# alone. The next lesson shows how badly that can go.
+# alone. [Lesson 5](05_covariance.ipynb) shows how badly that can go.
 
 # %% [markdown]
 # ## Summary
 #
 # - The Mahalanobis distance is the Euclidean distance after whitening, so units do not matter.
 # - With equal priors and a shared covariance, the nearest mean in that distance is the Bayes rule.
-# - Quote test accuracy, and its spread over many splits.
+# - Quote test accuracy, with its spread. In cross-validation, everything is fitted inside the loop.
 
 # %%
-show.record(euclidean=summary.test["Euclidean"], mahalanobis=summary.test["Mahalanobis, shared"])
+show.record(euclidean=test.Euclidean.mean(), mahalanobis=test.Mahalanobis.mean())
 show.versions()
 
 # %% [markdown]
-# **Next:** [5. When covariance breaks](05_covariance.ipynb) asks what happens if $\Sigma^{-1}$ does not
-# exist.
+# **Next:** [Judging a classifier](12_judging.ipynb) asks what accuracy hides. Or go on to
+# [5. When covariance breaks](05_covariance.ipynb), where $\Sigma^{-1}$ does not exist.
 #
 # **Further reading:** scikit-learn's example on
 # [robust covariance and Mahalanobis distances](https://scikit-learn.org/stable/auto_examples/covariance/plot_mahalanobis_distances.html).

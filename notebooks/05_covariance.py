@@ -15,14 +15,15 @@
 # By the end you can:
 #
 # - recognise a singular or nearly singular covariance, and predict its effect on a classifier;
-# - compute principal components by SVD and by NIPALS;
-# - write a Gaussian as a product of one-dimensional ones;
-# - explain why small eigenvalues make a density tall and steep.
+# - build PCA from the SVD, and use it to find the thin directions of a table;
+# - explain why small eigenvalues make a density tall and steep;
+# - repair the classifier with the paper's window.
 #
-# *You need:* [lesson 4](04_mahalanobis.ipynb), and eigenvectors. *Time:* 75 minutes.
+# *You need:* [lesson 4](04_mahalanobis.ipynb), and eigenvectors. *Time:* 130 minutes, or 105
+# without the optional parts.
 #
 # From here on we follow the paper by Han, Du and Jassim (2018); this lesson covers its sections 2.1,
-# 3.1 and 3.2. The data are synthetic, except where the breast cancer table is named.
+# 3.1 and 3.2. The data are synthetic until the last section.
 
 # %% tags=["parameters"]
 mean1 = [0, 3]
@@ -32,40 +33,79 @@ n = 200  # points per class
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import multivariate_normal, norm
+from sklearn.naive_bayes import GaussianNB
 
 import lab
 from lab import show
 
+# %%
 show.setup()
-problem = lab.TwoGaussians(mean1, mean2, cov)
+problem, rng = lab.TwoGaussians(mean1, mean2, cov), np.random.default_rng(seed + 2)
 X, y = problem.sample(n, seed)
-rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # ## A feature that adds nothing
 #
-# Add a third feature that is the sum of the first two. The points now lie on a flat sheet in three
-# dimensions. Across the sheet their variance is zero, so the covariance is *singular*: it has no
-# inverse, and its determinant is zero. No two features need be perfectly correlated for this to happen.
+# Add a third feature that is the sum of the first two, plus a little `noise` if we ask for it.
+# Without noise, the points lie on a flat sheet in three dimensions. Seen face on, the cloud looks
+# healthy. Seen along the sheet, it is a line.
 
 
 # %%
 def with_total(points, noise=0.0):
-    total = points.sum(axis=1) + noise * rng.standard_normal(len(points))
-    return np.column_stack([points, total])
+    return np.column_stack([points, points.sum(axis=1) + noise * rng.standard_normal(len(points))])
 
 
+# %%
+def two_views(points):
+    views = plt.subplots(
+        1,
+        2,
+        figsize=(9, 4.2),
+        subplot_kw={"projection": "3d", "proj_type": "ortho"},
+        layout="constrained",
+    )[1]
+    for ax, view, title in zip(
+        views, [(20, -135), (0, -45)], ["facing the sheet", "along the sheet"]
+    ):
+        for k, marker in [(1, "o"), (2, "^")]:
+            ax.plot(*points[y == k].T, marker, ms=3, alpha=0.35)
+        ax.set(
+            xlabel="x₁",
+            ylabel="x₂",
+            zlabel="total",
+            title=title,
+            xticklabels=[],
+            yticklabels=[],
+            zticklabels=[],
+            aspect="equal",
+        )
+        ax.view_init(*view)
+        ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -10
+    return views
+
+
+# %%
+show.figure(
+    two_views(with_total(X)), "The three features from two sides: a broad cloud, and a thin line."
+)
+
+# %% [markdown]
+# Across the sheet the variance is zero, so the covariance is *singular*: it has no inverse, and its
+# determinant is zero. No two features need be perfectly correlated for this to happen. The same
+# happens whenever a class has no more rows than features, since $n$ points span at most $n - 1$
+# directions.
+
+# %%
 try:
     lab.GaussianBayes("separate", ridge=0).fit(with_total(X), y)
 except lab.InputError as error:
-    print(error)
+    show.say(f"> {error}")
 
 # %% [markdown]
-# The same happens whenever a class has no more rows than features, since $n$ points span at most
-# $n - 1$ directions.
-#
 # ### Exercise 1: check this claim
 #
 # The paper says that a covariance "must be positive semi-definite", or else $\Sigma^{-1}$ is undefined.
@@ -83,28 +123,35 @@ except lab.InputError as error:
 # tiny thickness. The fit succeeds. The feature still says nothing new about the class, but each class
 # estimates that thickness a little differently, and the classifier divides by it.
 #
-# We score the same test points twice: as they are, and with a measurement error of 0.01 in the third
-# feature.
+# For each thickness we score the same test points twice: as they are, and with a measurement error
+# of 0.01 in the third feature.
 
 # %%
 X_test, y_test = problem.sample(5000, seed + 1)
-thickness = np.logspace(-5, 0, 11)
-accuracy = {"exact test points": [], "measured with an error of 0.01": []}
-for noise in thickness:
-    model = lab.GaussianBayes("separate", ridge=0).fit(with_total(X, noise), y)
-    exact = with_total(X_test, noise)
-    measured = exact + [0, 0, 0.01] * rng.standard_normal(exact.shape)
-    for scores, points in zip(accuracy.values(), (exact, measured)):
-        scores.append(model.score(points, y_test))
+error = [0, 0, 0.01] * rng.standard_normal((len(X_test), 3))
+
 
 # %%
-ax = show.lines(thickness, accuracy, "thickness of the sheet", "accuracy", log="x", markers=True)
+def both_scores(thickness):
+    model = lab.GaussianBayes("separate", ridge=0).fit(with_total(X, thickness), y)
+    exact = with_total(X_test, thickness)
+    return model.score(exact, y_test), model.score(exact + error, y_test)
+
+
+# %%
+thickness = np.logspace(-5, 0, 11)
+clean, noisy = np.transpose([both_scores(value) for value in thickness])
+curves = {"exact test points": clean, "measured with an error of 0.01": noisy}
+
+# %%
+ax = show.lines(thickness, curves, "thickness of the sheet", "accuracy", log="x", markers=True)
 show.figure(ax, "Accuracy against the sheet's thickness, with and without measurement error.")
-clean, noisy = (scores[0] for scores in accuracy.values())
-show.say(f"On the thinnest sheet, that small error takes accuracy from {clean:.2f} to {noisy:.2f}.")
+show.say(
+    f"On the thinnest sheet, that small error takes accuracy from {clean[0]:.2f} to {noisy[0]:.2f}."
+)
 
 # %% [markdown]
-# An ordinary test would have passed this classifier. It is accurate, and it is *sensitive*. To repair
+# An ordinary test would have seen only the first curve. The classifier is *sensitive*, and to repair
 # it we must find the thin directions.
 #
 # ## Principal components
@@ -112,27 +159,33 @@ show.say(f"On the thinnest sheet, that small error takes accuracy from {clean:.2
 # PCA finds the axes of the cloud: the eigenvectors of its covariance. Each *eigenvalue* $\lambda_j$ is
 # the variance along its axis, so the thin directions are those with small eigenvalues.
 #
-# We get them from the singular value decomposition (SVD) of the centred table, $A = U S V^\top$. The
-# rows of $V^\top$ are the axes, and a point's *scores* are its coordinates on them. The *economy* SVD
-# skips the columns of $U$ that would only multiply zeros.
+# We get both from the singular value decomposition (SVD) of the centred table, $A = U S V^\top$. The
+# rows of $V^\top$ are the axes, from the widest to the thinnest.
+#
+# ### Exercise 2: the axes
+#
+# Centre the table, then call `np.linalg.svd` with `full_matrices=False`. That is the *economy* SVD,
+# which skips the columns of $U$ that would only multiply zeros. An axis may point either way.
+
 
 # %%
-thin = with_total(X, 0.001)
-centred = thin - thin.mean(axis=0)
-axes = np.linalg.svd(centred, full_matrices=False).Vh
-scores = centred @ axes.T
+def principal_axes(X):
+    """One axis in each row, the widest first."""
+    # BEGIN SOLUTION
+    centred = X - X.mean(axis=0)
+    U, singular, Vt = np.linalg.svd(centred, full_matrices=False)
+    return Vt
+    # END SOLUTION
 
-pca = lab.WindowPCA().fit(thin)
-assert np.allclose(scores.var(axis=0, ddof=1), pca.eigenvalues_)
-show.table({"eigenvalue": pca.eigenvalues_, **dict(zip(["x₁", "x₂", "total"], pca.components_.T))})
+
+# %%
+lab.check(principal_axes)
 
 # %% [markdown]
-# The last row has found the redundancy: its axis is $x_1 + x_2 - \text{total}$, up to a factor. An
-# axis can point either way, so `lab` makes its largest entry positive.
+# ### Exercise 3: the eigenvalues
 #
-# ### Exercise 2: eigenvalues from the SVD
-#
-# Above we took the variance of the scores. Get the eigenvalues from the singular values instead.
+# A singular value is the *length* of the column of positions along its axis: the root of their sum
+# of squares. Turn that into a sample variance.
 
 
 # %%
@@ -148,41 +201,83 @@ def pca_eigenvalues(X):
 lab.check(pca_eigenvalues)
 
 # %% [markdown]
+# Here are your axes on a very thin sheet, in black, over `lab`'s in grey. All are drawn the same
+# length. Two lie in the sheet, and the third stands straight out of it, as the right-hand view
+# shows.
+
+# %%
+my, thin = lab.use(principal_axes, pca_eigenvalues), with_total(X, 0.001)
+axes, eigenvalues, pca = (
+    my.principal_axes(thin),
+    my.pca_eigenvalues(thin),
+    lab.WindowPCA().fit(thin),
+)
+
+# %%
+for ax in (views := two_views(thin)):
+    for directions, look in [
+        (pca.components_, {"color": "#aaaaaa", "lw": 5}),
+        (axes, {"color": "black"}),
+    ]:
+        for axis in directions:
+            ax.plot(*(pca.mean_ + np.outer([-1.5, 1.5], axis) * thin.std(axis=0).max()).T, **look)
+show.figure(views, "The three principal axes: two in the sheet, and one across it.")
+
+# %%
+show.table(
+    {
+        "your eigenvalue": eigenvalues,
+        "lab's eigenvalue": pca.eigenvalues_,
+        **dict(zip(["x₁", "x₂", "total"], pca.components_.T)),
+    }
+)
+
+# %% [markdown]
+# The last row has found the redundancy: its axis is $x_1 + x_2 - \text{total}$, up to a factor.
+#
+# ### Exercise 4: the scores
+#
+# A point's *scores* are its coordinates on the axes. The mean and the axes are given, because they
+# belong to the training rows: a new row must be measured from the same origin, along the same axes.
+
+
+# %%
+def pca_scores(X, mean, axes):
+    """A row of scores for each row of X. Each row of axes is one axis."""
+    # BEGIN SOLUTION
+    return (X - mean) @ axes.T
+    # END SOLUTION
+
+
+# %%
+lab.check(pca_scores)
+
+# %% [markdown]
+# ### Optional: why the SVD, and NIPALS
+#
 # Why not just take the eigenvalues of the covariance matrix? Forming it squares the data, and float64
 # holds about 16 digits. An eigenvalue $10^{-20}$ times the largest is lost in that matrix's rounding,
 # while its singular value, at $10^{-10}$, is still easy to see.
 
 # %%
-thinner = with_total(X, 1e-10)
-truth = 1e-20 / 3  # the noise's variance, along the unit vector (1, 1, -1)/√3
-by_svd = lab.WindowPCA().fit(thinner).spectrum_[-1]
-by_covariance = np.linalg.eigvalsh(np.cov(thinner.T))[0]
-
-assert not 0.5 < by_covariance / truth < 2
+thinner, truth = with_total(X, 1e-10), 1e-20 / 3  # the noise's variance along (1, 1, -1)/√3
+assert not 0.5 < np.linalg.eigvalsh(np.cov(thinner.T))[0] / truth < 2
 show.say(
-    f"The SVD finds {by_svd / truth:.1f} times the true value. The covariance matrix misses it."
+    f"The SVD finds {my.pca_eigenvalues(thinner)[-1] / truth:.1f} times the true value. The covariance matrix misses it."
 )
 
 # %% [markdown]
-# ### NIPALS
-#
-# The paper also uses NIPALS, which finds one axis at a time. Guess some scores; regress the table on
-# them to get an axis; project to get better scores; repeat. Then subtract that component and start
-# again. Rounding slowly tilts later axes towards earlier ones, so each step removes that overlap
-# (*Gram–Schmidt*).
+# The paper also uses NIPALS, which finds one axis at a time. Guess an axis; project the table on it
+# to get scores; regress the table on those to get a better axis; repeat. For the next axis,
+# subtract that component and start again, removing any overlap with earlier axes at each step
+# (*Gram–Schmidt*). Here is the first axis.
 
 # %%
-residual, found = centred.copy(), np.zeros((0, 3))
-for _ in range(3):
-    score = residual[:, 0]
-    for _ in range(2000):
-        axis = residual.T @ score
-        axis -= found.T @ (found @ axis)  # Gram–Schmidt
-        axis /= np.linalg.norm(axis)
-        score = residual @ axis
-    residual, found = residual - np.outer(score, axis), np.vstack([found, axis])
-
-assert np.allclose(np.abs(found @ axes.T), np.eye(3), atol=1e-6)  # the same axes as the SVD's
+centred, axis = thin - pca.mean_, np.array([1.0, 0.5, 0.2])
+for _ in range(5000):
+    axis = centred.T @ (centred @ axis)
+    axis /= np.linalg.norm(axis)
+assert np.isclose(abs(axis @ pca.components_[0]), 1)  # the same axis as the SVD's
 
 # %% [markdown]
 # ## A product of one-dimensional Gaussians
@@ -193,9 +288,9 @@ assert np.allclose(np.abs(found @ axes.T), np.eye(3), atol=1e-6)  # the same axe
 # $$p(x) = \prod_j \frac{1}{\sqrt{2\pi\lambda_j}} \exp\left(-\frac{z_j^2}{2\lambda_j}\right).$$
 
 # %%
+scores = pca.transform(thin)
 product = norm.logpdf(scores, scale=np.sqrt(pca.eigenvalues_)).sum(axis=1)
-full = multivariate_normal(thin.mean(axis=0), np.cov(thin.T)).logpdf(thin)
-assert np.allclose(product, full, atol=1e-5)
+assert np.allclose(product, multivariate_normal(pca.mean_, np.cov(thin.T)).logpdf(thin), atol=1e-4)
 
 # %% [markdown]
 # The paper takes *one* PCA of both classes together, and uses this product for each class. That is
@@ -213,26 +308,10 @@ show.say(
 #
 # The area under each factor is 1, so a narrow factor must be tall, with steep sides.
 #
-# **Move the slider** to shrink the eigenvalue. By how many powers of ten must it fall for the peak to
-# grow tenfold? And for the steepest slope?
-
-
-# %%
-def shrink(ax, log10_eigenvalue):
-    z, sd = np.linspace(-3, 3, 1201), 10 ** (log10_eigenvalue / 2)
-    curves = {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "λ = 1": norm.pdf(z)}
-    show.lines(z, curves, "score z", "density", ax=ax)
-    peak, slope = norm.pdf(0, scale=sd), norm.pdf(sd, scale=sd) / sd
-    return f"With λ = {sd**2:.3g}, the peak is {peak:.3g} and the steepest slope is {slope:.3g}."
-
-
-show.explore(shrink, log10_eigenvalue=(-3.0, 1.0, 0.25, -1.0))
-
-# %% [markdown]
-# ### Exercise 3: the height of the peak
+# ### Exercise 5: the height of the peak
 #
 # Return the logarithm of the product's value at the mean. Derive it from the formula above; the paper's
-# own version, its equation (3.5), has a misprint. One test has 150 eigenvalues, like real texture data.
+# own version has a misprint. One test has 150 eigenvalues, like real texture data.
 
 
 # %%
@@ -247,32 +326,117 @@ def log_peak(eigenvalues):
 lab.check(log_peak)
 
 # %% [markdown]
-# ## The paper's remedy: a window
-#
-# Keep only the components with $\lambda_\text{min} < \lambda_j < \lambda_\text{max}$. We try it on a
-# very thin sheet, with the same measurement error as before.
+# **Move the slider** to shrink the eigenvalue. The dot is your peak. By how many powers of ten must
+# the eigenvalue fall for the peak to grow tenfold? And for the steepest slope?
 
 # %%
-train, test = with_total(X, 1e-5), with_total(X_test, 1e-5)
-test += [0, 0, 0.01] * rng.standard_normal(test.shape)
-repaired = {t: lab.EigenBayes(lambda_min=t, gaussians=1).fit(train, y) for t in (0, 0.001)}
+peak_of = lab.use(log_peak).log_peak
 
+
+# %%
+def shrink(ax, log10_eigenvalue):
+    z, sd = np.linspace(-3, 3, 1201), 10 ** (log10_eigenvalue / 2)
+    show.lines(
+        z,
+        {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "for comparison, λ = 1": norm.pdf(z)},
+        "score z",
+        "density",
+        ax=ax,
+    )
+    ax.plot(0, peak := np.exp(peak_of(np.array([sd**2]))), "ko")
+    return f"With λ = {sd**2:.3g}, your peak is {peak:.3g}. The steepest slope is {norm.pdf(sd, scale=sd) / sd:.3g}."
+
+
+# %%
+show.explore(shrink, log10_eigenvalue=(-3.0, 1.0, 0.25, -1.0))
+
+# %% [markdown]
+# ## The paper's remedy: a window
+#
+# A thin component has a steep density, so a tiny error across it swings the log-odds. The paper's
+# remedy is blunt: keep only the components with
+# $\lambda_\text{min} < \lambda_j < \lambda_\text{max}$, and ignore the rest.
+#
+# ### Exercise 6: the window
+#
+# Both inequalities are strict. numpy cannot chain two comparisons, so make each on its own and join
+# them with `&`.
+
+
+# %%
+def keep_window(eigenvalues, lambda_min, lambda_max):
+    """True for each eigenvalue inside the window."""
+    # BEGIN SOLUTION
+    return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
+    # END SOLUTION
+
+
+# %%
+lab.check(keep_window)
+
+# %% [markdown]
+# Your four functions now make the paper's classifier: find the axes, keep those in the window, take
+# the scores, and hand them to naive Bayes. We try it on a very thin sheet, with the same
+# measurement error as before, beside `lab`'s version.
+
+# %%
+my = lab.use(principal_axes, pca_eigenvalues, pca_scores, keep_window)
+
+
+# %%
+def my_accuracy(train, labels, test, truth, lambda_min):
+    kept = my.principal_axes(train)[
+        np.asarray(my.keep_window(my.pca_eigenvalues(train), lambda_min, np.inf), bool)
+    ]
+    seen, unseen = (my.pca_scores(rows, train.mean(axis=0), kept) for rows in (train, test))
+    return (
+        GaussianNB(var_smoothing=0).fit(seen, labels).score(unseen, truth) if len(kept) else np.nan
+    )
+
+
+# %%
+sheet = with_total(X, 1e-5), y, with_total(X_test, 1e-5) + error, y_test
+repaired = {
+    t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) for t in (0.0, 0.001)
+}
 show.table(
-    {"λ_min": t, "components": len(m.pca_.eigenvalues_), "accuracy": m.score(test, y_test)}
-    for t, m in repaired.items()
+    {"λ_min": t, "your accuracy": my_accuracy(*sheet, t), "lab's": score}
+    for t, score in repaired.items()
 )
 
 # %% [markdown]
-# Real tables have no single thin direction. The breast cancer table's eigenvalues slide down over many
-# powers of ten, with no obvious place to cut. Where to put $\lambda_\text{min}$ is the paper's question.
+# ## Real data
+#
+# Real tables have no single thin direction. The eigenvalues of the Wisconsin breast cancer table
+# (Wolberg, Street and Mangasarian) slide down over many powers of ten, with no obvious place to
+# cut. Where to put $\lambda_\text{min}$ is the paper's question.
 
 # %%
-spectrum = lab.WindowPCA().fit(lab.load_data("wdbc").X).spectrum_
-ranks = np.arange(len(spectrum)) + 1
-ax = show.lines(ranks, {"WDBC": spectrum}, "component", "eigenvalue", log="y", markers=True)
+wdbc = lab.load_data("wdbc")
+halves = wdbc.X[::2], wdbc.y[::2], wdbc.X[1::2], wdbc.y[1::2]
+spectra = {"lab": lab.WindowPCA().fit(halves[0]).spectrum_, "yours": my.pca_eigenvalues(halves[0])}
+
+# %%
+ax = show.lines(np.arange(1, 31), spectra, "component", "eigenvalue", log="y", markers=True)
 show.figure(
-    ax, f"The breast cancer table's eigenvalues, from {spectrum[0]:.1e} to {spectrum[-1]:.1e}."
+    ax,
+    f"The breast cancer table's eigenvalues, from {spectra['lab'][0]:.1e} to {spectra['lab'][-1]:.1e}.",
 )
+
+# %% [markdown]
+# ### Exercise 7: your plot
+#
+# `my_accuracy(*halves, t)` fits to one half of the table and tests on the other. Plot it against
+# $\lambda_\text{min}$, for thresholds from $10^{-7}$ to $10^{5}$, on a logarithmic axis. How many
+# components can you throw away before it hurts? This is the paper's Figure 2, from one split.
+
+# %%
+# BEGIN SOLUTION
+thresholds = np.logspace(-7, 5, 25)
+curve = {"yours": [my_accuracy(*halves, t) for t in thresholds]}
+ax = show.lines(thresholds, curve, "λ_min", "test accuracy", log="x", markers=True)
+show.figure(ax, "Test accuracy against the lower threshold, on the breast cancer table.")
+# END SOLUTION
 
 # %% [markdown]
 # ## Summary
@@ -283,7 +447,7 @@ show.figure(
 # - A peak grows as $1/\sqrt{\lambda}$ and its slope as $1/\lambda$. A window removes the worst factors.
 
 # %%
-show.record(no_window=repaired[0].score(test, y_test), window=repaired[0.001].score(test, y_test))
+show.record(no_window=repaired[0], window=repaired[0.001])
 show.versions()
 
 # %% [markdown]

@@ -14,19 +14,21 @@
 #
 # By the end you can:
 #
-# - fit a Gaussian mixture by EM, and choose its size by BIC;
-# - compute the decision score and its gradient;
-# - explain why a very small step ruins a finite difference;
-# - compute the paper's sensitivity coefficient $\nabla c$, and say what it misses.
+# - write EM for a Gaussian mixture, and choose its size by BIC;
+# - compute the decision score's gradient;
+# - compute the paper's sensitivity coefficient $\nabla c$, and say what it misses;
+# - explain why a very small step ruins a finite difference.
 #
-# *You need:* [lesson 5](05_covariance.ipynb), and the chain rule. *Time:* 90 minutes.
+# *You need:* [lesson 5](05_covariance.ipynb), and the chain rule. *Time:* 160 minutes, or 135
+# without the optional parts. It splits well after BIC.
 #
-# This lesson covers sections 2, 3.3 and 4.3 of the paper. It uses the Wisconsin diagnostic breast
-# cancer table (Wolberg, Street and Mangasarian), with malignant as the positive class.
+# This lesson covers sections 2, 3.3 and 4.3 of the paper. Its data are real throughout: the
+# Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian), with malignant as the
+# positive class.
 
 # %% tags=["parameters"]
 lambda_min = 0.01  # the window of the classifier that we examine
-test_share = 0.3
+test_share = 0.3  # from 0.05 to 0.95
 seed = 0
 
 # %%
@@ -39,6 +41,7 @@ from sklearn.model_selection import train_test_split
 import lab
 from lab import show
 
+# %%
 show.setup()
 wdbc = lab.load_data("wdbc")
 X, X_test, y, y_test = train_test_split(
@@ -53,25 +56,76 @@ X, X_test, y, y_test = train_test_split(
 #
 # $$p(z) = \sum_k \pi_k \, \mathcal{N}(z \mid \mu_k, \sigma_k^2).$$
 #
-# If we knew which Gaussian made each point, fitting would be easy. If we knew the Gaussians, guessing
-# each point's origin would be easy. *Expectation–maximisation* (EM) alternates between the two:
-#
-# - **E step.** Share each point among the Gaussians, by Bayes' rule.
-# - **M step.** Refit each Gaussian to its share of the points.
-#
-# We fit the malignant rows' first score, standardised.
+# If we knew which Gaussian made each point, fitting would be easy. If we knew the Gaussians,
+# guessing each point's origin would be easy. *Expectation–maximisation* (EM) starts from a guess,
+# and alternates between the two. We will fit the malignant rows' first score, standardised.
 
 # %%
 z = lab.WindowPCA().fit(X).transform(X[y])[:, 0]
 z = (z - z.mean()) / z.std()
 
+# %% [markdown]
+# ### Exercise 1: the E step
+#
+# Share each point among the Gaussians. This is lesson 1's Bayes' rule, with the weights as priors:
+#
+# $$\text{share}_{ik} = \frac{\pi_k \, \mathcal{N}(z_i \mid \mu_k, \sigma_k^2)}{\sum_j \pi_j \, \mathcal{N}(z_i \mid \mu_j, \sigma_j^2)}.$$
+#
+# `norm.pdf(z[:, None], mean, sd)` gives a table with a row for each point and a column for each
+# Gaussian. Weigh it, to get the *joint* probabilities, and then divide each row by its sum.
 
-def em_step(weight, mean, variance):
+
+# %%
+def e_step(z, weight, mean, variance):
+    """The shares, of shape (points, Gaussians)."""
+    # BEGIN SOLUTION
     joint = weight * norm.pdf(z[:, None], mean, np.sqrt(variance))
-    share = joint / joint.sum(axis=1, keepdims=True)  # E step
-    mass = share.sum(axis=0)  # M step, from here on
+    return joint / joint.sum(axis=1, keepdims=True)
+    # END SOLUTION
+
+
+# %%
+lab.check(e_step)
+
+# %% [markdown]
+# ### Exercise 2: the M step
+#
+# Refit each Gaussian to its share of the points. Its *mass* $N_k$ is the sum of its shares: the
+# number of points that it owns. Then
+#
+# $$\pi_k = \frac{N_k}{n}, \qquad \mu_k = \frac{1}{N_k}\sum_i \text{share}_{ik} \, z_i, \qquad \sigma_k^2 = \frac{1}{N_k}\sum_i \text{share}_{ik} \, (z_i - \mu_k)^2.$$
+
+
+# %%
+def m_step(z, share):
+    """The new weights, means and variances: three arrays of shape (Gaussians,)."""
+    # BEGIN SOLUTION
+    mass = share.sum(axis=0)
     mean = z @ share / mass
-    return mass / len(z), mean, (share * (z[:, None] - mean) ** 2).sum(axis=0) / mass
+    variance = (share * (z[:, None] - mean) ** 2).sum(axis=0) / mass
+    return mass / len(z), mean, variance
+    # END SOLUTION
+
+
+# %%
+lab.check(m_step)
+
+# %% [markdown]
+# EM is those two steps in a loop. We start with equal Gaussians spread across the data, and keep
+# every step so that we can watch. One guard is needed: a Gaussian can shrink onto a single point,
+# where its likelihood is infinite, so no variance may fall below 0.001.
+
+# %%
+em = lab.use(e_step, m_step)
+
+
+# %%
+def run_em(z, k, steps=300):
+    history = [(np.full(k, 1 / k), np.quantile(z, (np.arange(k) + 0.5) / k), np.ones(k))]
+    for _ in range(steps):
+        weight, mean, variance = em.m_step(z, em.e_step(z, *history[-1]))
+        history.append((weight, mean, np.maximum(variance, 1e-3)))
+    return history
 
 
 # %%
@@ -79,43 +133,62 @@ def parts(points, weight, mean, variance):
     return weight * norm.pdf(points[:, None], mean, np.sqrt(variance))
 
 
-history = [(np.array([0.5, 0.5]), np.array([-1.0, 1.0]), np.array([1.0, 1.0]))]
-for _ in range(1000):
-    history.append(em_step(*history[-1]))
+# %%
+history, grid = run_em(z, 2), np.linspace(z.min() - 1, z.max() + 1, 200)
 fit = np.array([np.log(parts(z, *mixture).sum(axis=1)).mean() for mixture in history])
 
-assert (np.diff(fit) > -1e-12).all()  # no step of EM lowers the likelihood
+# %%
+start = {
+    "weights_init": history[0][0],
+    "means_init": history[0][1][:, None],
+    "precisions_init": np.ones((2, 1, 1)),
+}
+theirs = GaussianMixture(2, tol=1e-7, max_iter=5000, reg_covar=1e-3, random_state=0, **start).fit(
+    z[:, None]
+)
 
 # %% [markdown]
-# **Move the slider** to watch EM work. Which part of the histogram does each Gaussian take? After how
-# many steps can you no longer see a change?
+# **Move the slider** to watch your EM work. The pale curve is where scikit-learn's ends, from the
+# same start. Which part of the histogram does each Gaussian take? Does the likelihood ever fall?
+# After how many steps can you no longer see a change?
 
 
 # %%
 def watch(axes, step):
-    grid = np.linspace(z.min() - 1, z.max() + 1, 200)
     first, second = parts(grid, *history[step]).T
-    axes[0].stairs(*np.histogram(z, 25, density=True), fill=True, color="lightgrey")
-    curves = {"mixture": first + second, "Gaussian 1": first, "Gaussian 2": second}
-    show.lines(grid, curves, "standardised score", "density", ax=axes[0])
-    show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1])
-    axes[1].plot(step, fit[step], "ko")
+    axes[0].stairs(*np.histogram(z, 25, density=True), fill=True, color="#e4e4e4")
+    axes[0].plot(
+        grid, np.exp(theirs.score_samples(grid[:, None])), color="#aaaaaa", linewidth=5, label="scikit-learn"
+    )
+    show.lines(
+        grid,
+        {"your mixture": first + second, "Gaussian 1": first, "Gaussian 2": second},
+        "standardised score",
+        "density",
+        ax=axes[0],
+    )
+    show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1]).plot(
+        step, fit[step], "ko"
+    )
     return f"After {step} steps, the log-likelihood per row is {fit[step]:.4f}."
 
 
+# %%
 show.explore(watch, 2, step=(0, 60, 1, 3))
 
 # %% [markdown]
-# The paper stops when a step gains less than $10^{-5}$, which we take to be per row. EM finds a local
-# peak, so different starts can end in different places. Here is our loop beside `lab` and scikit-learn.
+# The paper stops when a step gains less than $10^{-5}$, which we take to be per row. EM finds a
+# local peak, so different starts can end in different places. `lab` has another start than yours,
+# so see whether it finds the same one.
 
 # %%
-column = z[:, None]
-ours = lab.ColumnMixtures(gaussians=2).fit(column)
-theirs = GaussianMixture(2, tol=1e-5, max_iter=1000, random_state=seed).fit(column)
-
-ends = [fit[-1], ours.score(column), theirs.score(column)]
-show.table({"fit": ["the loop above", "lab", "scikit-learn"], "log-likelihood per row": ends})
+ours = lab.ColumnMixtures(gaussians=2).fit(z[:, None])
+show.table(
+    {
+        "fit": ["yours", "lab", "scikit-learn"],
+        "log-likelihood per row": [fit[-1], ours.score(z[:, None]), theirs.score(z[:, None])],
+    }
+)
 
 # %% [markdown]
 # ## How many Gaussians?
@@ -125,25 +198,11 @@ show.table({"fit": ["the loop above", "lab", "scikit-learn"], "log-likelihood pe
 # parameter. With $\ell$ the total log-likelihood of $n$ rows, lower is better:
 #
 # $$\text{BIC} = (\text{free parameters}) \cdot \ln n - 2\ell.$$
-
-# %%
-sizes = [1, 2, 3, 4, 5]
-fits = [GaussianMixture(k, tol=1e-5, max_iter=1000, random_state=seed).fit(column) for k in sizes]
-curves = {
-    "BIC": [m.bic(column) for m in fits],
-    "−2ℓ alone": [-2 * len(z) * m.score(column) for m in fits],
-}
-
-ax = show.lines(sizes, curves, "Gaussians", "lower is better", markers=True)
-ax.set_xticks(sizes)
-show.figure(ax, "BIC, and minus twice the log-likelihood, against the number of Gaussians.")
-chosen = lab.ColumnMixtures().fit(column).n_gaussians_[0]
-show.say(f"BIC is lowest at {sizes[np.argmin(curves['BIC'])]} Gaussians. `lab` chooses {chosen}.")
-
-# %% [markdown]
-# ### Exercise 1: BIC
 #
-# Count the free parameters of a one-dimensional mixture of $k$ Gaussians.
+# ### Exercise 3: BIC
+#
+# First count the free parameters of a one-dimensional mixture of $k$ Gaussians. Then put that count
+# into the formula, and return the BIC.
 
 
 # %%
@@ -159,110 +218,164 @@ def bic(log_likelihood, k, n):
 lab.check(bic)
 
 # %% [markdown]
-# The paper first describes mixtures of *full* Gaussians, one mixture for each class (its 2.3 and 2.4).
-# That is `lab.MixtureBayes`, and it has all of lesson 5's trouble with covariances. Its experiment uses
-# the simpler model that we now have: PCA, a window, and a one-dimensional mixture for each class and
-# component. That is `lab.EigenBayes`. Here are both, on the same components.
+# We run your EM for one to five Gaussians. The gap between the two curves is the charge for the
+# parameters.
 
 # %%
-model = lab.EigenBayes(lambda_min).fit(X, y)
-pca = model.pca_
-full = lab.MixtureBayes(gaussians=2, seed=seed).fit(pca.transform(X), y)
+my, sizes = lab.use(bic), [1, 2, 3, 4, 5]
+totals = np.array([np.log(parts(z, *run_em(z, k)[-1]).sum(axis=1)).sum() for k in sizes])
+curves = {
+    "your BIC": [my.bic(total, k, len(z)) for total, k in zip(totals, sizes)],
+    "−2ℓ alone": -2 * totals,
+}
 
+# %%
+ax = show.lines(sizes, curves, "Gaussians", "lower is better", markers=True)
+ax.set_xticks(sizes)
+show.figure(ax, "BIC, and minus twice the log-likelihood, against the number of Gaussians.")
+
+# %%
+chosen = lab.ColumnMixtures().fit(z[:, None]).n_gaussians_[0]
 show.say(
-    f"On {len(pca.eigenvalues_)} components, the test accuracy is {model.score(X_test, y_test):.3f} for "
-    f"one-dimensional mixtures and {full.score(pca.transform(X_test), y_test):.3f} for full ones."
+    f"Your BIC is lowest at {sizes[np.argmin(curves['your BIC'])]}. `lab`, from its own start, chooses {chosen}."
+)
+
+# %% [markdown]
+# The paper first describes mixtures of *full* Gaussians, one mixture for each class. That is
+# `lab.MixtureBayes`, and it has all of lesson 5's trouble with covariances. Its experiment uses the
+# simpler model that we now have: PCA, a window, and a one-dimensional mixture for each class and
+# component. That is `lab.EigenBayes`. A window that keeps nothing has no slopes to study, so in
+# that case we keep the first component.
+
+# %%
+largest = lab.WindowPCA().fit(X).spectrum_
+threshold = lambda_min if lambda_min < largest[0] else np.sqrt(largest[0] * largest[1])
+model = lab.EigenBayes(threshold).fit(X, y)
+
+# %%
+changed = (
+    ""
+    if threshold == lambda_min
+    else f"No eigenvalue is above {lambda_min:g}, so λ_min is {threshold:.3g} instead. "
+)
+show.say(
+    f"{changed}Components kept: {len(model.pca_.eigenvalues_)}. The test accuracy is {model.score(X_test, y_test):.3f}."
 )
 
 # %% [markdown]
 # ## The decision score and its gradient
 #
-# The paper rescales the posterior to a *decision score* $S = 2P(\text{positive} \mid x) - 1$. Its sign
-# is the decision, and its size is the confidence. In naive Bayes the log-odds are a sum over components,
+# The paper rescales the posterior to a *decision score* $S = 2P(\text{positive} \mid x) - 1$. Its
+# sign is the decision, and its size is the confidence. In naive Bayes the log-odds are a sum over
+# components,
 #
 # $$a = \ln(\text{prior ratio}) + \sum_j d_j(z_j),$$
 #
-# where $d_j$ is the difference of the two classes' log-densities on component $j$. Then
+# where $d_j$ is the positive class's log-density on component $j$, minus the negative class's. Then
 # $S = \tanh(a/2)$, and the chain rule gives
 #
 # $$\frac{\partial S}{\partial z_j} = \frac{1}{2}(1 - S^2) \, d_j'(z_j).$$
 #
-# The first factor is largest on the boundary. The second grows as $1/\sqrt{\lambda_j}$, because a thin
-# component's scores cross their whole range in a tiny step.
+# The first factor is largest on the boundary. The second tends to grow as $1/\sqrt{\lambda_j}$,
+# because a thin component's scores cross their whole range in a tiny step. SymPy checks the first,
+# and then you write both.
 
 # %%
 a = sp.symbols("a", real=True)
 S = 2 / (1 + sp.exp(-a)) - 1
-
-assert sp.simplify((S - sp.tanh(a / 2)).rewrite(sp.exp)) == 0
-assert sp.simplify(S.diff(a) - (1 - S**2) / 2) == 0
-
-# %%
-everything = lab.EigenBayes().fit(X, y)
-by_component = np.sqrt(np.mean(everything.score_gradient(X_test, by="component") ** 2, axis=0))
-
-curve = {"slope": by_component}
-ax = show.lines(
-    everything.pca_.eigenvalues_, curve, "eigenvalue", "RMS of ∂S/∂z", log="xy", markers=True
-)
-show.figure(ax, "The slope of the score along each component, which rises as the eigenvalue falls.")
-show.say(
-    f"The steepest component is {by_component.max() / by_component.min():.0e} times the gentlest."
+assert (
+    sp.simplify((S - sp.tanh(a / 2)).rewrite(sp.exp))
+    == sp.simplify(S.diff(a) - (1 - S**2) / 2)
+    == 0
 )
 
 # %% [markdown]
-# ## The finite difference
+# ### Exercise 4: the slope of a mixture
 #
-# The paper estimates the slope by nudging the input: $(S(x + hu) - S(x))/h$, for a unit vector $u$. It
-# does not say which $u$. We take the one that moves every kept component equally.
+# The logarithm of one Gaussian has the slope $(\mu - z)/\sigma^2$: a *pull* towards its mean. In a
+# mixture, each Gaussian pulls as hard as its share of the point, and those are the E step's shares
+# again:
 #
-# A large $h$ blurs the curve's bends. A small $h$ meets rounding: float64 holds about 16 digits.
+# $$\frac{d}{dz} \ln p(z_i) = \sum_k \text{share}_{ik} \, \frac{\mu_k - z_i}{\sigma_k^2}.$$
+
 
 # %%
-u = pca.components_.sum(axis=0) / np.sqrt(len(pca.components_))
-slopes = model.score_gradient(X_test) @ u
+def log_density_slope(z, share, mean, variance):
+    """The slope of the mixture's log-density at each point."""
+    # BEGIN SOLUTION
+    pull = (mean - z[:, None]) / variance
+    return np.sum(share * pull, axis=1)
+    # END SOLUTION
 
-steps = np.logspace(-17, 0, 18)
-errors = []
-for h in steps:
-    estimate = (model.decision_score(X_test + h * u) - model.decision_score(X_test)) / h
-    errors.append(np.linalg.norm(estimate - slopes) / np.linalg.norm(slopes))
 
 # %%
-ax = show.lines(
-    steps, {"error": errors}, "step h", "relative error of the slope", log="xy", markers=True
-)
-ax.axvline(1e-15, color="black", linestyle=":")
-ax.text(2e-15, min(errors), "the paper's h")
-show.figure(
-    ax, "The finite difference's error against h is a V, with the paper's step far up one side."
-)
-
-lost = np.mean(X_test + 1e-15 * u == X_test)
-show.say(f"With h = 10⁻¹⁵, {lost:.0%} of the test table's values do not change at all.")
-assert min(errors) < 1e-4  # at its best step, the difference confirms the analytic gradient
+lab.check(log_density_slope)
 
 # %% [markdown]
-# ### Exercise 2: check this claim
+# ### Exercise 5: the gradient of the score
 #
-# The paper takes $h = 10^{-15}$ because $h$ should be "extremely small". What is `1000.0 + 1e-15 - 1000.0`?
-# From the figure, which $h$ would you choose, and what would be better still?
+# You are given each row's log-odds, and a table of the slopes $d_j'$ with a row for each point.
+# Apply the chain rule above.
 
-# %% [markdown] tags=["solution"]
-# It is exactly 0. Near 1,000, neighbouring float64 numbers are about $10^{-13}$ apart, so the step is
-# lost. For values near 1 it survives, but is badly rounded. The error from bending grows like $h$ and
-# the error from rounding like $10^{-16}/h$, so the best step is at the bottom of the V, near the square
-# root of the precision. Better still is the analytic gradient, which needs no step. The study uses it.
+
+# %%
+def score_gradient(log_odds, slopes):
+    """∂S/∂z, of shape (rows, components)."""
+    # BEGIN SOLUTION
+    score = np.tanh(log_odds / 2)
+    return (1 - score[:, None] ** 2) / 2 * slopes
+    # END SOLUTION
+
+
+# %%
+lab.check(score_gradient)
+
+# %% [markdown]
+# To see every component, we fit the classifier with no threshold, and run your functions on its
+# mixtures. Far out in a tail every density rounds to 0, and the shares become 0/0. `lab` avoids
+# that by working with logarithms; here we simply leave out the test rows where it happens.
+
+# %%
+my, everything = lab.use(e_step, log_density_slope, score_gradient), lab.EigenBayes().fit(X, y)
+scores = everything.pca_.transform(X_test)
+
+
+# %%
+def class_slopes(mixtures):
+    with np.errstate(invalid="ignore"):
+        return np.transpose(
+            [my.log_density_slope(z, my.e_step(z, *m), *m[1:]) for z, m in zip(scores.T, mixtures)]
+        )
+
+
+# %%
+negative, positive = map(class_slopes, everything.mixtures_)
+yours = my.score_gradient(everything.decision_function(X_test), positive - negative)
+known = np.isfinite(yours).all(axis=1)
+
+# %%
+gradients = {"lab": everything.score_gradient(X_test, by="component")[known], "yours": yours[known]}
+rms = {name: np.sqrt(np.mean(gradient**2, axis=0)) for name, gradient in gradients.items()}
+ax = show.lines(
+    everything.pca_.eigenvalues_, rms, "eigenvalue", "RMS of ∂S/∂z", log="xy", markers=True
+)
+show.figure(ax, "The slope of the score along each component, against that component's eigenvalue.")
+
+# %%
+show.say(f"The steepest component is {rms['lab'].max() / rms['lab'].min():.0e} times the gentlest.")
 
 # %% [markdown]
 # ## One number for a test set
 #
-# The paper takes the sample variance $v$ of the slopes over the test rows, and squeezes it between 0
-# and 1:
+# The paper takes each test row's slope along one direction $u$. It does not say which; we take the
+# one that moves every kept component equally. It then takes the sample variance $v$ of those
+# slopes, and squeezes it between 0 and 1:
 #
 # $$\nabla c = \sqrt{\frac{v}{1 + v}}.$$
 #
-# ### Exercise 3: the coefficient
+# ### Exercise 6: the coefficient
+#
+# A *sample* variance divides by $n - 1$.
 
 
 # %%
@@ -278,51 +391,118 @@ def sensitivity_coefficient(slopes):
 lab.check(sensitivity_coefficient)
 
 # %% [markdown]
-# ## What $\nabla c$ misses
-#
-# Beside it we put the *RMS gradient norm*: the root mean square, over test rows, of the slope in each
-# row's steepest direction. The last row of the table is the same data in units a thousand times smaller,
-# with the threshold converted to match.
+# Beside your $\nabla c$ we put the *RMS gradient norm*: the root mean square, over test rows, of
+# the slope in each row's steepest direction. The last row of the table is the same data in units a
+# thousand times smaller, with the threshold converted to match.
+
+# %%
+coefficient = lab.use(sensitivity_coefficient).sensitivity_coefficient
 
 
 # %%
 def examine(threshold, units=1):
     fitted = lab.EigenBayes(threshold * units**2).fit(X * units, y)
     gradient = fitted.score_gradient(X_test * units, by="component")
-    spread = np.std(gradient.sum(axis=1) / np.sqrt(gradient.shape[1]), ddof=1)
-    return {
+    row = {
         "λ_min": threshold * units**2,
         "units": f"× {units}",
         "accuracy": fitted.score(X_test * units, y_test),
-        "∇c": spread / np.hypot(1, spread),
-        "RMS gradient norm": np.sqrt(np.mean(np.sum(gradient**2, axis=1))),
+    }
+    slopes = gradient.sum(axis=1) / np.sqrt(max(1, gradient.shape[1]))
+    return row | {
+        "∇c": coefficient(slopes),
+        "RMS gradient norm": np.sqrt(np.sum(gradient**2) / len(gradient)),
     }
 
 
+# %%
 show.table([examine(0.0), examine(1e-5), examine(1e-2), examine(1.0), examine(1e-2, units=1000)])
 
 # %% [markdown]
-# ### Exercise 4: three blind spots
+# ### Exercise 7: your plot
 #
-# Use the table to name two weaknesses of $\nabla c$, and its definition to name a third. Which of them
-# does the gradient norm share?
+# Plot $\nabla c$ against $\lambda_\text{min}$, from $10^{-7}$ to $10^{4}$ on a logarithmic axis,
+# using `examine(t)["∇c"]`. This is the paper's Figure 3, from one split. Where does the curve level
+# off?
+
+# %%
+# BEGIN SOLUTION
+thresholds = np.logspace(-7, 4, 12)
+ax = show.lines(
+    thresholds, {"∇c": [examine(t)["∇c"] for t in thresholds]}, "λ_min", "∇c", log="x", markers=True
+)
+show.figure(ax, "The sensitivity coefficient against the lower threshold.")
+# END SOLUTION
+
+# %% [markdown]
+# ### Exercise 8: three blind spots
+#
+# Use the table and the definition to name three weaknesses of $\nabla c$. Which of them does the
+# gradient norm share?
 
 # %% [markdown] tags=["solution"]
-# 1. **It saturates.** In the first two rows the gradient norm changes a great deal, and $\nabla c$,
-#    pressed against 1, hardly moves.
+# 1. **It saturates.** It cannot pass 1, so once the slopes are large, the gradient norm can change a great deal while $\nabla c$
+#    hardly moves. With the default parameters, compare the first two rows.
 # 2. **It depends on units.** The third and last rows are the same classifier, with the same predictions.
 # 3. **It looks one way.** A score can be very steep across $u$ and flat along it.
 #
 # The gradient norm avoids the first and the third. It shares the second, so compare it only between
-# windows on the same features.
+# windows on the same features. [Measurement noise](13_noise.ipynb) finds a measure without any of
+# the three.
+
+# %% [markdown]
+# ## Optional: the finite difference
+#
+# The paper does not use the formula for the gradient. It estimates the slope by nudging the input:
+# $(S(x + hu) - S(x))/h$. A large $h$ blurs the curve's bends. A small $h$ meets rounding: float64
+# holds about 16 digits. We know the true slope, so we can measure the error at every $h$.
+
+# %%
+u = model.pca_.components_.sum(axis=0) / np.sqrt(len(model.pca_.components_))
+slopes, steps = model.score_gradient(X_test) @ u, np.logspace(-17, 0, 18)
+
+# %%
+estimates = [
+    (model.decision_score(X_test + h * u) - model.decision_score(X_test)) / h for h in steps
+]
+errors = np.linalg.norm(estimates - slopes, axis=1) / np.linalg.norm(slopes)
+assert errors.min() < 1e-3  # at its best step, the difference confirms the analytic gradient
+
+# %%
+ax = show.lines(
+    steps, {"error": errors}, "step h", "relative error of the slope", log="xy", markers=True
+)
+ax.axvline(1e-15, color="black", linestyle=":", label="the paper's h")
+show.figure(
+    ax.legend().axes,
+    "The finite difference's error against h is a V, with the paper's step far up one side.",
+)
+
+# %%
+show.say(
+    f"With h = 10⁻¹⁵, {np.mean(X_test + 1e-15 * u == X_test):.0%} of the test table's values do not change at all."
+)
+
+# %% [markdown]
+# ### Exercise 9 (optional): check this claim
+#
+# The paper takes $h = 10^{-15}$ because $h$ should be "extremely small". What is
+# `1000.0 + 1e-15 - 1000.0`? From the figure, which $h$ would you choose, and what would be better
+# still?
+
+# %% [markdown] tags=["solution"]
+# It is exactly 0. Near 1,000, neighbouring float64 numbers are about $10^{-13}$ apart, so the step
+# is lost. For values near 1 it survives, but is badly rounded. The error from bending grows like
+# $h$ and the error from rounding like $10^{-16}/h$, so the best step is at the bottom of the V.
+# Better still is the analytic gradient, which needs no step. The study uses it.
 
 # %% [markdown]
 # ## Summary
 #
 # - EM fits a mixture by sharing out points and refitting. BIC chooses the number of Gaussians.
 # - The score is $\tanh(a/2)$, and thin components dominate its gradient.
+# - Read $\nabla c$ together with the gradient norm, and remember that both have units.
 # - Use the analytic gradient: $h = 10^{-15}$ measures rounding.
-# - Read $\nabla c$ together with the gradient norm.
 
 # %%
 result = examine(lambda_min)
@@ -332,8 +512,9 @@ show.record(
 show.versions()
 
 # %% [markdown]
-# **Next:** [7. Texture](07_texture.ipynb) builds the paper's features. Or go straight to
-# [the study](08_study.ipynb): you have all that it needs.
+# **Next:** [Measurement noise](13_noise.ipynb) turns slopes into probabilities, and
+# [7. Texture](07_texture.ipynb) builds the paper's features.
 #
-# **Further reading:** sections 3.3 and 4.3 of [the paper](https://doi.org/10.4108/eai.29-11-2018.155885),
-# and scikit-learn's guide to [Gaussian mixtures](https://scikit-learn.org/stable/modules/mixture.html).
+# **Further reading:** sections 3.3 and 4.3 of
+# [the paper](https://doi.org/10.4108/eai.29-11-2018.155885), and scikit-learn's guide to
+# [Gaussian mixtures](https://scikit-learn.org/stable/modules/mixture.html).

@@ -14,13 +14,13 @@
 #
 # By the end you can:
 #
-# - count a grey-level co-occurrence matrix by hand;
-# - say what Haralick's features see in a real texture;
-# - explain why they are nearly collinear, and what that does to their eigenvalues.
+# - count a grey-level co-occurrence matrix (GLCM);
+# - compute three of Haralick's features from it, and separate two real textures with them;
+# - explain why the full set is nearly collinear, and what that does to its eigenvalues.
 #
-# *You need:* [lesson 5](05_covariance.ipynb). *Time:* 60 minutes.
+# *You need:* [lesson 5](05_covariance.ipynb). *Time:* 100 minutes, or 85 without the optional parts.
 #
-# This lesson covers section 4.2 of the paper. The photographs ship with scikit-image.
+# This lesson covers section 4.2 of the paper. The photographs are real, and ship with scikit-image.
 
 # %% tags=["parameters"]
 patch = 32  # pixels along the side of a patch, from 8 to 36
@@ -30,13 +30,44 @@ levels = 256  # grey levels of the patches' features
 import numpy as np
 import pandas as pd
 from skimage import data
-from skimage.feature import graycomatrix, graycoprops
+from skimage.feature import graycomatrix
 
 import lab
 from lab import show
 
+# %%
 show.setup()
 photos = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
+
+# %%
+for ax, (name, photo) in zip(axes := show.panels(3, height=3.6), photos.items()):
+    show.picture(photo, name, ax=ax)
+show.figure(axes, "Grey photographs of a brick wall, grass and gravel.")
+
+# %% [markdown]
+# ## Grey levels
+#
+# Each pixel is a whole number from 0, black, to 255, white. We are about to count pairs of values,
+# and 256 values make 65,536 kinds of pair, far more than a small patch has pixels. So it is common
+# to merge them into fewer *levels* first.
+#
+# ### Exercise 1: fewer levels
+#
+# Cut the range into `levels` equal bins, numbered from 0: multiply by `levels`, and divide by 256
+# with `//`. The image's type is `uint8`, which cannot hold the product, so convert it first.
+
+
+# %%
+def quantise(image, levels):
+    """The image in grey levels from 0 to levels - 1."""
+    # BEGIN SOLUTION
+    wide = image.astype(int)
+    return wide * levels // 256
+    # END SOLUTION
+
+
+# %%
+lab.check(quantise)
 
 # %% [markdown]
 # ## Pairs of pixels
@@ -46,27 +77,24 @@ photos = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
 # often level $i$ has level $j$ at that offset. We count each pair in both orders, which makes the
 # *co-occurrence matrix* symmetric.
 #
-# Here is Haralick's own example, with four grey levels. Before you run the cell, count by hand: how
-# many side-by-side pairs are (2, 2)? How many join a 0 and a 1?
+# Here is Haralick's own example, with four grey levels. Before you run the second cell, count by
+# hand: how many side-by-side pairs are (2, 2)? How many join a 0 and a 1?
 
 # %%
-tiny = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]])
+tiny = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
+print(tiny)
 
-counts = np.zeros((4, 4), dtype=int)
-for i, j in zip(tiny[:, :-1].ravel(), tiny[:, 1:].ravel()):
-    counts[i, j] += 1
-    counts[j, i] += 1
-
-reference = graycomatrix(tiny.astype(np.uint8), [1], [0], levels=4, symmetric=True)
-assert (counts == reference[:, :, 0, 0]).all()
-print(f"image:\n{tiny}\n\nco-occurrences, one step to the right:\n{counts}")
+# %%
+print(graycomatrix(tiny, [1], [0], levels=4, symmetric=True)[:, :, 0, 0])
 
 # %% [markdown]
 # A pair of equal pixels lands on the diagonal twice, once in each order.
 #
-# ### Exercise 1: another offset
+# ### Exercise 2: the co-occurrence matrix
 #
-# Count the pairs that lie `distance` rows apart in the same column.
+# Count the pairs that lie `distance` rows apart in the same column. The upper pixels are
+# `image[:-distance]`, and their partners are `image[distance:]`. A loop over them will do;
+# `np.add.at` does the same at once. Then count the other order, by adding the transpose.
 
 
 # %%
@@ -86,33 +114,12 @@ lab.check(vertical_cooccurrence)
 # ## From a matrix to features
 #
 # Divide the counts by their total to get probabilities $p_{ij}$. Haralick described that table by 13
-# numbers. Four give the flavour:
+# numbers, and you will write three of them.
 #
-# | Feature | Formula | High when |
-# |---|---|---|
-# | angular second moment | $\sum p_{ij}^2$ | a few kinds of pair dominate |
-# | entropy | $-\sum p_{ij} \log_2 p_{ij}$ | many kinds of pair occur |
-# | contrast | $\sum (i-j)^2 p_{ij}$ | neighbours differ sharply |
-# | correlation | the correlation of $i$ with $j$ | a pixel predicts its neighbour |
+# ### Exercise 3: contrast
 #
-# Libraries differ in the details. scikit-image gives entropy in nats, where we use bits, and its
-# "energy" is the square root of the angular second moment.
-
-# %%
-p = counts / counts.sum()
-second_moment = np.sum(p**2)
-entropy = -np.sum(p[p > 0] * np.log2(p[p > 0]))
-
-features = lab.haralick(tiny, distances=[1], angles=[0], levels=4)
-assert np.allclose(
-    [second_moment, entropy], features[["angular_second_moment_d1_a0", "entropy_d1_a0"]]
-)
-assert np.isclose(second_moment, graycoprops(reference, "energy").item() ** 2)
-assert np.isclose(entropy * np.log(2), graycoprops(reference, "entropy").item())
-show.table({"feature": features.index, "value": features.to_numpy()})
-
-# %% [markdown]
-# ### Exercise 2: contrast
+# *Contrast* is the mean squared jump between the two pixels, $\sum_{ij} (i-j)^2 p_{ij}$. It is high
+# when neighbours differ sharply. `np.indices(counts.shape)` gives the tables of $i$ and of $j$.
 
 
 # %%
@@ -128,95 +135,202 @@ def contrast(counts):
 lab.check(contrast)
 
 # %% [markdown]
-# ## Real textures
+# ### Exercise 4: entropy
+#
+# *Entropy*, $-\sum_{ij} p_{ij} \log_2 p_{ij}$, is high when many kinds of pair occur. A pair that
+# never occurs adds nothing, but its logarithm is not a number, so leave those cells out. We use
+# bits; scikit-image uses natural logarithms.
+
 
 # %%
-axes = show.panels(3, height=3.6)
-for ax, (name, photo) in zip(axes, photos.items()):
-    show.picture(photo, name, ax=ax)
-show.figure(axes, "Grey photographs of a brick wall, grass and gravel.")
+def entropy(counts):
+    """The entropy of the pairs, in bits."""
+    # BEGIN SOLUTION
+    p = counts[counts > 0] / counts.sum()
+    return -np.sum(p * np.log2(p))
+    # END SOLUTION
 
-chosen = ["contrast_d1_a0", "contrast_d1_a90", "correlation_d1_a0", "entropy_d1_a0"]
-show.table(
-    pd.DataFrame(
-        {name: lab.haralick(photo)[chosen] for name, photo in photos.items()}
-    ).T.rename_axis("photo")
-)
+
+# %%
+lab.check(entropy)
 
 # %% [markdown]
-# A name such as `contrast_d1_a90` gives the distance in pixels and the angle: 0° is to the right, and
-# 90° is down. The bricks' long joints run down the picture, so a step sideways crosses far more edges
-# than a step down. Grass is rough in every direction.
+# ### Exercise 5: correlation
 #
-# **Move the slider** to pull the two pixels apart. What shape does the matrix have when they are close?
-# At what distance has gravel "forgotten" the first pixel, and how does that compare with the size of a
-# stone?
+# *Correlation* says how well a pixel predicts its partner. The matrix is symmetric, so $i$ and $j$
+# have the same mean $\mu = \sum_{ij} i \, p_{ij}$ and the same variance, and
+#
+# $$\text{correlation} = \frac{\sum_{ij} (i-\mu)(j-\mu) \, p_{ij}}{\sum_{ij} (i-\mu)^2 \, p_{ij}}.$$
+
+
+# %%
+def correlation(counts):
+    """The correlation of the two pixels' levels."""
+    # BEGIN SOLUTION
+    i, j = np.indices(counts.shape)
+    mean = np.sum(i * counts) / counts.sum()
+    return np.sum((i - mean) * (j - mean) * counts) / np.sum((i - mean) ** 2 * counts)
+    # END SOLUTION
+
+
+# %%
+lab.check(correlation)
+
+# %% [markdown]
+# Below is your matrix for the gravel, in 64 levels. Bright cells are common pairs.
+#
+# **Move the slider** to pull the two pixels apart. What shape does the matrix have when they are
+# close? At what distance has gravel "forgotten" the first pixel, and how does that compare with the
+# size of a stone?
+
+# %%
+my = lab.use(quantise, vertical_cooccurrence, contrast, entropy, correlation)
 
 
 # %%
 def pull_apart(axes, distance):
-    gravel = photos["gravel"]
-    show.picture(gravel[:100, :100], "a corner of the gravel", ax=axes[0])
-    axes[0].plot([30, 30 + distance], [50, 50], "o-", color="yellow", markeredgecolor="black")
-    matrix = graycomatrix(gravel // 4, [distance], [0], levels=64, symmetric=True)[:, :, 0, 0]
-    axes[1].imshow(np.sqrt(matrix), cmap="viridis", origin="lower", extent=(0, 256, 0, 256))
-    axes[1].set(xlabel="level i", ylabel="level j", title="co-occurrences (brighter is more)")
-    axes[1].grid(False)
-    correlation = lab.haralick(gravel, [distance], [0])[f"correlation_d{distance}_a0"]
-    return f"At distance {distance}, the two pixels' correlation is {correlation:.2f}."
+    show.picture(photos["gravel"][:100, :100], "a corner of the gravel", ax=axes[0]).plot(
+        [50, 50], [30, 30 + distance], "o-", color="yellow", mec="black"
+    )
+    matrix = my.vertical_cooccurrence(my.quantise(photos["gravel"], 64), 64, distance)
+    axes[1].imshow(np.sqrt(matrix), origin="lower").axes.grid(False)
+    axes[1].set(xlabel="level i", ylabel="level j", title="your co-occurrences")
+    return f"At distance {distance}, your correlation is {my.correlation(matrix):.2f}."
 
 
+# %%
 show.explore(pull_apart, 2, distance=(1, 30, 1, 1))
 
 # %% [markdown]
-# ## Many features, few directions
+# ## Grass against gravel
 #
-# The paper takes 13 features at three distances and four angles. We compute them all, for each patch
-# of the three photographs.
+# Now cut the photographs into patches, and turn each patch into a row of numbers with your
+# functions. For comparison, `lab` computes all 13 features at three distances and four angles, as
+# the paper does. A name such as `contrast_d1_a90` gives the distance in pixels and the angle: 0° is
+# to the right, and 90° is down, which is your offset.
 
 # %%
 corners = range(0, 512 - patch + 1, patch)
 patches = [
-    photo[row : row + patch, column : column + patch]
+    photo[r : r + patch, c : c + patch]
     for photo in photos.values()
-    for row in corners
-    for column in corners
+    for r in corners
+    for c in corners
 ]
+kind = np.repeat(list(photos), len(corners) ** 2)
+
+# %%
 extractor = lab.HaralickFeatures(levels=levels)
 table = pd.DataFrame(extractor.transform(patches), columns=extractor.get_feature_names_out())
 
-twins = table.corr().loc["variance_d1_a0", "variance_d1_a90"]
-show.say(
-    f"That is {len(table)} patches by {table.shape[1]} features. Two of the variances correlate at {twins:.4f}."
+
+# %%
+def my_features(image):
+    counts = my.vertical_cooccurrence(my.quantise(image, levels), levels, 1)
+    one_level = np.count_nonzero(counts) == 1  # then the correlation is 0/0, and is taken to be 1
+    return my.contrast(counts), my.entropy(counts), 1.0 if one_level else my.correlation(counts)
+
+
+# %%
+rough = np.flatnonzero(kind != "brick")[:: max(1, len(kind) // 768)]
+yours = pd.DataFrame(
+    [my_features(patches[k]) for k in rough], columns=["contrast", "entropy", "correlation"]
 )
+yours["brightness"] = [patches[k].mean() for k in rough]
 
 # %% [markdown]
-# Such a correlation is no accident. The variance describes single pixels, and turning the offset only
-# changes which edge pixels take part.
+# On the left is each patch's mean brightness. On the right are two of your features: each marker is
+# a patch, and it should sit in the middle of a grey ring, which is `lab`'s value. The table gives
+# the AUC of each number on its own, taken whichever way round is better.
+
+# %%
+left, right = show.panels(2)
+show.histograms(yours.brightness, kind[rough], "mean brightness", ax=left).set(ylabel="patches")
+right.plot(
+    table.contrast_d1_a90[rough],
+    table.correlation_d1_a90[rough],
+    "o",
+    color="#cccccc",
+    fillstyle="none",
+    ms=7,
+    label="lab",
+)
+for name, marker in [("grass", "o"), ("gravel", "^")]:
+    right.plot(
+        *yours[kind[rough] == name][["contrast", "correlation"]].to_numpy().T,
+        marker,
+        ms=3,
+        label=name,
+    )
+right.set(xlabel="contrast", ylabel="correlation")
+show.figure(
+    right.legend().axes, "Grass and gravel patches by brightness, and by contrast and correlation."
+)
+
+# %%
+areas = yours.apply(lambda values: lab.auc(kind[rough], values, "gravel"))
+show.table([np.maximum(areas, 1 - areas)])
+
+# %% [markdown]
+# ### Exercise 6: your plot
 #
+# One distance sees one scale. For each of the three whole photographs, plot your correlation
+# against the distance, from 1 to 30 pixels. Which texture remembers its neighbour for longest, and
+# what in the picture explains that?
+
+# %%
+# BEGIN SOLUTION
+distances = range(1, 31)
+curves = {
+    name: [
+        my.correlation(my.vertical_cooccurrence(my.quantise(photo, 64), 64, d)) for d in distances
+    ]
+    for name, photo in photos.items()
+}
+show.figure(
+    show.lines(distances, curves, "distance (pixels)", "correlation"),
+    "Correlation falls slowly for brick, whose joints run down the picture.",
+)
+# END SOLUTION
+
+# %% [markdown]
+# ## Many features, few directions
+#
+# The full set has 156 features, and they do not hold 156 separate facts. The variance, for one,
+# describes single pixels, so turning the offset only changes which edge pixels take part.
+
+# %%
+twins = table.variance_d1_a0.corr(table.variance_d1_a90)
+show.say(f"Over {len(table)} patches, the variances at 0° and at 90° correlate at {twins:.4f}.")
+
+# %% [markdown]
 # Some relations are even exact. The sum $i + j$ and the difference $i - j$ hold the same information as
 # $i$ and $j$, and $\text{var}(i+j) + \text{var}(i-j) = 4\,\text{var}(i)$. In Haralick's terms, at every
 # offset:
 #
 # $$\text{variance} = \frac{\text{sum variance} + \text{contrast}}{4}.$$
+#
+# Each exact relation costs one direction, and each near one leaves a tiny eigenvalue. This is
+# lesson 5's thin sheet many times over, and it is why the paper needs a threshold.
 
 # %%
 assert np.allclose(table.variance_d2_a45, (table.sum_variance_d2_a45 + table.contrast_d2_a45) / 4)
-
 spectrum = lab.WindowPCA().fit(table).spectrum_
+
+# %%
 ax = show.lines(np.arange(len(spectrum)) + 1, {"λ": spectrum}, "component", "eigenvalue", log="y")
 show.figure(ax, "The eigenvalues of the texture features, falling over many powers of ten.")
+
+# %%
 show.say(
-    f"Of {table.shape[1]} directions, {len(spectrum)} have any variance beyond rounding. Their "
-    f"eigenvalues span {np.log10(spectrum[0] / spectrum[-1]):.0f} powers of ten."
+    f"Of 156 directions, {len(spectrum)} vary beyond rounding. Their eigenvalues span {np.log10(spectrum[0] / spectrum[-1]):.0f} powers of ten."
+)
+show.say(
+    f"Units play a part: the features' standard deviations run from {table.std().min():.2g} to {table.std().max():.3g}."
 )
 
 # %% [markdown]
-# Each exact relation costs one direction, and each near one leaves a tiny eigenvalue. Mixed units
-# stretch the range further: contrast runs to thousands, and the angular second moment never exceeds 1.
-# This is lesson 5's thin sheet many times over, and it is why the paper needs a threshold.
-#
-# ### Exercise 3: check this claim
+# ### Exercise 7 (optional): check this claim
 #
 # The paper lists its angles as 0°, 45°, 90° and 180°, and counts 156 dimensions. How many of those
 # features repeat another? What rank do you expect? Work it out, then compare with the cell below.
@@ -244,8 +358,8 @@ show.record(rank=len(spectrum), rank_with_printed_angles=printed_rank)
 show.versions()
 
 # %% [markdown]
-# **Next:** [8. The eigenvalue-threshold study](08_study.ipynb), and then
-# [the same study from images](09_image_study.ipynb).
+# **Next:** [the project](14_project.ipynb), in which you rebuild the paper's study, or
+# [the study from images](09_image_study.ipynb), in which `lab` runs it.
 #
 # **Further reading:** scikit-image's example on
 # [co-occurrence features](https://scikit-image.org/docs/stable/auto_examples/features_detection/plot_glcm.html).

@@ -132,8 +132,8 @@ show.report(study, "methods")
 #    window predicts from the priors.
 # 3. **Naive Bayes**, with a Gaussian mixture for each class on each kept component.
 #
-# Each test row gets a decision score $S = 2P(\text{positive} \mid x) - 1$. Score sensitivity is how fast $S$
-# changes with $x$, and we measure it in two ways:
+# Each test row gets a decision score $S = 2P(\text{positive} \mid x) - 1$. Score sensitivity is how
+# fast $S$ changes with $x$, and we measure it in two ways:
 #
 # - The paper's **coefficient** $\nabla c = \sqrt{v/(1+v)}$, where $v$ is the variance over test rows of the
 #   slope of $S$ along one fixed direction. It cannot exceed 1.
@@ -165,8 +165,8 @@ if len(counts):
 # %% [markdown]
 # ### Figure 2: accuracy
 #
-# One threshold moves while the other stays open. Read the $\lambda_\text{min}$ curve from left to right,
-# as it drops ever larger components, and the $\lambda_\text{max}$ curve from right to left.
+# One threshold moves while the other stays open. Read the $\lambda_\text{min}$ curve from left to
+# right, as it drops ever larger components, and the $\lambda_\text{max}$ curve from right to left.
 
 # %%
 ax = show.sweep(study, "accuracy", ax=show.panels(height=3.4, width=7.5))
@@ -185,8 +185,8 @@ show.say(
 # %% [markdown]
 # ### Figure 3: score sensitivity
 #
-# The left panel uses the paper's measure. The right shows what happens where $\nabla c$ is pressed against its
-# ceiling. The table gives some points of the $\lambda_\text{min}$ curves.
+# The left panel uses the paper's measure. The right shows what happens where $\nabla c$ is pressed
+# against its ceiling. The table gives some points of the $\lambda_\text{min}$ curves.
 
 # %%
 left, right = show.panels(2, width=10.5)

@@ -120,8 +120,8 @@ alt = "Gaussians per mixture against the eigenvalue, and accuracy against each t
 show.figure(left, alt, out=out, name="accuracy")
 
 # %% [markdown]
-# Then sensitivity. Texture features have a very long spectrum, so $\nabla c$ can sit at its ceiling over
-# much of the range. The gradient norm shows what is happening there.
+# Then sensitivity. Texture features have a very long spectrum, so $\nabla c$ can sit at its ceiling
+# over much of the range. The gradient norm shows what is happening there.
 
 # %%
 left, right = show.panels(2, width=10.5)

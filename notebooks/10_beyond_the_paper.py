@@ -102,11 +102,12 @@ show.figure(
 )
 
 # %% [markdown]
-# Picking a point by eye uses the test rows. A *rule* can be tested fairly, by letting it choose inside
-# each fold. `one_standard_error` is [the study](08_study.ipynb)'s recommended rule, and `first_trough` is the
-# paper's: the first trough of $\nabla c$ as $\lambda_\text{min}$ rises. The Monte Carlo rule simulates samples with the
-# training spectrum, pools their eigenvalues, and keeps the central 95%. By design it cuts at both ends, so
-# it tends to discard the largest component along with the smallest.
+# Picking a point by eye uses the test rows. A *rule* can be tested fairly, by letting it choose
+# inside each fold. `one_standard_error` is [the study](08_study.ipynb)'s recommended rule, and
+# `first_trough` is the paper's: the first trough of $\nabla c$ as $\lambda_\text{min}$ rises. The
+# Monte Carlo rule simulates samples with the training spectrum, pools their eigenvalues, and keeps
+# the central 95%. By design it cuts at both ends, so it tends to discard the largest component
+# along with the smallest.
 
 # %%
 scores = ["components", "accuracy", "auc", "sensitivity", "gradient_rms"]
@@ -121,9 +122,9 @@ show.say(
 # ## Does it help?
 #
 # On the same folds we add the usual cut at 95% of the variance, three classifiers that
-# [know the noise](13_noise.ipynb), and logistic regression with its penalty tuned as ours is. Three more
-# peers are untuned: LDA with Ledoit–Wolf shrinkage, QDA with 0.1 added to each variance, and logistic
-# regression with scikit-learn's default penalty.
+# [know the noise](13_noise.ipynb), and logistic regression with its penalty tuned as ours is. Three
+# more peers are untuned: LDA with Ledoit–Wolf shrinkage, QDA with 0.1 added to each variance, and
+# logistic regression with scikit-learn's default penalty.
 #
 # The *Brier score* and the *calibration error* judge the probabilities, and lower is better. The *flip
 # rate* is the share of predictions that change under the `noise`.
@@ -144,8 +145,8 @@ show.table(methods.groupby("method", sort=False)[columns].mean(), 4)
 # %% [markdown]
 # ### Like with like
 #
-# The peers work on z-scores, and the paper's classifier need not. So part of any gap between them can be
-# the scaling, and not the method. Here is the recommended rule under both scalings.
+# The peers work on z-scores, and the paper's classifier need not. So part of any gap between them
+# can be the scaling, and not the method. Here is the recommended rule under both scalings.
 
 # %%
 other_scaling = "zscore" if study.parameters["scaling"] == "none" else "none"
@@ -161,11 +162,12 @@ show.table(pd.DataFrame(rows).T.rename_axis("method"), 4)
 # %% [markdown]
 # ### Do the two measures predict flips?
 #
-# A measure of sensitivity is useful if it ranks windows as real noise does. In each fold we take the rank
-# correlation, over windows, between each measure and the flip rate.
+# A measure of sensitivity is useful if it ranks windows as real noise does. In each fold we take
+# the rank correlation, over windows, between each measure and the flip rate.
 #
-# Expect the scaling to matter. The default noise is proportional to each feature's spread, while a gradient
-# measures steps of the same raw size in every feature. Only after z-scoring are the two alike.
+# Expect the scaling to matter. The default noise is proportional to each feature's spread, while a
+# gradient measures steps of the same raw size in every feature. Only after z-scoring are the two
+# alike.
 
 # %%
 axes, rows = show.panels(2), []
@@ -191,13 +193,14 @@ show.figure(
 show.table(rows, 2)
 
 # %% [markdown]
-# A correlation of 1 would be a perfect ranking, and 0 no information. A measure has shown its worth where
-# even the lowest fold is well above 0.
+# A correlation of 1 would be a perfect ranking, and 0 no information. A measure has shown its worth
+# where even the lowest fold is well above 0.
 #
 # ## Do the claims hold?
 #
-# Each claim has one fixed criterion, which is the same for all data and all units. Here is the evidence for our data, and
-# then the verdicts on the others. Wine and digits set one class against the rest.
+# Each claim has one fixed criterion, which is the same for all data and all units. Here is the
+# evidence for our data, and then the verdicts on the others. Wine and digits set one class against
+# the rest.
 
 # %%
 show.report(study, "claims")
@@ -219,13 +222,13 @@ show.say(
 # %% [markdown]
 # ## Folds by row, or by group?
 #
-# The paper draws folds by image, though most of its patients have several. A test image then has relatives
-# among the training rows, and the score can reward recognising the *patient*.
+# The paper draws folds by image, though most of its patients have several. A test image then has
+# relatives among the training rows, and the score can reward recognising the *patient*.
 #
-# We measure the effect twice. The texture patches have real, mild relatives: their neighbours. The second
-# case is **synthetic** and extreme: 60 made-up patients, each measured six times, with labels that have
-# nothing to do with the features. An honest score there is one half, give or take the luck
-# of 60 coin tosses (a standard deviation of about 0.06).
+# We measure the effect twice. The texture patches have real, mild relatives: their neighbours. The
+# second case is **synthetic** and extreme: 60 made-up patients, each measured six times, with
+# labels that have nothing to do with the features. An honest score there is one half, give or take
+# the luck of 60 coin tosses (a standard deviation of about 0.06).
 
 # %%
 rng = np.random.default_rng(seed)

@@ -12,8 +12,9 @@
 # **Which parameters change the result, and which only add noise?**
 
 # %% [markdown] tags=["notebook-only"]
-# `lab sweep` runs a notebook over a grid of parameters, writes one table with a row for each run, and then
-# runs this notebook on that table. On its own, this notebook makes a small table of the same form.
+# `lab sweep` runs a notebook over a grid of parameters, writes one table with a row for each run,
+# and then runs this notebook on that table. On its own, this notebook makes a small table of the
+# same form.
 
 # %% tags=["parameters"]
 runs = None  # a sweep's runs.csv
@@ -42,7 +43,9 @@ def example(scaling, gaussians, seed):
 
 
 if runs is None:
-    show.say("This example is the paper's classifier with no threshold, on the breast cancer table.")
+    show.say(
+        "This example is the paper's classifier with no threshold, on the breast cancer table."
+    )
     table = pd.DataFrame(example(*run) for run in product(["none", "zscore"], [1, "bic"], range(3)))
 else:
     table = pd.read_csv(runs, keep_default_na=False, na_values=[""], dtype={"run": str})
@@ -53,15 +56,21 @@ table.index = pd.RangeIndex(1, len(table) + 1, name="number")
 
 # %%
 settings = table.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore")
-settings = settings.map(lambda v: "default" if pd.isna(v) else f"{v:.10g}" if isinstance(v, float) else str(v))
+settings = settings.map(
+    lambda v: "default" if pd.isna(v) else f"{v:.10g}" if isinstance(v, float) else str(v)
+)
 varied = [name for name in settings if settings[name].nunique() > 1]
 done, failed = table[table.status == "done"], table[table.status != "done"]
 
 lines = [f"{len(done)} of {len(table)} runs finished."]
 if "data_name" in done:
     lines.append(f"The data: {', '.join(map(show.literal, done.data_name.unique()))}.")
-fixed = [show.literal(f"{name} = {settings[name].iloc[0]}") for name in settings if name not in varied]
-lines.append(f"The same in every run: {', '.join(fixed)}." if fixed else "No other parameter was set.")
+fixed = [
+    show.literal(f"{name} = {settings[name].iloc[0]}") for name in settings if name not in varied
+]
+lines.append(
+    f"The same in every run: {', '.join(fixed)}." if fixed else "No other parameter was set."
+)
 show.say(" ".join(lines))
 
 
@@ -101,14 +110,16 @@ else:
 # %% [markdown]
 # ## One parameter at a time
 #
-# Each dot is a run, and each diamond a mean. If `seed` is in the grid, it changes nothing but luck, so a
-# parameter matters where its diamonds lie farther apart than the seed's. Gradients, ∇c and thresholds
-# have the features' units, so they are not plotted unless you name them in `results`.
+# Each dot is a run, and each diamond a mean. If `seed` is in the grid, it changes nothing but luck,
+# so a parameter matters where its diamonds lie farther apart than the seed's. Gradients, ∇c and
+# thresholds have the features' units, so they are not plotted unless you name them in `results`.
 
 # %%
 finite = [name for name in numbers if (numbers[name].abs() < float("inf")).all()]
 main = ["noise_aware_auc", "noise_aware_flip_rate", "auc", "flip_rate"]
-comparable = [name for name in finite if not any(w in name for w in ("gradient", "sensitivity", "window_m"))]
+comparable = [
+    name for name in finite if not any(w in name for w in ("gradient", "sensitivity", "window_m"))
+]
 candidates = main if set(main) <= set(finite) else comparable
 plotted = results or [name for name in candidates if numbers[name].nunique() > 1]
 

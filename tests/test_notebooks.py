@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from lab._run.handout import student_copy
 
 from lab._base.parameters import STUDY
 from lab._run import notebooks
-from lab._run.handout import student_copy
 from tests.helpers import ROOT
 
 SOURCES = sorted((ROOT / "notebooks").glob("*.py"))

@@ -1,44 +1,146 @@
-"""Print the tables of docs/findings.md. Arguments are further data sets, such as BUSI's folder."""
+"""Print the tables of docs/findings.md, and redraw its figures.
+
+The arguments are BUSI's folder and the table of voice recordings: see data/README.md.
+"""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 import lab
-from lab._show.output import number
+from lab import show
+from lab._show.output import png
+from lab._show.wording import lead, metric, percent, with_interval
+
+DOCS = Path(__file__).parents[1] / "docs"
+OURS, PEER, WINDOW = "noise_aware", "tuned_logistic_regression", "one_standard_error"
+Studies = dict[str, lab.Study]
 
 
-def print_table(title: str, columns: dict[str, pd.Series]) -> None:
-    frame = pd.DataFrame(columns).rename_axis(title).reset_index()
-    rows = [frame.columns, ["---"] * frame.shape[1], *frame.map(number).to_numpy()]
-    print("\n".join("| " + " | ".join(row) + " |" for row in rows) + "\n")
+def print_table(corner: str, studies: Studies, columns: dict[str, Callable[[str], object]]) -> None:
+    rows = [[name, *(str(cell(name)) for cell in columns.values())] for name in studies]
+    head = [corner, *columns]
+    print(
+        "\n".join("| " + " | ".join(row) + " |" for row in [head, ["---"] * len(head), *rows])
+        + "\n"
+    )
 
 
-def flip_correlations(study: lab.Study) -> pd.Series:
-    measures = ["sensitivity", "gradient_rms"]
-    ranks = study.flips().groupby("fold")[[*measures, "flip_rate"]].corr("spearman").flip_rate
-    return ranks.groupby(level=1).mean()[measures]
+def column(studies: Studies, method: str, name: str, interval: bool = True) -> Callable[[str], str]:
+    def cell(study: str) -> str:
+        text = with_interval(metric(studies[study], method, name))
+        return text if interval else text.split()[0]
+
+    return cell
 
 
-def main(sources: list[str]) -> None:
-    data = {Path(source).name: lab.load_data(source) for source in sources}
+def save(ax: Axes, name: str) -> None:
+    (DOCS / f"{name}.png").write_bytes(png(ax.figure))
+
+
+def draw_flips(studies: Studies) -> None:
+    ax, floor = show.panels(height=4.2), 1e-4
+    each = [
+        s.evaluation.pivot(index="method", columns="metric", values="estimate")
+        for s in studies.values()
+    ]
+    points = pd.concat(each).drop("majority").clip(lower=floor)
+    ax.fill_between(
+        [floor, 1],
+        [floor / 1.5, 1 / 1.5],
+        [floor * 1.5, 1.5],
+        color="#dddddd",
+        label="within a factor of 1.5",
+    )
+    for rows, look, label in [
+        (points.drop(OURS), ".", "other classifiers"),
+        (points.loc[OURS], "D", "noise-aware"),
+    ]:
+        ax.loglog(rows.predicted_flip_rate, rows.flip_rate, look, label=label, clip_on=False)
+    ax.set(xlabel="predicted flips", ylabel="observed flips", xlim=(floor, 1), ylim=(floor, 1))
+    save(ax.legend().axes, "flips")
+
+
+def halving(study: lab.Study) -> pd.Series:
+    """∇c as λ_min rises, in units that give the features a mean variance of 1."""
+    X = study.data.X / np.sqrt(study.data.X.var(axis=0, ddof=1).mean())
+    labels = {
+        "real labels": study.data.y,
+        "permuted labels": np.random.default_rng(0).permutation(study.data.y),
+    }
+    curves = {}
+    for name, y in labels.items():
+        summary = lab.run_study(X, y).summary.query(
+            "lambda_max == inf and lambda_min > 0 and fewest_components > 0"
+        )
+        curves[name] = summary.set_index("lambda_min").sensitivity
+    return pd.DataFrame(curves)
+
+
+def main(busi: str, voice: str) -> None:
+    show.setup()
+    data = {name: lab.load_data(name.lower()) for name in ("WDBC", "Wine", "Digits", "Textures")}
+    data["BUSI"] = lab.load_data(busi, noise="perturb")
+    data["Voices"] = lab.load_data(voice, label="Status", group="ID", drop=["Recording", "Gender"])
+    print(*data.values(), sep="\n\n", end="\n\n")
     plain = {name: lab.run_study(rows) for name, rows in data.items()}
     scaled = {name: lab.run_study(rows, scaling="zscore") for name, rows in data.items()}
-    studies = {"wdbc": plain["wdbc"], "wdbc, z-score": scaled["wdbc"]} | plain
-    print_table("Claim", {n: s.claims.set_index("claim").verdict for n, s in studies.items()})
-    methods = {n: s.compare().groupby("method", sort=False).mean() for n, s in studies.items()}
-    for metric in ("accuracy", "auc"):
-        print_table(metric, {name: table[metric] for name, table in methods.items()})
-    rules = {name: s.rules.groupby("rule", sort=False).mean() for name, s in studies.items()}
-    print_table("gradient_rms", {name: table.gradient_rms for name, table in rules.items()})
-    percent = {name: (100 * t.flip_rate).map("{:.1f}".format) for name, t in methods.items()}
-    print_table("flips, %", percent)
-    for title, each in {"Unscaled": plain, "Z-scored": scaled}.items():
-        print_table(title, {name: flip_correlations(study) for name, study in each.items()})
-    for name, study in studies.items():
-        print(name, study.window, *study.claims.evidence, sep="\n  ")
+    real = {
+        "BUSI, no limit": lab.run_study(data["BUSI"], noise="perturb"),
+        "BUSI, limit 2%": lab.run_study(data["BUSI"], noise="perturb", max_flips=0.02),
+        "Voices, no limit": lab.run_study(data["Voices"], noise="repeats"),
+    }
+    print_table("AUC", plain, {
+        "Noise-aware": column(plain, OURS, "auc"),
+        "Logistic regression": column(plain, PEER, "auc", False),
+        "Difference": lambda name: with_interval(lead(plain[name], OURS, PEER, "auc")),
+        "Window, z-scores": column(scaled, WINDOW, "auc", False),
+        "Window, own units": column(plain, WINDOW, "auc", False),
+    })  # fmt: skip
+    print_table("Flips", plain, {
+        "Noise-aware": column(plain, OURS, "flip_rate"),
+        "Its prediction": column(plain, OURS, "predicted_flip_rate", False),
+        "Logistic regression": column(plain, PEER, "flip_rate", False),
+        "Window, z-scores": column(scaled, WINDOW, "flip_rate", False),
+        "Window, own units": column(plain, WINDOW, "flip_rate", False),
+        "No threshold, own units": column(plain, "no_threshold", "flip_rate", False),
+    })  # fmt: skip
+    for method in (OURS, PEER, WINDOW, "widened", "above_noise", "no_threshold"):
+        names = {"AUC": "auc", "Flips": "flip_rate", "Predicted": "predicted_flip_rate"}
+        print_table(
+            method, real, {k: column(real, method, v, k != "Predicted") for k, v in names.items()}
+        )
+    for name, study in real.items():
+        caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
+        gaps = [with_interval(lead(study, OURS, PEER, each)) for each in ("auc", "flip_rate")]
+        print(
+            name,
+            "| a tenth of the rows holds",
+            *map(percent, caught),
+            "| lead in AUC and flips",
+            *gaps,
+        )
+    for part in ("verdict", "permuted_labels", "detail_verdict"):
+        claims = {name: s.claims.set_index("claim")[part] for name, s in plain.items()}
+        print(pd.DataFrame(claims).dropna().rename_axis(part).to_string(), end="\n\n")
+    for name, study in plain.items():
+        curves = halving(study)
+        print(name, "lowest ∇c over the first:", (curves.min() / curves.iloc[0]).round(2).to_dict())
+        print("   ", study.claims.evidence[3], "|", study.claims.evidence[4])
+    curves = halving(plain["WDBC"])
+    save(
+        show.lines(curves.index, dict(curves), "λ_min, over the mean eigenvalue", "∇c", log="x"),
+        "control",
+    )
+    save(show.flip_front(real["BUSI, limit 2%"], ax=show.panels(height=4.4, width=6.6)), "front")
+    draw_flips(plain | real)
 
 
 if __name__ == "__main__":
-    main(["wdbc", "wine", "digits", "textures", *sys.argv[1:]])
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

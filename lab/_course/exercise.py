@@ -2,10 +2,10 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class Exercise:
     cases : function, or list of tuples
         `cases(rng)` returns a list of tuples of arguments: numbers, text, lists, arrays and numpy
         generators. Hidden tests call it with another generator, which a fixed list cannot offer.
-    mistakes : dict, optional
+    mistakes : list of (function, hint), optional
         Wrong functions, each with the hint for an answer that behaves like it.
     nudge : str, optional
         The hint for any other wrong answer.
@@ -50,14 +50,14 @@ class Exercise:
     >>> exercise = lab.Exercise(
     ...     midrange,
     ...     cases=lambda rng: [(rng.normal(size=n),) for n in (3, 9)],
-    ...     mistakes={np.mean: "That is the mean. Only the extremes count."},
+    ...     mistakes=[(np.mean, "That is the mean. Only the extremes count.")],
     ... )
     >>> lab.check(midrange)
     """
 
     reference: Function
     cases: Callable[[np.random.Generator], Sequence[Case]] | Sequence[Case]
-    mistakes: Mapping[Function, str] = field(default_factory=dict)
+    mistakes: Sequence[tuple[Function, str]] = ()
     nudge: str = ""
     observe: Function | None = None
     tolerance: float = 1e-8
@@ -191,15 +191,12 @@ def judge(exercise: Exercise, function: Function) -> Verdict:
     if _alike(exercise, cases, got, wanted):
         return Verdict(PASSED, f"Right on all {len(cases)} test inputs.", usable=True)
     if isinstance(got, Exception):
-        fault: str | None = f"Your function raised {literal(f'{type(got).__name__}: {got}')}."
+        error = literal(f"{type(got).__name__}: {got}")
+        fault, usable = f"Your function raised {error}.", False
     else:
-        fault = _shape_problem(got, wanted)
-    usable = not fault and all(
-        np.isfinite(p).all()
-        for a, b in zip(got, wanted, strict=True)
-        for p in parts(a, len(parts(b)))
-    )  # type: ignore[arg-type]
-    for mistake, hint in exercise.mistakes.items():
+        fault, count = _shape_problem(got, wanted) or "", len(parts(wanted[0]))
+        usable = not fault and all(np.isfinite(p).all() for a in got for p in parts(a, count))
+    for mistake, hint in dict(exercise.mistakes).items():
         if _alike(exercise, cases, got, _answers(mistake, cases)):
             return Verdict(WRONG, f"{fault} {hint}" if fault else hint, usable)
     return Verdict(

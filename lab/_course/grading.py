@@ -6,7 +6,7 @@ from typing import Any
 
 from lab._base.errors import InputError
 from lab._base.files import staged
-from lab._course.handout import SOLUTION, blank, without_solution
+from lab._course.handout import SOLUTION, blank, skeleton, without_solution
 from lab._course.hidden_tests import hidden_test
 from lab._course.lessons import CHECK, Lesson
 from lab._jupyter import notebooks
@@ -16,7 +16,7 @@ _CONFIG = """\
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "gaussian-bayes-lab"
-c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\npass"}  # an unsolved copy runs to the end
+c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\npass"}  # so that it runs unsolved
 c.Execute.timeout = 60  # seconds for a cell, after which it is interrupted
 c.ZipCollectApp.collector_plugin = "lab._course.collector.MoodleOrCanvas"
 c.LateSubmissionPlugin.penalty_method = "none"  # or "zero", for work that is past the due date
@@ -42,6 +42,7 @@ def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
         if answers and checked:
             raise InputError(f"In {lesson.name}, put lab.check({checked[0]}) in a cell of its own.")
         if answers:
+            cell.source = SOLUTION.sub(lambda found: skeleton(found) + found[0], cell.source)
             cell.metadata = _marks(f"answer-{answers[0]}", solution=True)
         elif solution or notebooks.tagged(cell, "solution"):
             kind = "written" if cell.cell_type == "markdown" else "code"

@@ -14,9 +14,18 @@ SOLUTION = re.compile(r"(?ms)^([ \t]*)#+ *BEGIN SOLUTION *\n(.*?)[ \t]*#+ *END S
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
+def skeleton(solution: re.Match[str]) -> str:
+    """The outline of a function's solution, as comments: the names that it sets, in order."""
+    indent, steps = solution[1], []
+    for line in solution[2].splitlines() if indent else ():
+        if step := re.match(r"( *)([\w, ]+ =|return|for \w+ in) ", line.removeprefix(indent)):
+            steps.append(f"{indent}# {step[0]}...\n")
+    return "".join(steps) if len(steps) > 1 else ""
+
+
 def _stub(solution: re.Match[str]) -> str:
     in_function = "raise NotImplementedError  # replace this line with your answer"
-    return solution[1] + (in_function if solution[1] else "# Your code here.")
+    return skeleton(solution) + solution[1] + (in_function if solution[1] else "# Your code here.")
 
 
 def without_solution(cell: Any) -> str:
@@ -26,7 +35,8 @@ def without_solution(cell: Any) -> str:
     source = SOLUTION.sub(_stub, cell.source)
     if cell.cell_type == "code" and re.search(r"(?i)#\s*(begin|end)\s+solution", source):
         raise InputError(
-            "A solution would be handed out: its markers must be # BEGIN SOLUTION and # END SOLUTION, "
+            "A solution would be handed out: its markers must be # BEGIN SOLUTION and # END "
+            "SOLUTION, "
             f"each on its own line. The cell starts with {cell.source[:50]!r}."
         )
     return source

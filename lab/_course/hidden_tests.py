@@ -28,13 +28,14 @@ def _hidden_test(function):
             answer = function(*arguments)
             answer = [np.asarray(part, dtype=float).squeeze() for part in {several}]
             shapes = [part.shape for part in answer]
-            assert shapes == wanted["shapes"], f"the shapes are {{shapes}}, not {{wanted['shapes']}}"
+            assert shapes == wanted["shapes"], f"the answer has the wrong shape: {{shapes}}"
             seen = {observer}({whole}, *untouched)
         seen = seen if isinstance(seen, tuple) else [seen]
         values = [x for part in seen for x in np.asarray(part, dtype=float).ravel().tolist()]
         assert len(values) == len(wanted["values"]), "the answer has the wrong size"
         for got, right in zip(values, wanted["values"]):
-            assert got == right or abs(got - right) <= {tolerance} * (1 + abs(right)), f"{{got}} should be {{right}}"
+            close = got == right or abs(got - right) <= {tolerance} * (1 + abs(right))
+            assert close, f"{{got}} should be {{right}}"
 
 
 _hidden_test({name})"""
@@ -83,7 +84,8 @@ def hidden_test(exercise: Exercise, seed: int) -> str:
         exec(source, {exercise.name: exercise.reference})
     except Exception as error:
         raise InputError(
-            f"No hidden test can be written for {exercise.name} ({type(error).__name__}: {error}). Its "
+            f"No hidden test can be written for {exercise.name} ({type(error).__name__}: "
+            f"{error}). Its "
             "cases must be numbers, text, lists, arrays or generators, and any `observe` must be a "
             "def that uses nothing but np."
         ) from None

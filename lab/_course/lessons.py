@@ -20,7 +20,7 @@ from lab._jupyter import notebooks
 CHECK = re.compile(r"(?m)^\s*(?:lab\.)?check\((\w+)\)")
 _DEFINES = re.compile(r"\bExercise\(")
 _IMPORTS = re.compile(r"(?m)^\s*(?:from|import) +(\w+)")
-_QUOTED = re.compile(r"""["']([\w][\w./ -]{0,200}\.\w+)["']""")
+_QUOTED = re.compile(r"""["'(]([\w][\w./ -]{0,200}\.\w+)["')]""")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _move_out_definitions(notebook: notebooks.Notebook, module: str) -> dict[str
 
     The file also gets the imports and functions above them.
     """
-    parts, above = [], []
+    parts, above = [], list[str]()
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         if _DEFINES.search(cell.source):
             parts += [*above, cell.source]
@@ -84,9 +84,9 @@ def _move_out_definitions(notebook: notebooks.Notebook, module: str) -> dict[str
     return {f"{module}.py": ("\n\n".join(parts) + "\n").encode()} if parts else {}
 
 
-def _neighbours(code: str, folder: Path) -> dict[str, bytes]:
-    """The modules that the code imports from its own folder, and the files there that it names."""
-    names = [f"{module}.py" for module in _IMPORTS.findall(code)] + _QUOTED.findall(code)
+def _neighbours(text: str, folder: Path) -> dict[str, bytes]:
+    """The modules that a notebook imports from its own folder, and the files that it names."""
+    names = [f"{module}.py" for module in _IMPORTS.findall(text)] + _QUOTED.findall(text)
     inside = [name for name in names if ".." not in name and not name.endswith(".ipynb")]
     return {name: (folder / name).read_bytes() for name in inside if (folder / name).is_file()}
 
@@ -104,7 +104,8 @@ def _defined(lesson: Lesson) -> dict[str, Exercise]:
             return dict(REGISTRY)
         except Exception as error:
             raise InputError(
-                f"The exercises of {lesson.name} cannot be loaded ({type(error).__name__}: {error}). "
+                f"The exercises of {lesson.name} cannot be loaded ({type(error).__name__}: "
+                f"{error}). "
                 "A cell that makes one may use only imports, functions and its own variables."
             ) from None
         finally:
@@ -122,7 +123,7 @@ def read_lesson(path: Path) -> Lesson:
     """Read a solved notebook."""
     notebook, files = notebooks.read(path), {}
     if path.parent.resolve() != (notebooks.ROOT / "notebooks").resolve():
-        files = _neighbours(code_of(notebook), path.parent)
+        files = _neighbours("\n".join(cell.source for cell in notebook.cells), path.parent)
         files |= _move_out_definitions(notebook, "checks_" + re.sub(r"\W", "_", path.stem))
     lesson = Lesson(path.stem, notebook, {}, files)
     available = _defined(lesson) if lesson.modules else known()

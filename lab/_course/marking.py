@@ -1,4 +1,4 @@
-"""A quick look at completed copies. This executes the students' code, with the user's own rights."""
+"""A quick look at completed copies. This executes the students' code, with the user's rights."""
 
 import io
 import logging

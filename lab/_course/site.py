@@ -1,25 +1,33 @@
-"""The static site: the executed notebooks and docs/, built by Sphinx."""
+"""The static site: notebooks and the manual, built by Sphinx and myst-nb."""
 
-import base64
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from bs4 import BeautifulSoup
+from bs4.filter import SoupStrainer
 
 import lab
 from lab._base.errors import InputError
 from lab._base.files import staged
-from lab._run import notebooks
-from lab._run.html import mathml, output_html
-from lab._run.report import STYLE
+from lab._base.threads import in_threads
+from lab._course import pages
+from lab._course.lessons import Lesson
+from lab._jupyter import notebooks
+from lab._jupyter.html import mathml, style_sheet
 
 _CONF = """\
 project = html_title = "Gaussian Bayes Lab"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "lab._run.site"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "lab._course.site"]
+nb_execution_mode = "off"
+nb_render_markdown_format = "myst"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 default_role = "literal"
@@ -27,14 +35,15 @@ html_theme = "furo"
 html_math_renderer = "mathml"
 html_static_path = ["_static"]
 html_extra_path = ["_extra"]
-html_css_files = ["page.css"]
+html_css_files = ["page.css", "site.css"]
+html_js_files = ["slider.js"]
 html_show_copyright = html_copy_source = False
 pygments_style = "a11y-high-contrast-light"
 pygments_dark_style = "a11y-high-contrast-dark"
 autodoc_typehints = "none"
+napoleon_use_ivar = True
 """
-_MARKERS = re.compile(r" *# (BEGIN|END) SOLUTION\n?")
-_NOTEBOOK_LINK = re.compile(r"(\]\((?!https?:)[^)]*)\.ipynb\)")
+_NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)(?:[^)]*/)?([^)/]+)\.ipynb\)")
 
 
 def setup(app: Any) -> None:
@@ -52,82 +61,111 @@ def _fence(kind: str, body: str) -> str:
     return f"`````{kind}\n{body}\n`````"
 
 
-def _cell(cell: Any, pictures: Path) -> list[str]:
-    if cell.cell_type == "markdown":
-        parts = [cell.source]
-    else:
-        parts = [_fence("python", _MARKERS.sub("", cell.source))]
-    for number, output in enumerate(cell.get("outputs", [])):
-        name = f"{cell.id}-{number}.png"
-        if image := output.get("data", {}).get("image/png"):
-            (pictures / name).write_bytes(base64.b64decode(image))
-        html = output_html(output, f"../figures/{pictures.name}/{name}")
-        parts.append(_fence("{raw} html", f'<div class="output">{html}</div>'))
-    if notebooks.tagged(cell, "solution") or _MARKERS.search(cell.source):
-        opening = '<details class="solution"><summary>Show the solution</summary>'
-        return [_fence("{raw} html", opening), *parts, _fence("{raw} html", "</details>")]
-    return parts
-
-
-def _notebook_page(path: Path, source: Path) -> str:
-    pictures = source / "_extra" / "figures" / path.stem
-    pictures.mkdir(parents=True)
-    shutil.copyfile(path, source / "notebooks" / path.name)
-    parts = [part for cell in notebooks.read(path).cells for part in _cell(cell, pictures)]
-    parts.insert(
-        1, f"{{download}}`Download this notebook <{path.name}>` to run it and move its sliders."
-    )
-    return "\n\n".join(parts)
-
-
 def _api_page() -> str:
-    from lab import show
-
     parts = ["# API reference", "These are the public names. Everything else may change."]
-    for module in (lab, show):
+    parts.append(
+        "The examples assume `import lab`, `from lab import show`, and `np` and `pd` as usual."
+    )
+    for module in (lab, lab.show):
         parts.append(f"## {module.__name__}")
-        for name in module.__all__:
+        for name in sorted(set(vars(module)["__all__"]) - {"show"}, key=str.lower):
             is_class = isinstance(getattr(module, name), type)
-            members = "\n   :members:\n   :exclude-members: set_score_request" if is_class else ""
+            members = "\n   :members:\n   :exclude-members: set_score_request, set_fit_request"
+            members += (
+                "\n   :inherited-members: BaseEstimator, ClassifierMixin, TransformerMixin, "
+                "ValueError, ClassNamePrefixFeaturesOutMixin"
+            )
             directive = f".. auto{'class' if is_class else 'function'}:: {module.__name__}.{name}"
-            parts.append(_fence("{eval-rst}", directive + members))
+            parts.append(_fence("{eval-rst}", directive + members * is_class))
     return "\n\n".join(parts)
 
 
-def _contents(pages: list[str]) -> str:
+def _contents(names: list[str]) -> str:
     # No caption: Sphinx marks one up as a heading without a level, which screen readers reject.
-    return _fence("{toctree}", "\n".join([":hidden:", "", *pages]))
+    return _fence("{toctree}", "\n".join([":hidden:", "", *names]))
 
 
-def write_source(source: Path, root: Path = notebooks.ROOT) -> None:
-    """Lay out Sphinx's input: Markdown in the repository's own layout, so that links carry over."""
-    for folder in ("notebooks", "data", "_static"):
+def _in_route_order(lessons: list[Lesson]) -> list[Lesson]:
+    """Our notebooks as the index orders them, and then the teacher's."""
+    index = notebooks.shipped()[0]
+    route = [index.stem, *(stem for _, stem in _NOTEBOOK_LINK.findall(index.read_text("utf-8")))]
+    return sorted(lessons, key=lambda lesson: [*route, lesson.name].index(lesson.name))
+
+
+def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Path) -> None:
+    """Lay out Sphinx's input in the repository's own layout, so that links carry over."""
+    for folder in ("notebooks", "data", "_static", "_extra"):
         (source / folder).mkdir()
     shutil.copytree(root / "docs", source / "docs", copy_function=shutil.copyfile)
     (source / "docs").chmod(0o755)
-    shutil.copyfile(STYLE, source / "_static" / STYLE.name)
+    for name in ("site.css", "slider.js"):
+        shutil.copyfile(Path(__file__).with_name(name), source / "_static" / name)
+    (source / "_static" / "page.css").write_text(style_sheet(), "utf-8")
     (source / "conf.py").write_text(_CONF, "utf-8")
-    pages = {f"notebooks/{path.stem}": _notebook_page(path, source) for path in notebooks.shipped()}
-    course = _contents(list(pages))
+    lessons = _in_route_order(lessons)
+    withheld = {path.stem for path in notebooks.shipped()} - {lesson.name for lesson in lessons}
+
+    def relinked(text: str) -> str:
+        return _NOTEBOOK_LINK.sub(lambda link: link[1] if link[2] in withheld else link[0], text)
+
+    for lesson, executed in zip(lessons, in_threads(pages.with_frames, lessons, -1), strict=True):
+        page = pages.page(lesson, executed, source / "_extra" / "figures" / lesson.name, solutions)
+        for cell in page.cells:
+            cell.source = relinked(cell.source) if cell.cell_type == "markdown" else cell.source
+        for data in (output.get("data", {}) for output in notebooks.outputs(page)):
+            data.update({kind: relinked(data[kind]) for kind in data if kind == "text/markdown"})
+        notebooks.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
+        for name in (name for name in lesson.files if not name.endswith((".py", ".md"))):
+            (source / "notebooks" / name).parent.mkdir(parents=True, exist_ok=True)
+            (source / "notebooks" / name).write_bytes(lesson.files[name])
     texts = [*sorted((root / "docs").glob("*.md")), root / "data" / "README.md"]
     manual = {p.relative_to(root).with_suffix("").as_posix(): p.read_text("utf-8") for p in texts}
     manual["docs/api"] = _api_page()
-    front = [(root / "README.md").read_text("utf-8"), course, _contents(list(manual))]
-    for name, text in (pages | manual | {"index": "\n\n".join(front)}).items():
-        (source / f"{name}.md").write_text(_NOTEBOOK_LINK.sub(r"\1.md)", text), "utf-8")
+    front = (root / "README.md").read_text("utf-8")
+    if withheld:
+        links = [f"- [{lesson.title}](<notebooks/{lesson.name}.ipynb>)" for lesson in lessons]
+        front = "\n".join(["# Lessons", "", *links])
+    course = _contents([f"notebooks/{lesson.name}" for lesson in lessons])
+    for name, text in (
+        manual | {"index": "\n\n".join([front, course, _contents(list(manual))])}
+    ).items():
+        (source / f"{name}.md").write_text(relinked(text), "utf-8")
 
 
-def build(out: Path, root: Path = notebooks.ROOT) -> None:
+def dead_links(site: Path) -> Iterator[str]:
+    """Links to files that do not exist. Sphinx does not see those in the HTML of outputs."""
+    for file in sorted(site.rglob("*.html")):
+        for tag in BeautifulSoup(
+            file.read_bytes(), "html.parser", parse_only=SoupStrainer(["a", "img"])
+        )(True):
+            address = urlsplit(str(tag.get("href") or tag.get("src") or ""))
+            if (
+                address.path
+                and not address.scheme
+                and not (file.parent / unquote(address.path)).exists()
+            ):
+                yield f"{file.relative_to(site)}: dead link to {address.path}"
+
+
+def build(
+    out: Path, lessons: list[Lesson], *, solutions: bool = True, root: Path = notebooks.ROOT
+) -> None:
     """Build the site into a new folder. Any warning, such as a broken link, is an error."""
-    if not all(map(find_spec, ("sphinx", "myst_parser", "furo"))):
-        raise InputError('The site needs Sphinx. In a clone, run: pip install ".[site]"')
+    if not all(map(find_spec, ("sphinx", "myst_nb", "furo"))):
+        raise InputError(
+            'The site needs Sphinx and myst-nb. In a clone, run: pip install ".[site]"'
+        )
     with staged(out) as scratch, tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "source")
+        source, built = Path(folder, "source"), Path(folder, "built")
         source.mkdir()
-        write_source(source, root)
-        arguments = ["-q", "-W", "--keep-going", "-d", Path(folder, "doctrees"), source, scratch]
+        write_source(source, lessons, solutions, root)
+        arguments = ["-q", "-W", "--keep-going", "-d", Path(folder, "doctrees"), source, built]
         done = subprocess.run(
             [sys.executable, "-m", "sphinx", *map(str, arguments)], capture_output=True, text=True
         )
-        if done.returncode:
-            raise InputError("The site has warnings:\n" + done.stderr.replace(str(source), ""))
+        problems = [done.stderr.replace(str(source), "")] * bool(done.returncode) + list(
+            dead_links(built)
+        )
+        if problems:
+            raise InputError("\n".join(["The site has warnings:", *problems]))
+        shutil.copytree(built, scratch)

@@ -167,7 +167,7 @@ def extract(
     """Features of every readable image. The rest are named in the notes."""
     names = plan(options.distances, options.angles, options.levels)[1]
     values = np.empty((len(collection.items), 1 + COPIES * perturb, len(names)))
-    items, heads, failures, computed = [], [], [], []
+    items, heads, failures, computed = list[Item](), [], [], []
     with closing(Cache()) as cache:
         if options.value_range == "auto":
             ends = _range_of_all(collection.items, cache, n_jobs, progress)

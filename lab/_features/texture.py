@@ -56,7 +56,8 @@ def grey_levels(image: Array, levels: int, value_range: tuple[float, float] | No
             f"shape {image.shape} of {image.dtype}."
         )
     whole, unsigned = image.dtype.kind in "ui", image.dtype.str[1:] in ("u1", "u2")
-    if (image.ndim, image.dtype, levels) == (2, np.uint8, 256) and value_range in (None, (0, 255)):
+    whole_range = value_range is None or tuple(value_range) == (0, 255)
+    if image.ndim == 2 and image.dtype == np.uint8 and levels == 256 and whole_range:
         return image
     default = (0, 256**image.itemsize - 1) if unsigned else (0, levels - 1) if whole else (0, 1)
     low, high = map(float, value_range or default)

@@ -20,9 +20,10 @@ _REMEDY = "Drop collinear features, add rows, or raise ridge; its default follow
 def _scales(X: Floats, within: Floats) -> Floats:
     """A positive variance in each feature's own units: within the classes, where it has one."""
     total, size = spread(X) ** 2, X[0] ** 2
-    return np.select(
+    scales: Floats = np.select(
         [within > 1e-20 * total + 1e-28 * size, total > 0, size > 0], [within, total, size], 1
     )
+    return scales
 
 
 def _moments(X: Floats, codes: Array, ridge: float | None) -> tuple[Floats, Floats]:

@@ -77,7 +77,7 @@ class Noise:
         """Each coordinate's standard deviation."""
         return self.root if self.independent else np.asarray(np.linalg.norm(self.root, axis=0))
 
-    def times(self, factors: Floats) -> Self:
+    def times(self, factors: Array) -> Self:
         """The noise of features that have been multiplied by `factors`."""
         return replace(self, root=self.root * factors)
 

@@ -108,7 +108,7 @@ class NoiseAwareBayes(TunedClassifier):
     def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
         t, noise, level = block[0]["noise_weight"], self._noise, self._level()
         ridges = np.array(list(dict.fromkeys(setting["ridge"] for setting in block)))
-        extra: Floats | float = 0.0
+        extra: Floats = np.zeros(())
         if level is not None:
             basis, ridges = Basis.spanning(Z), ridges + t * level
         elif not noise.independent:
@@ -126,7 +126,7 @@ class NoiseAwareBayes(TunedClassifier):
         scatters = [
             (part - mean).T @ (part - mean) for part, mean in zip(parts, means, strict=True)
         ]
-        pooled = sum(scatters) / len(rows) + extra
+        pooled = np.sum(scatters, axis=0) / len(rows) + extra
         own = [scatter / len(part) + extra for scatter, part in zip(scatters, parts, strict=True)]
         paths: list[Path] = [
             _shared(means, *_eigen(pooled, ridges))

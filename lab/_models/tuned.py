@@ -88,7 +88,9 @@ class Fitted:
         """The width of the noise in each pair's log-odds: (settings, pairs, rows)."""
         rows, moved = self.basis.of(Z), self.basis.noise(noise)
         doses = np.full(len(Z), np.sqrt(noise.doses))  # a linear score has one width for all rows
-        return np.array([doses * pair_widths(g) for p in self.paths for g in p.gradients(rows, moved)])
+        return np.array(
+            [doses * pair_widths(g) for p in self.paths for g in p.gradients(rows, moved)]
+        )
 
 
 def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
@@ -133,7 +135,7 @@ class TunedClassifier(BayesClassifier):
             raise InputError(
                 f"max_flips must be a share from 0 to 1, such as 0.02; got {budget!r}."
             )
-        vars(self).update(vars(self._fit_budgets(X, y, groups, [budget])[0]))
+        self.__dict__.update(vars(self._fit_budgets(X, y, groups, [budget])[0]))
         if self.caveat_:
             warnings.warn(self.caveat_, stacklevel=2)
         return self
@@ -255,7 +257,10 @@ def _best(candidates: list[_Candidate], budget: float | None) -> _Candidate:
 
 def _caveat(chosen: _Candidate, budget: float | None, codes: Array) -> str | None:
     if np.isnan(chosen.log_loss):
-        return "A class has too few rows or groups for inner folds, so nothing was tuned or calibrated."
+        return (
+            "A class has too few rows or groups for inner folds, so nothing was tuned or "
+            "calibrated."
+        )
     if budget is None:
         return None
     shares = np.bincount(codes) / len(codes)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab._base.errors import InputError
-from lab._read.grid import read_grid
 from lab._read.collection import Collection, Item, visible_files
+from lab._read.grid import read_grid
 from lab._read.pixels import is_dicom, is_image, is_mask
 
 _UID = re.compile(r"\d+(\.\d+){4,}")

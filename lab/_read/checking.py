@@ -34,7 +34,7 @@ def bad_cells(
     """The message, if any, that names each column with a bad cell and its first such row."""
     found = [
         f"column {features[j]!r}, row {places[bad[:, j].argmax()]} ({bad[:, j].sum()} in all)"
-        for j in np.flatnonzero(bad.any(axis=0))
+        for j in np.flatnonzero(bad.any(axis=0)).tolist()
     ]
     return [f"{kind} in {listed(found, 20)}. {remedy}"] if found else []
 

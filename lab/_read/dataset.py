@@ -110,7 +110,7 @@ class Dataset:
         """A read-only copy, which nothing that the caller does later can change."""
 
         def own(array: Array, dtype: type) -> Array:
-            copy = np.array(array, dtype=dtype, order="C")
+            copy: Array = np.array(array, dtype=dtype, order="C")
             copy.flags.writeable = False
             return copy
 

@@ -146,7 +146,7 @@ def _has_row_names(names: list[str], body: list[list[str]], separator: str) -> b
 
 
 def _columns(rows: Rows, width: int, header: int) -> tuple[list[Any], Array]:
-    numbers, chunks, pending, long = [], [], [], []
+    numbers, pending, chunks, long = list[int](), list[str](), [], []
 
     def flush() -> None:
         check_size(len(numbers), width)

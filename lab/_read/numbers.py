@@ -110,8 +110,8 @@ def scan(grid: Grid, columns: Sequence[int]) -> Numbers:
     values, kinds = np.empty(shape), np.empty(shape, np.int8)
     for start in range(0, len(columns), step):
         chunks = [chunk for j in columns[start : start + step] for chunk in grid.columns[j].chunks]
-        for whole, part in zip((values, kinds), _convert(pa.concat_arrays(chunks)), strict=True):
-            whole[start : start + step] = part.reshape(-1, shape[1])
+        found, batch = _convert(pa.concat_arrays(chunks)), slice(start, start + step)
+        values[batch], kinds[batch] = (part.reshape(-1, shape[1]) for part in found)
     return Numbers(grid, list(columns), values.T, kinds.T)
 
 

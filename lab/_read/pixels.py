@@ -87,7 +87,7 @@ def _dicom(path: Path) -> Picture:
 def _main_frame(image: Any) -> None:
     """Go to a TIFF's one full picture, past any thumbnails."""
     frames = [
-        (0 if frame.tag_v2.get(_SUBFILE_TYPE, 0) & 1 else frame.width * frame.height)
+        (0 if image.tag_v2.get(_SUBFILE_TYPE, 0) & 1 else frame.width * frame.height)
         for frame in ImageSequence.Iterator(image)
     ]
     image.seek(int(np.argmax(frames)))

@@ -82,7 +82,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     for name in ("handout", "check", "site"):
         add = group.choices[name].add_argument
         add("--lessons", nargs="+", metavar="LESSON", help="only these of ours, by number or name")
-        own = {"dest": "own", "type": Path, "nargs": "+", "metavar": "PATH"}
+        own: dict[str, Any] = {"dest": "own", "type": Path, "nargs": "+", "metavar": "PATH"}
         add("--notebooks", help="your own solved notebooks, or folders of them", **own)
     for name, parameters in {
         "study": STUDY,

@@ -43,7 +43,12 @@ def study(args: Namespace) -> int:
         print(load(settings, progress=True), flush=True)
     with staged(out) as scratch:
         if error := run_into(
-            scratch, STUDY_NOTEBOOK, passed, progress=True, quick_exit=True, variables={PROGRESS: "1"}
+            scratch,
+            STUDY_NOTEBOOK,
+            passed,
+            progress=True,
+            quick_exit=True,
+            variables={PROGRESS: "1"},
         ):
             if not error.is_input:
                 kept = scratch.rename(unused(Path(f"{out.resolve()}-failed")))

@@ -62,7 +62,8 @@ def score_file(
     name = f"the window {window_text(*study.window)}" if model == "window" else in_words(model)
     blank = scores.probability.isna()
     said = [
-        f"Scored {(~blank).sum():,} rows with {name} (--model {model}), and {study.data.positive!r} as positive: {out}"
+        f"Scored {(~blank).sum():,} rows with {name} (--model {model}), and "
+        f"{study.data.positive!r} as positive: {out}"
     ]
     if model in TUNED and (caveat := study._tuned(model).models[0].caveat_):
         said.append(f"Warning: {caveat}")

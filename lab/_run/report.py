@@ -40,7 +40,8 @@ def page(notebook: notebooks.Notebook) -> str:
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title>'
-        f'<style>{style_sheet()}</style></head><body><main class="report">\n{body}\n</main></body></html>\n'
+        f"<style>{style_sheet()}</style></head>"
+        f'<body><main class="report">\n{body}\n</main></body></html>\n'
     )
 
 

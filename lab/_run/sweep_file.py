@@ -15,12 +15,12 @@ import yaml
 
 from lab._base.errors import InputError, unknown
 from lab._base.files import digest
+from lab._base.kinds import MEASURED_NOISE
 from lab._base.parameters import STUDY, Table, settle
-from lab._read.bundled import NAMES
-from lab._read.grid import Grid
 from lab._jupyter import notebooks
 from lab._load.sources import open_source, stamp
-from lab._base.kinds import MEASURED_NOISE
+from lab._read.bundled import NAMES
+from lab._read.grid import Grid
 
 MAX_RUNS = 10_000
 Values = dict[str, Any]

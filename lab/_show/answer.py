@@ -89,7 +89,8 @@ def answer(study: "Study") -> None:
     data, method = study.data, recommended(study)
     parts = [
         f"# {as_text(data.name)}: {as_text(data.positive)} against {as_text(data.negative)}",
-        f"{len(data.y):,} rows, of which {data.is_positive.sum():,} are {literal(data.positive)}, the "
+        f"{len(data.y):,} rows, of which {data.is_positive.sum():,} are "
+        f"{literal(data.positive)}, the "
         f"positive class, and {len(data.features):,} features.",
     ]
     for note in data.notes:
@@ -97,7 +98,8 @@ def answer(study: "Study") -> None:
             parts.append(f"**Warning.** {as_text(as_parameters(note.removeprefix('Warning: ')))}")
     if method is None:
         parts.append(
-            "**Nothing here beats chance.** No classifier below has an AUC whose interval lies above "
+            "**Nothing here beats chance.** No classifier below has an AUC whose interval lies "
+            "above "
             "0.5, so use none of them. Either these features do not tell the classes apart, or "
             "there are too few rows to show it."
         )
@@ -105,7 +107,9 @@ def answer(study: "Study") -> None:
     columns = ["auc", "accuracy", "balanced_accuracy", "flip_rate"]
     table(wording.results(study, wording.headline_methods(study), columns))
     say(
-        f"Brackets are 95% intervals. Each figure is that of the whole procedure, tuning included, on "
-        f"rows that it never saw: nested cross-validation in {wording.folds_text(study)}. A *flip* is a "
+        "Brackets are 95% intervals. Each figure is that of the whole procedure, tuning "
+        "included, on "
+        f"rows that it never saw: nested cross-validation in {wording.folds_text(study)}. A "
+        "*flip* is a "
         "prediction that changes when the row is measured again."
     )

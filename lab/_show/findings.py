@@ -69,10 +69,15 @@ def _own_figures(study: "Study") -> str:
             if own
             else "The rule found no window that did clearly better than none"
         )
-        return f"{start} {why}, so it predicts from the priors, with an accuracy of {cell.accuracy:.3f}."
+        return (
+            f"{start} {why}, so it predicts from the priors, with an accuracy of "
+            f"{cell.accuracy:.3f}."
+        )
     text = (
-        f"{start} As means over the folds, this window keeps {cell.components:.1f} components, and has "
-        f"an accuracy of {cell.accuracy:.3f}, an AUC of {number(cell.auc)}, an RMS gradient norm of "
+        f"{start} As means over the folds, this window keeps {cell.components:.1f} components, "
+        "and has "
+        f"an accuracy of {cell.accuracy:.3f}, an AUC of {number(cell.auc)}, an RMS gradient norm "
+        "of "
         f"{cell.gradient_rms:.3g} and a ∇c of {cell.sensitivity:.3f}."
     )
     if study.window != (0.0, np.inf):
@@ -101,10 +106,14 @@ def _nested_figures(study: "Study") -> list[str]:
         if gain.high < 0
         else "not clearly different from"
     )
-    versus = f"Its accuracy is {change} that of no threshold: the paired difference is {with_interval(gain)}."
+    versus = (
+        f"Its accuracy is {change} that of no threshold: the paired difference is "
+        f"{with_interval(gain)}."
+    )
     if study._settings.method.own_window:
         return [
-            f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an AUC of {auc}. {versus}"
+            f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an "
+            f"AUC of {auc}. {versus}"
         ]
     chosen = study.rules[study.rules.rule == rule]
     same = int(
@@ -113,12 +122,14 @@ def _nested_figures(study: "Study") -> list[str]:
     agreement = "**The folds agree:** each chose this same window."
     if same < len(chosen):
         agreement = (
-            f"**The folds disagree:** {same} of {len(chosen)} chose this same window. Their windows keep "
+            f"**The folds disagree:** {same} of {len(chosen)} chose this same window. Their "
+            "windows keep "
             f"{wording.span(chosen.components)} components, with RMS gradient norms of "
             f"{wording.span(chosen.gradient_rms)}."
         )
     return [
-        f"**The rule that chose it** is a different thing, and can be tested fairly by letting it choose "
+        "**The rule that chose it** is a different thing, and can be tested fairly by letting "
+        "it choose "
         f"again inside each fold. It has an accuracy of {accuracy} and an AUC of {auc}. {versus}",
         agreement,
     ]

@@ -79,7 +79,8 @@ def number(value: object, digits: int = 3) -> str:
         return "–"
     if 0 < size < 10**-digits or 1000 <= size < float("inf"):
         return f"{float(value):.{digits - 1}e}"
-    return f"{float(value) + 0.0:.{digits if size < 10 else max(digits - 2, 0)}f}"
+    decimals = max(digits - 2, 0) if size >= 10 else digits + (0 < size < 10 ** (1 - digits))
+    return f"{float(value) + 0.0:.{decimals}f}"
 
 
 def _cell(column: object, value: object, digits: int) -> str:

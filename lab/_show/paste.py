@@ -55,22 +55,31 @@ def _paragraph(study: "Study") -> str:
     chosen = (
         f"fixed at {wording.window_text(*study.window)}"
         if method.own_window
-        else f"chosen by a one-standard-error rule on {MEASURES[method.objective].label} in inner folds"
+        else (
+            f"chosen by a one-standard-error rule on {MEASURES[method.objective].label} in inner "
+            "folds"
+        )
     )
     units = "groups" if data.groups is not None else "rows"
     return (
         f"We classified {len(data.y):,} rows of {data.name} ({hits:,} {data.positive}, "
         f"{len(data.y) - hits:,} {data.negative}) from {_features(study)}."
         f"{gaps.get(study.parameters['missing'], '')} The noise-aware classifier is a regularised "
-        "Gaussian Bayes classifier (Friedman, 1989) with the covariance of measurement noise added to "
-        "each class's. It and a ridge logistic regression were fitted to z-scores, tuned by log loss "
-        f"in up to five inner folds{limit}, and calibrated on those folds. The eigenvalue window (Han, "
-        f"Du and Jassim, 2018) was applied to {'z-scores' if method.scaling == 'zscore' else 'unscaled features'} "
+        "Gaussian Bayes classifier (Friedman, 1989) with the covariance of measurement noise "
+        "added to "
+        "each class's. It and a ridge logistic regression were fitted to z-scores, tuned by log "
+        "loss "
+        f"in up to five inner folds{limit}, and calibrated on those folds. The eigenvalue window "
+        "(Han, "
+        "Du and Jassim, 2018) was applied to "
+        f"{'z-scores' if method.scaling == 'zscore' else 'unscaled features'} "
         f"and {chosen}. Performance was estimated from pooled out-of-fold predictions in "
         f"{wording.folds_text(study)}, with seed {method.seed}; a row was called positive above a "
         "probability of 0.5. Flips are the share of predictions that changed under "
-        f"{wording.noise_text(study)}. Intervals are 95% Wilson intervals from the standard error over "
-        f"{RESAMPLES} bootstrap resamples of {units}, widened by {CROSS_VALIDATED:g} for the variation of "
+        f"{wording.noise_text(study)}. Intervals are 95% Wilson intervals from the standard "
+        "error over "
+        f"{RESAMPLES} bootstrap resamples of {units}, widened by {CROSS_VALIDATED:g} for the "
+        "variation of "
         f"training sets. We used Gaussian Bayes Lab {study.versions['gaussian-bayes-lab']}."
     )
 

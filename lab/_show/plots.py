@@ -72,6 +72,7 @@ def boundary(
     label: str = "boundary",
     *,
     dashes: str = "-",
+    reference: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """The curve where `score(points)` is zero, within the current limits of the axes.
@@ -82,6 +83,8 @@ def boundary(
         From points of shape (rows, 2) to values of shape (rows,).
     label : str
     dashes : a line style of matplotlib
+    reference : bool
+        Draw it wide and pale, for another boundary to lie on.
 
     Examples
     --------
@@ -89,9 +92,10 @@ def boundary(
     """
     ax = given_or_new(ax)
     x, y, z = _over_plane(score, ax)
+    colour, width = ("#aaaaaa", 5) if reference else (INK, 1.8)
     if z.min() < 0 < z.max():
-        ax.contour(x, y, z, [0], colors=INK, linestyles=dashes, linewidths=1.8)
-    ax.plot([], [], color=INK, linestyle=dashes, label=plain(label))
+        ax.contour(x, y, z, [0], colors=colour, linestyles=dashes, linewidths=width)
+    ax.plot([], [], color=colour, linestyle=dashes, linewidth=width, label=plain(label))
     ax.legend(loc="upper left")
     return ax
 
@@ -158,7 +162,12 @@ def posterior(
 
 
 def histograms(
-    values: ArrayLike, y: ArrayLike, xlabel: str = "projection", *, ax: Axes | None = None
+    values: ArrayLike,
+    y: ArrayLike,
+    xlabel: str = "projection",
+    *,
+    bins: ArrayLike = 30,
+    ax: Axes | None = None,
 ) -> Axes:
     """A histogram of `values` for each class, on common bins.
 
@@ -166,13 +175,14 @@ def histograms(
     ----------
     values, y : arrays of shape (rows,)
     xlabel : str
+    bins : their number, or their edges
 
     Examples
     --------
     >>> ax = show.histograms([0.1, 0.4, 0.5, 0.9], [1, 1, 2, 2])
     """
     ax, scores, names = given_or_new(ax), np.asarray(values), np.asarray(y)
-    edges = np.histogram_bin_edges(scores, 30)
+    edges = np.histogram_bin_edges(scores, bins)
     for k, label in enumerate(np.unique(names)):
         counts = np.histogram(scores[names == label], edges)[0]
         ax.stairs(counts, edges, fill=True, alpha=0.25, color=style(k)["color"])

@@ -50,7 +50,8 @@ def _evaluation(study: "Study", out: Out) -> None:
     method, data = recommended(study) or OURS, study.data
     said = _probabilities(study, method).to_numpy() > 0.5
     say(
-        f"The confusion matrix of **{in_words(method)}**, which says positive above a probability of 0.5:"
+        f"The confusion matrix of **{in_words(method)}**, which says positive above a "
+        "probability of 0.5:"
     )
     counts = {
         f"called {label}": [
@@ -75,7 +76,7 @@ def _evaluation(study: "Study", out: Out) -> None:
 
 def _steps(study: "Study") -> pd.DataFrame:
     """The front as a table, without the limits that change nothing."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for method, name in list(plots.short_names(study).items())[:2]:
         rows = study.front[study.front.method == method].set_index("max_flips")
         columns |= {f"{name} AUC": rows.auc.round(3), f"{name} flips": rows.flip_rate.map(percent)}
@@ -97,13 +98,22 @@ def _flips(study: "Study", out: Out) -> None:
     seen, foreseen = (
         wording.metric(study, OURS, f"{kind}flip_rate").estimate for kind in ("", "predicted_")
     )
-    text = f"The noise-aware classifier's flip probabilities predict {percent(foreseen)} flips, and {percent(seen)} were seen."
+    text = (
+        f"The noise-aware classifier's flip probabilities predict {percent(foreseen)} flips, and "
+        f"{percent(seen)} were seen."
+    )
     caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
     if len(caught):
-        text += f" The tenth of the rows with the highest flip probability holds {caught.iloc[0]:.0%} of them."
+        text += (
+            " The tenth of the rows with the highest flip probability holds "
+            f"{caught.iloc[0]:.0%} of them."
+        )
     if len(top := study.noise_sources.dropna().head(5)):
         names = ", ".join(f"{literal(row.feature)} ({row.share:.0%})" for row in top.itertuples())
-        text += f"\n\nThese features' errors explain the largest shares of the noise in its score, on rows that may flip: {names}."
+        text += (
+            "\n\nThese features' errors explain the largest shares of the noise in its score, "
+            f"on rows that may flip: {names}."
+        )
         if isinstance(study.parameters["noise"], str):
             text += " Measured errors are correlated, so these shares overlap."
     say(text)
@@ -124,11 +134,15 @@ def _methods(study: "Study", out: Out) -> None:
     settings = {wording.setting_text(row) for row in folds.itertuples()}
     agreed = "Every fold chose that too" if settings == {wording.setting_text(final)} else None
     text = (
-        f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and that is "
+        f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and "
+        "that is "
         "the one that scores new rows. "
         + (
             agreed
-            or f"The folds do not all agree with it: their α runs over {wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}"
+            or (
+                "The folds do not all agree with it: their α runs over "
+                f"{wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}"
+            )
         )
         + ". The table is of that choosing, not of one setting."
     )

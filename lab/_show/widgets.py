@@ -71,9 +71,8 @@ class Explorer:
         self._publish(as_text(self.caption), update=False)
 
     def _publish(self, words: str, update: bool) -> None:
-        picture, caption = (
-            {"transient": {"display_id": self._id + k}, "update": update} for k in "pc"
-        )
+        picture: dict[str, Any] = {"transient": {"display_id": self._id}, "update": update}
+        caption = picture | {"transient": {"display_id": f"{self._id}-caption"}}
         if self.image:
             publish_picture(self.image, self.caption, **picture)
         else:

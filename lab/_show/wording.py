@@ -67,7 +67,13 @@ def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.D
         row = metric(study, method, name)
         if method != "majority" or name == "accuracy":
             return with_interval(row)
-        return "–" if name == "auc" else percent(row.estimate) if name in _PERCENT else f"{row.estimate:.3f}"
+        return (
+            "–"
+            if name == "auc"
+            else percent(row.estimate)
+            if name in _PERCENT
+            else f"{row.estimate:.3f}"
+        )
 
     columns = {METRICS[name].label: [cell(method, name) for method in methods] for name in metrics}
     return pd.DataFrame({"classifier": list(methods.values())} | columns)

@@ -50,7 +50,7 @@ def tuning_row(name: str, family: c.Budgets) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """One fold's results. `values` holds log-odds, flip probabilities and flips, by label and row."""
+    """One fold's results. `values` is log-odds, flip probabilities and flips, by label and row."""
 
     labels: list[c.Label]
     values: Floats

@@ -109,7 +109,7 @@ class Study:
 
     @property
     def claims(self) -> pd.DataFrame:
-        """The paper's six claims: each verdict, its evidence, and the verdict on permuted labels."""
+        """The paper's six claims: each verdict, its evidence, and that on permuted labels."""
         return self._table("claims", claims.judge)
 
     def _under(self, noise: NoiseLike | None) -> tuple[Dataset, Stability]:
@@ -270,12 +270,14 @@ class Study:
             )
         if not used.all():
             warn(
-                f"Not evaluated, for want of features or of a known label: row {listed(scores.index[~used])}."
+                "Not evaluated, for want of features or of a known label: row "
+                f"{listed(scores.index[~used])}."
             )
         seen = {row.tobytes() for row in self.data.X}
         if old := sum(row.tobytes() in seen for row in scoring.matched(X, self.data, True)[used]):
             warn(
-                f"{old:,} of these {used.sum():,} rows were in the study, so this is no external validation."
+                f"{old:,} of these {used.sum():,} rows were in the study, so this is no external "
+                "validation."
             )
         predicted = evaluation.Predicted(
             *scores[used][["probability", "flip_probability"]].to_numpy().T
@@ -307,7 +309,8 @@ def _feasible(data: Dataset, method: Method) -> tuple[Dataset, Method]:
         names = listed(repr(data.features[j]) for j in np.flatnonzero(lost))
         notes.append(
             warn(
-                f"PCA may lose {names} in the rounding of far larger features. Use --scaling 'zscore'."
+                f"PCA may lose {names} in the rounding of far larger features. Use --scaling "
+                "'zscore'."
             )
         )
     return replace(data, notes=tuple(dict.fromkeys([*data.notes, *notes]))), method

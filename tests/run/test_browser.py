@@ -12,10 +12,10 @@ from urllib.request import Request, urlopen
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from lab._run.handout import write_copies
 from playwright.sync_api import expect, sync_playwright
 
 from lab._run import notebooks, report, site
-from lab._run.handout import write_copies
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("LAB_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)

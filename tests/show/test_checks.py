@@ -4,6 +4,9 @@ import ast
 
 import numpy as np
 import pytest
+from lab._run.handout import student_copy
+from lab._show.checks import PASSED, UNTRIED, WRONG, judge
+from lab._show.exercises import EXERCISES
 from numpy.linalg import cholesky, det, inv
 from scipy import linalg, stats
 from scipy.spatial import distance
@@ -13,9 +16,6 @@ from sklearn.decomposition import PCA
 
 import lab
 from lab._run import notebooks
-from lab._run.handout import student_copy
-from lab._show.checks import PASSED, UNTRIED, WRONG, judge
-from lab._show.exercises import EXERCISES
 
 
 def bell(x, m, c):

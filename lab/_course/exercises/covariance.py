@@ -23,13 +23,14 @@ def _up_to_signs(axes: Any, X: Any) -> Any:
 Exercise(
     principal_axes,
     _tables,
-    {
-        lambda X: (
-            np.linalg.svd(X).Vh
-        ): "Your first axis points at the mean. What comes before the SVD?",
-        lambda X: principal_axes(X).T: "Your axes are columns. This exercise wants them as rows.",
-        lambda X: principal_axes(X)[::-1]: "The right axes, with the thinnest first.",
-    },
+    [
+        (
+            lambda X: np.linalg.svd(X).Vh,
+            "Your first axis points at the mean. What comes before the SVD?",
+        ),
+        (lambda X: principal_axes(X).T, "Your axes are columns. This exercise wants them as rows."),
+        (lambda X: principal_axes(X)[::-1], "The right axes, with the thinnest first."),
+    ],
     "np.linalg.svd returns U, the singular values, and Vᵀ.",
     _up_to_signs,
     tolerance=1e-6,
@@ -43,18 +44,21 @@ def pca_eigenvalues(X: Any) -> Any:
 Exercise(
     pca_eigenvalues,
     _tables,
-    {
-        lambda X: (
-            np.linalg.svdvals(X) ** 2 / (len(X) - 1)
-        ): "Your first component points at the mean. What comes before the SVD?",
-        lambda X: np.linalg.svdvals(
-            X - X.mean(axis=0)
-        ): "Those are singular values. How does a variance relate to a length?",
-        lambda X: (
-            pca_eigenvalues(X) * (len(X) - 1) / len(X)
-        ): "Off by a factor close to 1. Which divisor does a sample variance have?",
-        lambda X: pca_eigenvalues(X)[::-1]: "The right values, in the wrong order.",
-    },
+    [
+        (
+            lambda X: np.linalg.svdvals(X) ** 2 / (len(X) - 1),
+            "Your first component points at the mean. What comes before the SVD?",
+        ),
+        (
+            lambda X: np.linalg.svdvals(X - X.mean(axis=0)),
+            "Those are singular values. How does a variance relate to a length?",
+        ),
+        (
+            lambda X: pca_eigenvalues(X) * (len(X) - 1) / len(X),
+            "Off by a factor close to 1. Which divisor does a sample variance have?",
+        ),
+        (lambda X: pca_eigenvalues(X)[::-1], "The right values, in the wrong order."),
+    ],
     "The eigenvalues must add up to the sum of the columns' variances.",
 )
 
@@ -68,15 +72,18 @@ Exercise(
     lambda rng: [
         (cloud(rng, 5, d), vector(rng, d), principal_axes(cloud(rng, 9, d))) for d in (3, 4)
     ],
-    {
-        lambda X, m, axes: X @ axes.T: "The mean has not been used.",
-        lambda X, m, axes: pca_scores(
-            X, X.mean(axis=0), axes
-        ): "New rows must be centred on the training mean, which is given, and not on their own.",
-        lambda X, m, axes: (
-            (X - m) @ axes
-        ): "The axes are rows, so the product needs their transpose. The paper makes this slip too.",
-    },
+    [
+        (lambda X, m, axes: X @ axes.T, "The mean has not been used."),
+        (
+            lambda X, m, axes: pca_scores(X, X.mean(axis=0), axes),
+            "New rows must be centred on the training mean, which is given, and not on their own.",
+        ),
+        (
+            lambda X, m, axes: (X - m) @ axes,
+            "The axes are rows, so the product needs their transpose. The paper makes this slip "
+            "too.",
+        ),
+    ],
     "A score is the dot product of a centred row with an axis.",
 )
 
@@ -92,15 +99,18 @@ Exercise(
         (rng.random(5),),
         (np.logspace(-12, rng.random(), 150),),
     ],
-    {
-        lambda e: log_peak(
-            np.sqrt(e)
-        ): "That is the paper's formula as printed. Is a standard deviation or a variance under the root?",
-        lambda e: -log_peak(e): "A narrower Gaussian is taller, and yours gets lower.",
-        lambda e: log_peak(
-            e / (2 * np.pi)
-        ): "The eigenvalues enter rightly. A constant is missing from each factor.",
-    },
+    [
+        (
+            lambda e: log_peak(np.sqrt(e)),
+            "That is the paper's formula as printed. Is a standard deviation or a variance "
+            "under the root?",
+        ),
+        (lambda e: -log_peak(e), "A narrower Gaussian is taller, and yours gets lower."),
+        (
+            lambda e: log_peak(e / (2 * np.pi)),
+            "The eigenvalues enter rightly. A constant is missing from each factor.",
+        ),
+    ],
     "If you get inf, a product has left float64's range. Take logarithms first.",
 )
 
@@ -121,15 +131,17 @@ def _windows(rng: Rng) -> Cases:
 Exercise(
     keep_window,
     _windows,
-    {
-        lambda e, low, high: (
-            (low <= e) & (e <= high)
-        ): "Nearly. An eigenvalue exactly at a threshold is left out.",
-        lambda e, low, high: (low < e) | (e < high): "Both conditions must hold: use `&`.",
-        lambda e, low, high: low < e: "lambda_max has not been used.",
-        lambda e, low, high: e[
-            keep_window(e, low, high)
-        ]: "Return True or False for each eigenvalue, not the values.",
-    },
+    [
+        (
+            lambda e, low, high: (low <= e) & (e <= high),
+            "Nearly. An eigenvalue exactly at a threshold is left out.",
+        ),
+        (lambda e, low, high: (low < e) | (e < high), "Both conditions must hold: use `&`."),
+        (lambda e, low, high: low < e, "lambda_max has not been used."),
+        (
+            lambda e, low, high: e[keep_window(e, low, high)],
+            "Return True or False for each eigenvalue, not the values.",
+        ),
+    ],
     "Put each comparison in brackets, and join them with `&`.",
 )

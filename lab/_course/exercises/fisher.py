@@ -19,11 +19,17 @@ def project(X: Any, w: Any) -> Any:
 Exercise(
     project,
     lambda rng: [(cloud(rng, 5, d), 3 * vector(rng, d)) for d in (2, 3)],
-    {
-        lambda X, w: X @ w: "Doubling w doubles your answer, and should not. Give w a length of 1.",
-        lambda X, w: X @ w / (w @ w): "You divided by the squared length of w.",
-        lambda X, w: X * w / np.linalg.norm(w): "`*` multiplies element by element. You need `@`.",
-    },
+    [
+        (
+            lambda X, w: X @ w,
+            "Doubling w doubles your answer, and should not. Give w a length of 1.",
+        ),
+        (lambda X, w: X @ w / (w @ w), "You divided by the squared length of w."),
+        (
+            lambda X, w: X * w / np.linalg.norm(w),
+            "`*` multiplies element by element. You need `@`.",
+        ),
+    ],
     "Divide w by its length, then take the dot product with each row.",
 )
 
@@ -41,17 +47,20 @@ Exercise(
     lambda rng: [
         (1 + vector(rng, d) / 4, cloud(rng, 120, d) + 9, cloud(rng, 120, d)) for d in (2, 3)
     ],
-    {
-        lambda w, A, B: (
-            fisher_criterion(w, A, B) / (w @ _gap(A, B))
-        ): "Doubling w changes your answer, and it should not. Check the numerator's power.",
-        lambda w, A, B: (
-            (w @ _gap(A, B)) ** 2 / ((A @ w).std() + (B @ w).std())
-        ): "Doubling w changes your answer, and it should not. Check the denominator's units.",
-        lambda w, A, B: (
-            fisher_criterion(w, A, B) / len(A)
-        ): "You summed the squared deviations. This exercise asks for variances.",
-    },
+    [
+        (
+            lambda w, A, B: fisher_criterion(w, A, B) / (w @ _gap(A, B)),
+            "Doubling w changes your answer, and it should not. Check the numerator's power.",
+        ),
+        (
+            lambda w, A, B: (w @ _gap(A, B)) ** 2 / ((A @ w).std() + (B @ w).std()),
+            "Doubling w changes your answer, and it should not. Check the denominator's units.",
+        ),
+        (
+            lambda w, A, B: fisher_criterion(w, A, B) / len(A),
+            "You summed the squared deviations. This exercise asks for variances.",
+        ),
+    ],
     "Project first. After that everything is a mean or a variance of plain numbers.",
     tolerance=0.01,
 )
@@ -68,18 +77,21 @@ def _unit(w: Any, X1: Any, X2: Any) -> Any:
 Exercise(
     fisher_direction,
     lambda rng: [(cloud(rng, 15, d), cloud(rng, 15, d) * np.arange(1, d + 1)) for d in (2, 2, 3)],
-    {
-        lambda A, B: fisher_direction(
-            B, A
-        ): "The line is right, but it points towards class 2. Check the order of a subtraction.",
-        _gap: "That is the line between the means. It ignores how the classes are stretched.",
-        lambda A, B: (
-            (np.cov(A.T) + np.cov(B.T)) @ _gap(A, B)
-        ): "You lean towards the directions of large spread. Should noisy directions count for more, or for less?",
-        lambda A, B: np.linalg.solve(np.cov(A) + np.cov(B), _gap(A, B)): _UNTRANSPOSED,
-        lambda A, B: np.linalg.inv(np.cov(A) + np.cov(B)) @ _gap(A, B): _UNTRANSPOSED,
-        lambda A, B: np.dot(np.linalg.inv(np.cov(A) + np.cov(B)), _gap(A, B)): _UNTRANSPOSED,
-    },
+    [
+        (
+            lambda A, B: fisher_direction(B, A),
+            "The line is right, but it points towards class 2. Check the order of a subtraction.",
+        ),
+        (_gap, "That is the line between the means. It ignores how the classes are stretched."),
+        (
+            lambda A, B: (np.cov(A.T) + np.cov(B.T)) @ _gap(A, B),
+            "You lean towards the directions of large spread. Should noisy directions count for "
+            "more, or for less?",
+        ),
+        (lambda A, B: np.linalg.solve(np.cov(A) + np.cov(B), _gap(A, B)), _UNTRANSPOSED),
+        (lambda A, B: np.linalg.inv(np.cov(A) + np.cov(B)) @ _gap(A, B), _UNTRANSPOSED),
+        (lambda A, B: np.dot(np.linalg.inv(np.cov(A) + np.cov(B)), _gap(A, B)), _UNTRANSPOSED),
+    ],
     f"Check the shape of your covariances. {_UNTRANSPOSED}",
     _unit,
     tolerance=1e-6,
@@ -93,14 +105,16 @@ def halfway(shadows1: Any, shadows2: Any) -> Any:
 Exercise(
     halfway,
     lambda rng: [(vector(rng, n) + 3, vector(rng, 4)) for n in (7, 12)],
-    {
-        lambda a, b: np.r_[
-            a, b
-        ].mean(): "That is the mean of all points, which leans towards the larger class.",
-        lambda a, b: (
-            (a.mean() - b.mean()) / 2
-        ): "That is half the gap, not the place half way across it.",
-    },
+    [
+        (
+            lambda a, b: np.r_[a, b].mean(),
+            "That is the mean of all points, which leans towards the larger class.",
+        ),
+        (
+            lambda a, b: (a.mean() - b.mean()) / 2,
+            "That is half the gap, not the place half way across it.",
+        ),
+    ],
     "Take the mean of each class's shadows, and then the mean of those two.",
 )
 
@@ -114,14 +128,16 @@ Exercise(
     lambda rng: [
         (rng.normal(size=(40, 2)).round(2), np.array([0.6, -0.8]), t) for t in (0.5001, -0.4001)
     ],
-    {
-        lambda X, w, t: (
-            3 - projection_classifier(X, w, t)
-        ): "Every label is the wrong one. Which class has the higher shadows?",
-        lambda X, w, t: (
-            X @ w > t
-        ): "Those are True and False. Turn them into 1 and 2, with np.where.",
-        lambda X, w, t: projection_classifier(X, w, 0): "The threshold has not been used.",
-    },
+    [
+        (
+            lambda X, w, t: 3 - projection_classifier(X, w, t),
+            "Every label is the wrong one. Which class has the higher shadows?",
+        ),
+        (
+            lambda X, w, t: X @ w > t,
+            "Those are True and False. Turn them into 1 and 2, with np.where.",
+        ),
+        (lambda X, w, t: projection_classifier(X, w, 0), "The threshold has not been used."),
+    ],
     "Compare each row's shadow with the threshold.",
 )

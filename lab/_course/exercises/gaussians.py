@@ -29,6 +29,10 @@ def _over(constant: Any) -> Any:
     return lambda x, m, c: np.exp(-_square(x - m, c) / 2) / constant(len(x), np.linalg.det(c))
 
 
+_HEIGHT = (
+    "The shape is right and the height is not. A density must integrate to 1: look again at the "
+    "normalising constant, at what is raised to which power, and under the root."
+)
 _CONSTANTS = [
     lambda d, det: 1,
     lambda d, det: np.sqrt(2 * np.pi * det),
@@ -43,19 +47,18 @@ _CONSTANTS = [
 Exercise(
     gaussian_density,
     point_mean_cov,
-    dict.fromkeys(
-        map(_over, _CONSTANTS),
-        "The shape is right and the height is not. A density must integrate to 1: look again at "
-        "the normalising constant, at what is raised to which power, and under the root.",
-    )
-    | {
-        lambda x, m, c: (
-            gaussian_density(m, m, c) * np.exp(-_square(x - m, c))
-        ): "The peak is right, and the hill falls off too fast. Is there a ½ in your exponent?",
-        lambda x, m, c: (
-            gaussian_density(m, m, c) * np.exp(-(x - m) @ c @ (x - m) / 2)
-        ): "Your density gets narrower as the covariance grows. Which matrix belongs in the exponent?",
-    },
+    [
+        *((_over(constant), _HEIGHT) for constant in _CONSTANTS),
+        (
+            lambda x, m, c: gaussian_density(m, m, c) * np.exp(-_square(x - m, c)),
+            "The peak is right, and the hill falls off too fast. Is there a ½ in your exponent?",
+        ),
+        (
+            lambda x, m, c: gaussian_density(m, m, c) * np.exp(-(x - m) @ c @ (x - m) / 2),
+            "Your density gets narrower as the covariance grows. Which matrix belongs in the "
+            "exponent?",
+        ),
+    ],
     "Try x = mean first: there the exponent is 0 and only the constant is left.",
 )
 
@@ -77,20 +80,27 @@ _NOT_NORMAL = (
 Exercise(
     sample_gaussian,
     lambda rng: [(vector(rng, d), covariance(rng, d), 200_000, rng.spawn(1)[0]) for d in (2, 2, 3)],
-    {
-        lambda m, c, n, rng: (
-            m + rng.standard_normal((n, len(m))) @ np.linalg.cholesky(c)
-        ): "The mean is right, but the cloud is tilted the wrong way. With points as rows, work out the covariance of your product: is it L Lᵀ or Lᵀ L?",
-        lambda m, c, n, rng: (
-            m + rng.standard_normal((n, len(m))) @ c
-        ): "The cloud is too wide. Multiplying by a matrix applies it twice to the covariance.",
-        lambda m, c, n, rng: (
-            m + rng.choice([-1, 1], (n, len(m))) @ np.linalg.cholesky(c).T
-        ): _NOT_NORMAL,
-        lambda m, c, n, rng: (
-            m + 3**0.5 * rng.uniform(-1, 1, (n, len(m))) @ np.linalg.cholesky(c).T
-        ): _NOT_NORMAL,
-    },
+    [
+        (
+            lambda m, c, n, rng: m + rng.standard_normal((n, len(m))) @ np.linalg.cholesky(c),
+            "The mean is right, but the cloud is tilted the wrong way. With points as rows, "
+            "work out the covariance of your product: is it L Lᵀ or Lᵀ L?",
+        ),
+        (
+            lambda m, c, n, rng: m + rng.standard_normal((n, len(m))) @ c,
+            "The cloud is too wide. Multiplying by a matrix applies it twice to the covariance.",
+        ),
+        (
+            lambda m, c, n, rng: m + rng.choice([-1, 1], (n, len(m))) @ np.linalg.cholesky(c).T,
+            _NOT_NORMAL,
+        ),
+        (
+            lambda m, c, n, rng: (
+                m + 3**0.5 * rng.uniform(-1, 1, (n, len(m))) @ np.linalg.cholesky(c).T
+            ),
+            _NOT_NORMAL,
+        ),
+    ],
     "Compare your points' mean and np.cov with the arguments.",
     _moments_and_tails,
     tolerance=0.05,
@@ -110,22 +120,22 @@ def _either_divisor(answer: Any, points: Any) -> Any:
 Exercise(
     fit_gaussian,
     lambda rng: [(cloud(rng, n, d),) for n, d in ((9, 2), (12, 3))],
-    {
-        lambda X: (
-            X.mean(axis=0),
-            np.cov(X),
-        ): "np.cov expects each variable in a row, and here each is a column.",
-        lambda X: (X.mean(), np.cov(X.T)): "Average down the rows only, with axis=0.",
-        lambda X: (
-            X.mean(axis=0),
-            X.T @ X / (len(X) - 1),
-        ): "Subtract the mean before you multiply.",
-        lambda X: (X.mean(axis=0), X.T @ X / len(X)): "Subtract the mean before you multiply.",
-        lambda X: (
-            X.mean(axis=0),
-            (len(X) - 1) * np.cov(X.T),
-        ): "That is a sum over points. A covariance is an average.",
-    },
+    [
+        (
+            lambda X: (X.mean(axis=0), np.cov(X)),
+            "np.cov expects each variable in a row, and here each is a column.",
+        ),
+        (lambda X: (X.mean(), np.cov(X.T)), "Average down the rows only, with axis=0."),
+        (
+            lambda X: (X.mean(axis=0), X.T @ X / (len(X) - 1)),
+            "Subtract the mean before you multiply.",
+        ),
+        (lambda X: (X.mean(axis=0), X.T @ X / len(X)), "Subtract the mean before you multiply."),
+        (
+            lambda X: (X.mean(axis=0), (len(X) - 1) * np.cov(X.T)),
+            "That is a sum over points. A covariance is an average.",
+        ),
+    ],
     "Return the mean first, and then the covariance.",
     _either_divisor,
 )
@@ -138,10 +148,10 @@ def class_priors(is_first: Any) -> Any:
 Exercise(
     class_priors,
     lambda rng: [(truth(rng, int(n)),) for n in rng.integers(7, 40, 3)],
-    {
-        lambda y: class_priors(y)[::-1]: "The right two numbers, with class 2 first.",
-        lambda y: len(y) * class_priors(y): "Those are counts. Priors add up to 1.",
-    },
+    [
+        (lambda y: class_priors(y)[::-1], "The right two numbers, with class 2 first."),
+        (lambda y: len(y) * class_priors(y), "Those are counts. Priors add up to 1."),
+    ],
     "The mean of an array of booleans is the share that is true.",
 )
 
@@ -153,16 +163,18 @@ def log_odds(density1: Any, density2: Any, prior1: float) -> Any:
 Exercise(
     log_odds,
     lambda rng: [(*rng.uniform(0.01, 0.4, (2, 4)).round(3), p) for p in (0.7, 0.2)],
-    {
-        lambda a, b, p: (
-            -log_odds(a, b, p)
-        ): "Those are the odds of class 2. Which class goes on top?",
-        lambda a, b, p: log_odds(
-            a, b, 0.5
-        ): "Right for equal priors only. Where does prior1 come in?",
-        lambda a, b, p: np.exp(log_odds(a, b, p)): "Those are the odds. Take their logarithm.",
-        lambda a, b, p: np.log(a * p / b): "Class 2 has a prior too.",
-    },
+    [
+        (
+            lambda a, b, p: -log_odds(a, b, p),
+            "Those are the odds of class 2. Which class goes on top?",
+        ),
+        (
+            lambda a, b, p: log_odds(a, b, 0.5),
+            "Right for equal priors only. Where does prior1 come in?",
+        ),
+        (lambda a, b, p: np.exp(log_odds(a, b, p)), "Those are the odds. Take their logarithm."),
+        (lambda a, b, p: np.log(a * p / b), "Class 2 has a prior too."),
+    ],
     "Weigh each density by its class's prior, divide, and take the logarithm.",
 )
 
@@ -174,23 +186,29 @@ def sigmoid_bias(mean1: Any, mean2: Any, cov: Any, prior1: float) -> Any:
 Exercise(
     sigmoid_bias,
     lambda rng: [(*case, p) for case, p in zip(point_mean_cov(rng), (0.7, 0.2, 0.9), strict=True)],
-    {
-        lambda a, b, c, p: (
-            -sigmoid_bias(a, b, c, p)
-        ): "That is the bias for the other class. Whose log-density is taken away?",
-        lambda a, b, c, p: sigmoid_bias(
-            a, b, c, 1 - p
-        ): "Making class 1 more common should favour it, and yours does the opposite.",
-        lambda a, b, c, p: sigmoid_bias(
-            a, b, c, 0.5
-        ): "Right for equal priors only. Where does prior1 come in?",
-        lambda a, b, c, p: sigmoid_bias(
-            b, a, c, p
-        ): "The prior term is right. Should a mean far from the origin raise or lower its class's odds at the origin?",
-        lambda a, b, c, p: sigmoid_bias(
-            a, b, c / 2, p
-        ): "The means count twice as much as they should. Have you lost a ½?",
-    },
+    [
+        (
+            lambda a, b, c, p: -sigmoid_bias(a, b, c, p),
+            "That is the bias for the other class. Whose log-density is taken away?",
+        ),
+        (
+            lambda a, b, c, p: sigmoid_bias(a, b, c, 1 - p),
+            "Making class 1 more common should favour it, and yours does the opposite.",
+        ),
+        (
+            lambda a, b, c, p: sigmoid_bias(a, b, c, 0.5),
+            "Right for equal priors only. Where does prior1 come in?",
+        ),
+        (
+            lambda a, b, c, p: sigmoid_bias(b, a, c, p),
+            "The prior term is right. Should a mean far from the origin raise or lower its "
+            "class's odds at the origin?",
+        ),
+        (
+            lambda a, b, c, p: sigmoid_bias(a, b, c / 2, p),
+            "The means count twice as much as they should. Have you lost a ½?",
+        ),
+    ],
     "The bias is the log-odds at x = 0. Write out both log-densities there.",
 )
 
@@ -226,16 +244,18 @@ def _two_gaussians(rng: Rng) -> Cases:
 Exercise(
     quadratic_log_odds,
     _two_gaussians,
-    {
-        _by_distance: "The determinants no longer cancel: a wider hill is also a lower one.",
-        lambda *case: -quadratic_log_odds(*case): "Those are the odds of class 2.",
-        lambda *case: 2 * quadratic_log_odds(*case): "Twice too large. Have you lost the ½?",
-        lambda *case: (
-            quadratic_log_odds(*case) + _by_distance(*case)
-        ): "The exponents count twice. Have you lost a ½?",
-        lambda *case: (
-            2 * _by_distance(*case) - quadratic_log_odds(*case)
-        ): "Check the sign of the determinants' term.",
-    },
+    [
+        (_by_distance, "The determinants no longer cancel: a wider hill is also a lower one."),
+        (lambda *case: -quadratic_log_odds(*case), "Those are the odds of class 2."),
+        (lambda *case: 2 * quadratic_log_odds(*case), "Twice too large. Have you lost the ½?"),
+        (
+            lambda *case: quadratic_log_odds(*case) + _by_distance(*case),
+            "The exponents count twice. Have you lost a ½?",
+        ),
+        (
+            lambda *case: 2 * _by_distance(*case) - quadratic_log_odds(*case),
+            "Check the sign of the determinants' term.",
+        ),
+    ],
     "It is the logarithm of class 1's density minus that of class 2's, for each row.",
 )

@@ -19,15 +19,17 @@ def precision_and_recall(positive: Any, called: Any) -> Any:
 Exercise(
     precision_and_recall,
     _calls,
-    {
-        lambda y, c: precision_and_recall(
-            c, y
-        ): "They have changed places. Precision is a share of the calls, and recall of the positives.",
-        lambda y, c: (
-            (~c[~y]).mean(),
-            c[y].mean(),
-        ): "Your first number is the specificity. Of the rows called positive, how many are?",
-    },
+    [
+        (
+            lambda y, c: precision_and_recall(c, y),
+            "They have changed places. Precision is a share of the calls, and recall of the "
+            "positives.",
+        ),
+        (
+            lambda y, c: ((~c[~y]).mean(), c[y].mean()),
+            "Your first number is the specificity. Of the rows called positive, how many are?",
+        ),
+    ],
     "Both have the hits on top. They differ in what is below.",
 )
 
@@ -41,14 +43,16 @@ Exercise(
     lambda rng: [
         (*rng.uniform(0.6, 0.99, 2).round(2), rng.uniform(0.01, 0.4, 3).round(3)) for _ in range(2)
     ],
-    {
-        lambda r, s, p: precision_at(
-            r, 1 - s, p
-        ): "False alarms come from the negatives that are *not* cleared: 1 − specificity.",
-        lambda r, s, p: (
-            r * p / (r * p + 1 - s)
-        ): "Only the negatives can raise false alarms. What share of people are they?",
-    },
+    [
+        (
+            lambda r, s, p: precision_at(r, 1 - s, p),
+            "False alarms come from the negatives that are *not* cleared: 1 − specificity.",
+        ),
+        (
+            lambda r, s, p: r * p / (r * p + 1 - s),
+            "Only the negatives can raise false alarms. What share of people are they?",
+        ),
+    ],
     "Take 1,000 people. How many are hits, and how many false alarms?",
 )
 
@@ -67,13 +71,14 @@ def brier_score(positive: Any, probability: Any) -> Any:
 Exercise(
     brier_score,
     _probabilities,
-    {
-        lambda y, p: np.abs(p - y).mean(): "Square the errors. Without that, exaggerating pays.",
-        lambda y, p: len(y) * brier_score(y, p): "Take the mean, not the sum.",
-        lambda y, p: brier_score(
-            y, 1.0 * (p > 0.5)
-        ): "That is the error rate. Use the probabilities themselves.",
-    },
+    [
+        (lambda y, p: np.abs(p - y).mean(), "Square the errors. Without that, exaggerating pays."),
+        (lambda y, p: len(y) * brier_score(y, p), "Take the mean, not the sum."),
+        (
+            lambda y, p: brier_score(y, 1.0 * (p > 0.5)),
+            "That is the error rate. Use the probabilities themselves.",
+        ),
+    ],
     "True counts as 1 and False as 0.",
 )
 
@@ -94,18 +99,20 @@ def reliability(positive: Any, probability: Any, bins: int) -> Any:
 Exercise(
     reliability,
     lambda rng: [(*case, bins) for case, bins in zip(_probabilities(rng), (4, 5), strict=True)],
-    {
-        lambda y, p, k: _by_bin(
-            (p * k).astype(int), y, p, k
-        ): "A probability of exactly 1 has fallen off the end. Put it in the last bin.",
-        lambda *case: reliability(*case)[
-            ::-1
-        ]: "Return what was predicted first, and then what was seen.",
-        lambda y, p, k: (
-            (np.arange(k) + 0.5) / k,
-            reliability(y, p, k)[1],
-        ): "Use the mean probability in each bin, not the bin's middle.",
-    },
+    [
+        (
+            lambda y, p, k: _by_bin((p * k).astype(int), y, p, k),
+            "A probability of exactly 1 has fallen off the end. Put it in the last bin.",
+        ),
+        (
+            lambda *case: reliability(*case)[::-1],
+            "Return what was predicted first, and then what was seen.",
+        ),
+        (
+            lambda y, p, k: ((np.arange(k) + 0.5) / k, reliability(y, p, k)[1]),
+            "Use the mean probability in each bin, not the bin's middle.",
+        ),
+    ],
     "A row's bin is the whole part of probability × bins.",
 )
 
@@ -122,12 +129,16 @@ def _centre_and_width(means: Any, values: Any, draws: int, rng: Any) -> Any:
 Exercise(
     bootstrap_means,
     lambda rng: [(rng.normal(3, 2, n).round(1), 4000, rng.spawn(1)[0]) for n in (15, 40)],
-    {
-        lambda v, draws, rng: np.full(
-            draws, v.mean()
-        ): "Every mean is the same. Draw *with* replacement, and afresh each time.",
-        lambda v, draws, rng: rng.choice(v, draws): "Each resample must be as large as the sample.",
-    },
+    [
+        (
+            lambda v, draws, rng: np.full(draws, v.mean()),
+            "Every mean is the same. Draw *with* replacement, and afresh each time.",
+        ),
+        (
+            lambda v, draws, rng: rng.choice(v, draws),
+            "Each resample must be as large as the sample.",
+        ),
+    ],
     "Each mean is of len(values) rows, drawn with replacement.",
     _centre_and_width,
     tolerance=0.1,

@@ -15,17 +15,20 @@ def mahalanobis_distance(x: Any, mean: Any, cov: Any) -> Any:
 Exercise(
     mahalanobis_distance,
     point_mean_cov,
-    {
-        lambda *case: (
-            mahalanobis_distance(*case) ** 2
-        ): "Twice as far from the mean gives four times your answer. Is that a distance?",
-        lambda x, m, c: np.linalg.norm(
-            x - m
-        ): "That is the Euclidean distance. The covariance has not been used.",
-        lambda x, m, c: np.sqrt(
-            (x - m) @ c @ (x - m)
-        ): "A wider class should make the same point nearer, and yours makes it farther.",
-    },
+    [
+        (
+            lambda *case: mahalanobis_distance(*case) ** 2,
+            "Twice as far from the mean gives four times your answer. Is that a distance?",
+        ),
+        (
+            lambda x, m, c: np.linalg.norm(x - m),
+            "That is the Euclidean distance. The covariance has not been used.",
+        ),
+        (
+            lambda x, m, c: np.sqrt((x - m) @ c @ (x - m)),
+            "A wider class should make the same point nearer, and yours makes it farther.",
+        ),
+    ],
     "With the identity as covariance, you should get the ordinary distance.",
 )
 
@@ -39,7 +42,7 @@ def whiten(X: Any) -> Any:
 
 
 def _up_to_a_turn(Z: Any, X: Any) -> Any:
-    """The angles and distances among the rows, with either divisor, and whether they are centred."""
+    """The angles and distances among the rows, with either divisor, and if they are centred."""
     centred = Z - Z.mean(axis=0)
     by_n = np.isclose(centred.var(axis=0).mean(), 1)
     products = centred @ centred[:3].T * ((len(Z) - 1) / len(Z) if by_n else 1)
@@ -49,16 +52,20 @@ def _up_to_a_turn(Z: Any, X: Any) -> Any:
 Exercise(
     whiten,
     lambda rng: [(cloud(rng, 12, d),) for d in (2, 2, 3)],
-    {
-        lambda X: X @ _undoing(X).T: "The shape is right, but the cloud is not at the origin.",
-        lambda X: (
-            (X - X.mean(axis=0)) / X.std(axis=0)
-        ): "Each column has variance 1, but the columns are still correlated.",
-        lambda X: (
-            (X - X.mean(axis=0)) @ _undoing(X)
-        ): "The cloud is still tilted. With points as rows, check which way round the factor's inverse goes.",
-    },
-    "Each row must be that row of X, moved and stretched. Look at the mean and np.cov of your result.",
+    [
+        (lambda X: X @ _undoing(X).T, "The shape is right, but the cloud is not at the origin."),
+        (
+            lambda X: (X - X.mean(axis=0)) / X.std(axis=0),
+            "Each column has variance 1, but the columns are still correlated.",
+        ),
+        (
+            lambda X: (X - X.mean(axis=0)) @ _undoing(X),
+            "The cloud is still tilted. With points as rows, check which way round the factor's "
+            "inverse goes.",
+        ),
+    ],
+    "Each row must be that row of X, moved and stretched. Look at the mean and np.cov of your "
+    "result.",
     _up_to_a_turn,
     tolerance=1e-6,
 )
@@ -71,18 +78,21 @@ def pooled_covariance(X1: Any, X2: Any) -> Any:
 Exercise(
     pooled_covariance,
     lambda rng: [(cloud(rng, 6, d), 2 * cloud(rng, 14, d)) for d in (2, 3)],
-    {
-        lambda A, B: np.cov(
-            np.vstack([A, B]).T
-        ): "That includes the gap between the classes. Centre each class on its own mean.",
-        lambda A, B: (np.cov(A.T) + np.cov(B.T)) / 2: "The larger class should count for more.",
-        lambda A, B: (
-            pooled_covariance(A, B) * (1 - 2 / (len(A) + len(B)))
-        ): "Close. Two means were estimated, so divide by the number of rows minus 2.",
-        lambda A, B: (
-            pooled_covariance(A, B) * (1 - 1 / (len(A) + len(B) - 1))
-        ): "Close. Two means were estimated, so divide by the number of rows minus 2.",
-    },
+    [
+        (
+            lambda A, B: np.cov(np.vstack([A, B]).T),
+            "That includes the gap between the classes. Centre each class on its own mean.",
+        ),
+        (lambda A, B: (np.cov(A.T) + np.cov(B.T)) / 2, "The larger class should count for more."),
+        (
+            lambda A, B: pooled_covariance(A, B) * (1 - 2 / (len(A) + len(B))),
+            "Close. Two means were estimated, so divide by the number of rows minus 2.",
+        ),
+        (
+            lambda A, B: pooled_covariance(A, B) * (1 - 1 / (len(A) + len(B) - 1)),
+            "Close. Two means were estimated, so divide by the number of rows minus 2.",
+        ),
+    ],
     "Centre each class, stack the rows into R, and use Rᵀ R.",
 )
 
@@ -107,15 +117,17 @@ def _points_and_means(rng: Rng) -> Cases:
 Exercise(
     nearest_mean,
     _points_and_means,
-    {
-        lambda X, m, c: nearest_mean(
-            X, m, np.eye(len(c))
-        ): "That is nearest by a ruler. The covariance has not been used.",
-        lambda X, m, c: _squares(X, m, c).argmax(axis=0): "That is the farthest mean.",
-        lambda X, m, c: nearest_mean(
-            X, m, np.linalg.inv(c)
-        ): "The distance needs the inverse of the covariance.",
-    },
+    [
+        (
+            lambda X, m, c: nearest_mean(X, m, np.eye(len(c))),
+            "That is nearest by a ruler. The covariance has not been used.",
+        ),
+        (lambda X, m, c: _squares(X, m, c).argmax(axis=0), "That is the farthest mean."),
+        (
+            lambda X, m, c: nearest_mean(X, m, np.linalg.inv(c)),
+            "The distance needs the inverse of the covariance.",
+        ),
+    ],
     "Make a table of distances, with a row for each mean, and take argmin down its columns.",
 )
 
@@ -137,13 +149,15 @@ _UNSHUFFLED = (
 Exercise(
     fold_numbers,
     lambda rng: [(int(rng.integers(40, 90)), k, rng.spawn(1)[0]) for k in (3, 5, 10)],
-    {
-        lambda n, k, rng: np.arange(n) % k: _UNSHUFFLED,
-        lambda n, k, rng: fold_numbers(n, k, rng) + 1: "Number the folds from 0.",
-        lambda n, k, rng: rng.integers(
-            k, size=n
-        ): "Drawing each number on its own makes folds of uneven size. Deal the numbers out, then shuffle.",
-    },
+    [
+        (lambda n, k, rng: np.arange(n) % k, _UNSHUFFLED),
+        (lambda n, k, rng: fold_numbers(n, k, rng) + 1, "Number the folds from 0."),
+        (
+            lambda n, k, rng: rng.integers(k, size=n),
+            "Drawing each number on its own makes folds of uneven size. Deal the numbers out, "
+            "then shuffle.",
+        ),
+    ],
     "Each number from 0 to k − 1 should occur equally often, give or take one.",
     _balance,
 )
@@ -170,19 +184,23 @@ def _labelled(rng: Rng) -> Cases:
 Exercise(
     cross_validated_accuracy,
     _labelled,
-    {
-        lambda X, y, f: np.array(
-            [_accuracy(X, y, f >= 0, f == k) for k in range(f.max() + 1)]
-        ): "The test rows helped to fit the classifier. Fit inside the loop, without them.",
-        lambda X, y, f: np.array(
-            [_accuracy(X, y, f != k, f != k) for k in range(f.max() + 1)]
-        ): "Those are training accuracies. Score the rows that were held out.",
-        lambda X, y, f: np.array(
-            [_accuracy(X, y, f == k, f != k) for k in range(f.max() + 1)]
-        ): "You train on one fold and test on the rest. It is the other way round.",
-        lambda *case: cross_validated_accuracy(
-            *case
-        ).mean(): "Return each fold's accuracy, so that their spread can be seen.",
-    },
+    [
+        (
+            lambda X, y, f: np.array([_accuracy(X, y, f >= 0, f == k) for k in range(f.max() + 1)]),
+            "The test rows helped to fit the classifier. Fit inside the loop, without them.",
+        ),
+        (
+            lambda X, y, f: np.array([_accuracy(X, y, f != k, f != k) for k in range(f.max() + 1)]),
+            "Those are training accuracies. Score the rows that were held out.",
+        ),
+        (
+            lambda X, y, f: np.array([_accuracy(X, y, f == k, f != k) for k in range(f.max() + 1)]),
+            "You train on one fold and test on the rest. It is the other way round.",
+        ),
+        (
+            lambda *case: cross_validated_accuracy(*case).mean(),
+            "Return each fold's accuracy, so that their spread can be seen.",
+        ),
+    ],
     "For each fold: fit two means and the pooled covariance to the other rows, then score its own.",
 )

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-
 from scipy.special import ndtr
 
 from lab._course.exercise import Exercise
@@ -20,11 +19,11 @@ Exercise(
     lambda rng: [
         (*rng.normal(size=(2, 41, d)).round(2), 1 + vector(rng, d) / 4, 0.80001) for d in (2, 3)
     ],
-    {
-        lambda *case: 1 - observed_flips(*case): "That is the share that stays the same.",
-        lambda X, *rest: len(X) * observed_flips(X, *rest): "Return a share, not a count.",
-        lambda X, e, w, w0: observed_flips(X, e, w, 0): "The bias has not been used.",
-    },
+    [
+        (lambda *case: 1 - observed_flips(*case), "That is the share that stays the same."),
+        (lambda X, *rest: len(X) * observed_flips(X, *rest), "Return a share, not a count."),
+        (lambda X, e, w, w0: observed_flips(X, e, w, 0), "The bias has not been used."),
+    ],
     "Predict twice, with and without the errors, and compare.",
 )
 
@@ -38,20 +37,24 @@ Exercise(
     lambda rng: [
         (np.r_[-1, 2 * vector(rng, 4)], 1 + vector(rng, d) / 4, covariance(rng, d)) for d in (2, 3)
     ],
-    {
-        lambda a, w, N: ndtr(
-            -np.abs(a) / (w @ N @ w)
-        ): "Divide by the noise's standard deviation along w, not by its variance.",
-        lambda a, w, N: ndtr(
-            -a / np.sqrt(w @ N @ w)
-        ): "Negative log-odds have given more than a half. Only the distance from 0 matters.",
-        lambda *case: (
-            1 - flip_probability(*case)
-        ): "That is the chance of staying. Far from the boundary, a flip is rare.",
-        lambda *case: (
-            2 * flip_probability(*case)
-        ): "Only noise towards the boundary flips a row: one tail, not two.",
-    },
+    [
+        (
+            lambda a, w, N: ndtr(-np.abs(a) / (w @ N @ w)),
+            "Divide by the noise's standard deviation along w, not by its variance.",
+        ),
+        (
+            lambda a, w, N: ndtr(-a / np.sqrt(w @ N @ w)),
+            "Negative log-odds have given more than a half. Only the distance from 0 matters.",
+        ),
+        (
+            lambda *case: 1 - flip_probability(*case),
+            "That is the chance of staying. Far from the boundary, a flip is rare.",
+        ),
+        (
+            lambda *case: 2 * flip_probability(*case),
+            "Only noise towards the boundary flips a row: one tail, not two.",
+        ),
+    ],
     "On the boundary, the answer must be a half.",
 )
 
@@ -63,16 +66,18 @@ def component_noise(axes: Any, noise: Any) -> Any:
 Exercise(
     component_noise,
     lambda rng: [(principal_axes(cloud(rng, 9, d)), covariance(rng, d)) for d in (3, 4)],
-    {
-        lambda U, N: component_noise(
-            U.T, N
-        ): "The axes are the rows, and you have used the columns.",
-        lambda U, N: np.sqrt(
-            component_noise(U, N)
-        ): "Return variances, so that they compare with eigenvalues.",
-        lambda U, N: U @ N @ U.T: "You need only that matrix's diagonal.",
-        lambda U, N: np.diag(N): "That is the noise of each feature. Turn it onto the axes.",
-    },
+    [
+        (
+            lambda U, N: component_noise(U.T, N),
+            "The axes are the rows, and you have used the columns.",
+        ),
+        (
+            lambda U, N: np.sqrt(component_noise(U, N)),
+            "Return variances, so that they compare with eigenvalues.",
+        ),
+        (lambda U, N: U @ N @ U.T, "You need only that matrix's diagonal."),
+        (lambda U, N: np.diag(N), "That is the noise of each feature. Turn it onto the axes."),
+    ],
     "For one axis u, it is u @ noise @ u.",
 )
 
@@ -86,16 +91,18 @@ Exercise(
     lambda rng: [
         (vector(rng, 5), *vector(rng, 2), *rng.uniform(0.2, 3, 2).round(2)) for _ in range(2)
     ],
-    {
-        lambda z, a, b, v, nu: widened_log_odds(z, a, b, v, 0): "The noise has not been used.",
-        lambda z, a, b, v, nu: widened_log_odds(
-            z, a, b, (v**0.5 + nu**0.5) ** 2, 0
-        ): "Variances add, and standard deviations do not.",
-        lambda z, a, b, v, nu: widened_log_odds(
-            z, a, b, (v + nu) ** 2, 0
-        ): "norm.logpdf takes a standard deviation, and you gave it a variance.",
-        lambda *case: -widened_log_odds(*case): "Those are the odds of class 2.",
-    },
+    [
+        (lambda z, a, b, v, nu: widened_log_odds(z, a, b, v, 0), "The noise has not been used."),
+        (
+            lambda z, a, b, v, nu: widened_log_odds(z, a, b, (v**0.5 + nu**0.5) ** 2, 0),
+            "Variances add, and standard deviations do not.",
+        ),
+        (
+            lambda z, a, b, v, nu: widened_log_odds(z, a, b, (v + nu) ** 2, 0),
+            "norm.logpdf takes a standard deviation, and you gave it a variance.",
+        ),
+        (lambda *case: -widened_log_odds(*case), "Those are the odds of class 2."),
+    ],
     "Both classes are Gaussians of variance `variance + nu`.",
 )
 
@@ -114,14 +121,17 @@ def _problems(rng: Rng) -> Cases:
 Exercise(
     noise_aware_direction,
     _problems,
-    {
-        lambda g, S, N, t, r: np.linalg.solve(
-            S + t * N + r * np.eye(len(g)), g
-        ): "A ridge of r times the identity depends on the units. Use r times each feature's own variance.",
-        lambda g, S, N, t, r: np.linalg.solve(
-            S + t * N + r * np.diag(S), g
-        ): "np.diag of a matrix is a vector, which was added to every row. Apply np.diag twice.",
-        lambda g, S, N, t, r: noise_aware_direction(g, S, N, 1, r): "t has not been used.",
-    },
+    [
+        (
+            lambda g, S, N, t, r: np.linalg.solve(S + t * N + r * np.eye(len(g)), g),
+            "A ridge of r times the identity depends on the units. Use r times each feature's "
+            "own variance.",
+        ),
+        (
+            lambda g, S, N, t, r: np.linalg.solve(S + t * N + r * np.diag(S), g),
+            "np.diag of a matrix is a vector, which was added to every row. Apply np.diag twice.",
+        ),
+        (lambda g, S, N, t, r: noise_aware_direction(g, S, N, 1, r), "t has not been used."),
+    ],
     "Add up the three matrices, then solve, as for Fisher's direction.",
 )

@@ -20,19 +20,23 @@ def fit_naive(Z: Any, positive: Any) -> Any:
 Exercise(
     fit_naive,
     _scores,
-    {
-        lambda Z, y: fit_naive(
-            Z, ~y
-        ): "Put the negative class in row 0, and the positive class in row 1.",
-        lambda Z, y: (
-            fit_naive(Z, y)[0],
-            np.sqrt(fit_naive(Z, y)[1]),
-        ): "Return variances, not standard deviations.",
-        lambda Z, y: (
-            fit_naive(Z, y)[0],
-            np.array([Z[c].var(axis=0, ddof=1) for c in (~y, y)]),
-        ): "Close. EM divides by n, as numpy does by default.",
-    },
+    [
+        (
+            lambda Z, y: fit_naive(Z, ~y),
+            "Put the negative class in row 0, and the positive class in row 1.",
+        ),
+        (
+            lambda Z, y: (fit_naive(Z, y)[0], np.sqrt(fit_naive(Z, y)[1])),
+            "Return variances, not standard deviations.",
+        ),
+        (
+            lambda Z, y: (
+                fit_naive(Z, y)[0],
+                np.array([Z[c].var(axis=0, ddof=1) for c in (~y, y)]),
+            ),
+            "Close. EM divides by n, as numpy does by default.",
+        ),
+    ],
     "Each result has two rows, and a column for each component.",
 )
 
@@ -47,18 +51,19 @@ def naive_terms(Z: Any, means: Any, variances: Any) -> Any:
 Exercise(
     naive_terms,
     lambda rng: [(Z[:5], *fit_naive(Z, y)) for Z, y in _scores(rng)],
-    {
-        lambda Z, m, v: naive_terms(
-            Z, m[::-1], v[::-1]
-        ): "Those are for the negative class. Take row 0 away from row 1.",
-        lambda Z, m, v: (
-            naive_terms(Z, m, v)[0],
-            -naive_terms(Z, m, v)[1],
-        ): "The terms are right. A log-density's slope points towards its mean.",
-        lambda Z, m, v: (
-            naive_terms(Z, m, v**2)[0],
-            naive_terms(Z, m, v)[1],
-        ): "norm.logpdf takes a standard deviation, and you gave it a variance.",
-    },
+    [
+        (
+            lambda Z, m, v: naive_terms(Z, m[::-1], v[::-1]),
+            "Those are for the negative class. Take row 0 away from row 1.",
+        ),
+        (
+            lambda Z, m, v: (naive_terms(Z, m, v)[0], -naive_terms(Z, m, v)[1]),
+            "The terms are right. A log-density's slope points towards its mean.",
+        ),
+        (
+            lambda Z, m, v: (naive_terms(Z, m, v**2)[0], naive_terms(Z, m, v)[1]),
+            "norm.logpdf takes a standard deviation, and you gave it a variance.",
+        ),
+    ],
     "Do not sum over the components yet: both results have the shape of Z.",
 )

@@ -15,15 +15,18 @@ def confusion_counts(positive: Any, called: Any) -> Any:
 Exercise(
     confusion_counts,
     lambda rng: [(truth(rng, n), rng.random(n) < 0.6) for n in (20, 35, 50)],
-    {
-        lambda y, c: confusion_counts(
-            c, y
-        ): "Misses and false alarms have changed places. A miss is a positive that was not called.",
-        lambda y, c: confusion_counts(y, c)[
-            ::-1
-        ]: "The right counts, in scikit-learn's order. This exercise starts with the hits.",
-        lambda y, c: confusion_counts(y, c) / len(y): "Those are shares. Count with np.sum.",
-    },
+    [
+        (
+            lambda y, c: confusion_counts(c, y),
+            "Misses and false alarms have changed places. A miss is a positive that was not "
+            "called.",
+        ),
+        (
+            lambda y, c: confusion_counts(y, c)[::-1],
+            "The right counts, in scikit-learn's order. This exercise starts with the hits.",
+        ),
+        (lambda y, c: confusion_counts(y, c) / len(y), "Those are shares. Count with np.sum."),
+    ],
     "The four counts must add up to the number of points. `&` is and, and `~` is not.",
 )
 
@@ -35,19 +38,21 @@ def rates(hits: int, misses: int, alarms: int, rejections: int) -> Any:
 Exercise(
     rates,
     lambda rng: [tuple(rng.permutation(np.arange(3, 40))[:4].tolist()) for _ in range(3)],
-    {
-        lambda *n: rates(*n)[
-            ::-1
-        ]: "The right rates, in the wrong order: the false positive rate is first.",
-        lambda *n: (
-            n[2] / sum(n),
-            n[0] / sum(n),
-        ): "Each rate is a share of one class, not of all points.",
-        lambda h, m, a, r: (
-            a / (a + r),
-            h / (h + a),
-        ): "Your second number is the share of calls that are right. What share of the positives is caught?",
-    },
+    [
+        (
+            lambda *n: rates(*n)[::-1],
+            "The right rates, in the wrong order: the false positive rate is first.",
+        ),
+        (
+            lambda *n: (n[2] / sum(n), n[0] / sum(n)),
+            "Each rate is a share of one class, not of all points.",
+        ),
+        (
+            lambda h, m, a, r: (a / (a + r), h / (h + a)),
+            "Your second number is the share of calls that are right. What share of the "
+            "positives is caught?",
+        ),
+    ],
     "Which two counts make up the positives? Which two the negatives?",
 )
 
@@ -64,21 +69,25 @@ def roc_points(positive: Any, scores: Any) -> Any:
 Exercise(
     roc_points,
     scored,
-    {
-        lambda y, s: _at(
-            np.unique(s)[::-1], y, s
-        ): "The curve must start at (0, 0). Which threshold calls nothing positive?",
-        lambda y, s: _at(
-            np.r_[np.inf, np.sort(s)[::-1]], y, s
-        ): "Tied scores need only one threshold: use np.unique.",
-        lambda y, s: _at(
-            np.r_[np.inf, np.unique(s)[::-1]] + 1e-9, y, s
-        ): "The curve never reaches (1, 1). A score equal to the threshold counts as positive.",
-        lambda y, s: _at(
-            np.r_[np.unique(s), np.inf], y, s
-        ): "The right points, from the wrong end. Start with the highest threshold.",
-        lambda y, s: roc_points(y, s)[::-1]: "Return the false positive rates first.",
-    },
+    [
+        (
+            lambda y, s: _at(np.unique(s)[::-1], y, s),
+            "The curve must start at (0, 0). Which threshold calls nothing positive?",
+        ),
+        (
+            lambda y, s: _at(np.r_[np.inf, np.sort(s)[::-1]], y, s),
+            "Tied scores need only one threshold: use np.unique.",
+        ),
+        (
+            lambda y, s: _at(np.r_[np.inf, np.unique(s)[::-1]] + 1e-09, y, s),
+            "The curve never reaches (1, 1). A score equal to the threshold counts as positive.",
+        ),
+        (
+            lambda y, s: _at(np.r_[np.unique(s), np.inf], y, s),
+            "The right points, from the wrong end. Start with the highest threshold.",
+        ),
+        (lambda y, s: roc_points(y, s)[::-1], "Return the false positive rates first."),
+    ],
     "There is one point for infinity, and then one for each distinct score, from the highest down.",
 )
 
@@ -99,16 +108,17 @@ _RECTANGLES = "Nearly. Tied scores make sloping segments, and a rectangle does n
 Exercise(
     roc_area,
     _curves,
-    {
-        lambda f, t: t.sum(): _NO_AXIS,
-        lambda f, t: np.trapezoid(t): _NO_AXIS,
-        lambda f, t: t.mean(): _NO_AXIS,
-        lambda f, t: np.diff(f) @ t[1:]: _RECTANGLES,
-        lambda f, t: np.diff(f) @ t[:-1]: _RECTANGLES,
-        lambda f, t: roc_area(
-            t, f
-        ): "That is the area on the other side of the curve. Which rate is the height?",
-    },
+    [
+        (lambda f, t: t.sum(), _NO_AXIS),
+        (lambda f, t: np.trapezoid(t), _NO_AXIS),
+        (lambda f, t: t.mean(), _NO_AXIS),
+        (lambda f, t: np.diff(f) @ t[1:], _RECTANGLES),
+        (lambda f, t: np.diff(f) @ t[:-1], _RECTANGLES),
+        (
+            lambda f, t: roc_area(t, f),
+            "That is the area on the other side of the curve. Which rate is the height?",
+        ),
+    ],
     "Sketch two neighbouring points of the curve, and the shape under them.",
 )
 
@@ -120,13 +130,15 @@ def cost_threshold(cost_miss: float, cost_alarm: float) -> Any:
 Exercise(
     cost_threshold,
     lambda rng: [tuple(rng.uniform(1, 20, 2).round(1).tolist()) for _ in range(3)],
-    {
-        lambda miss, alarm: cost_threshold(
-            alarm, miss
-        ): "When misses cost more, should you need more evidence to say positive, or less?",
-        lambda miss, alarm: (
-            alarm / miss
-        ): "You have the threshold on the odds. The exercise asks for a probability.",
-    },
+    [
+        (
+            lambda miss, alarm: cost_threshold(alarm, miss),
+            "When misses cost more, should you need more evidence to say positive, or less?",
+        ),
+        (
+            lambda miss, alarm: alarm / miss,
+            "You have the threshold on the odds. The exercise asks for a probability.",
+        ),
+    ],
     "Write the expected cost of each answer in terms of p, and find where they are equal.",
 )

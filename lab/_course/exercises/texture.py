@@ -18,16 +18,18 @@ Exercise(
         (np.r_[0, 255, rng.integers(256, size=22)].reshape(4, 6).astype(np.uint8), n)
         for n in (4, 10, 64)
     ],
-    {
-        lambda image, n: (
-            image * np.uint8(n) // np.int64(256)
-        ): "The product overflowed: a uint8 stops at 255. Convert with astype(int) first.",
-        lambda image, n: (
-            image.astype(int) * n // 255
-        ): "White has landed one level too high. There are 256 values to share out.",
-        lambda image, n: image // n: "That makes bins of width `levels`, and not `levels` bins.",
-        lambda image, n: image.astype(int) * n / 256: "Levels are whole numbers: divide with //.",
-    },
+    [
+        (
+            lambda image, n: image * np.uint8(n) // np.int64(256),
+            "The product overflowed: a uint8 stops at 255. Convert with astype(int) first.",
+        ),
+        (
+            lambda image, n: image.astype(int) * n // 255,
+            "White has landed one level too high. There are 256 values to share out.",
+        ),
+        (lambda image, n: image // n, "That makes bins of width `levels`, and not `levels` bins."),
+        (lambda image, n: image.astype(int) * n / 256, "Levels are whole numbers: divide with //."),
+    ],
     "Black must give 0, and white levels − 1.",
 )
 
@@ -45,15 +47,17 @@ def vertical_cooccurrence(image: Any, levels: int, distance: int) -> Any:
 Exercise(
     vertical_cooccurrence,
     lambda rng: [(rng.integers(n, size=(5, 6)), n, d) for n, d in ((3, 1), (4, 2), (5, 1))],
-    {
-        _one_way: "Each pair is counted once. A symmetric matrix counts it in both orders.",
-        lambda image, n, d: vertical_cooccurrence(
-            image.T, n, d
-        ): "Those are the pairs that lie side by side. Which index goes down the image?",
-        lambda *case: (
-            _one_way(*case).clip(max=1) + _one_way(*case).clip(max=1).T
-        ): "Pairs that occur several times are counted once: += with index arrays does that.",
-    },
+    [
+        (_one_way, "Each pair is counted once. A symmetric matrix counts it in both orders."),
+        (
+            lambda image, n, d: vertical_cooccurrence(image.T, n, d),
+            "Those are the pairs that lie side by side. Which index goes down the image?",
+        ),
+        (
+            lambda *case: _one_way(*case).clip(max=1) + _one_way(*case).clip(max=1).T,
+            "Pairs that occur several times are counted once: += with index arrays does that.",
+        ),
+    ],
     "Check the total: it should be twice the number of vertical pairs.",
 )
 
@@ -75,12 +79,13 @@ _COUNTS = "A larger image of the same texture would get a larger answer. What is
 Exercise(
     contrast,
     _matrices,
-    {
-        lambda m: contrast(m) * m.sum(): _COUNTS,
-        lambda m: (
-            (_jumps(m) * m).sum() / m.sum()
-        ): "Large jumps in grey level should weigh more than yours do.",
-    },
+    [
+        (lambda m: contrast(m) * m.sum(), _COUNTS),
+        (
+            lambda m: (_jumps(m) * m).sum() / m.sum(),
+            "Large jumps in grey level should weigh more than yours do.",
+        ),
+    ],
     "A matrix with counts only on its diagonal must give 0.",
 )
 
@@ -93,11 +98,11 @@ def entropy(counts: Any) -> Any:
 Exercise(
     entropy,
     _matrices,
-    {
-        lambda m: entropy(m) * np.log(2): "That is in nats. Bits need np.log2.",
-        lambda m: -entropy(m): "An entropy cannot be negative.",
-        lambda m: np.nan: "0 × log 0 has given nan. Leave out the empty cells first.",
-    },
+    [
+        (lambda m: entropy(m) * np.log(2), "That is in nats. Bits need np.log2."),
+        (lambda m: -entropy(m), "An entropy cannot be negative."),
+        (lambda m: np.nan, "0 × log 0 has given nan. Leave out the empty cells first."),
+    ],
     "Four equally likely pairs must give 2 bits.",
 )
 
@@ -115,11 +120,12 @@ def correlation(counts: Any) -> Any:
 Exercise(
     correlation,
     _matrices,
-    {
-        lambda m: _covariance(m)[0]: "That is the covariance of i and j. Divide by the variance.",
-        lambda m: (
-            _covariance(m)[0] / np.sqrt(_covariance(m)[1])
-        ): "Both i and j have a standard deviation, and their product is the variance.",
-    },
+    [
+        (lambda m: _covariance(m)[0], "That is the covariance of i and j. Divide by the variance."),
+        (
+            lambda m: _covariance(m)[0] / np.sqrt(_covariance(m)[1]),
+            "Both i and j have a standard deviation, and their product is the variance.",
+        ),
+    ],
     "A matrix with counts only on its diagonal must give 1.",
 )

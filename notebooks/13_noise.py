@@ -1,0 +1,429 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Measurement noise
+#
+# **Measure the same case again, and the numbers come out a little differently. How often does the
+# prediction change, and what would it cost to make that rarer?**
+#
+# By the end you can:
+#
+# - derive the probability that noise flips a prediction, and check it by simulation;
+# - explain why an eigenvalue threshold works, and where it belongs;
+# - build the noise-aware classifier, and choose it to meet a limit on flips.
+#
+# *You need:* [lesson 2](02_fisher.ipynb), [lesson 5](05_covariance.ipynb), and the normal
+# distribution function $\Phi$. *Time:* 120 minutes, or 105 without the optional parts.
+#
+# The data are synthetic until the last section.
+
+# %% tags=["parameters"]
+mean1 = [0, 3]
+mean2 = [3, 2.5]
+cov = [[2, 1], [1, 2]]
+noise_sd = [0.1, 0.9]  # the instrument's error in each of the two features
+noise_share = 0.05  # for the real data: the error, as a share of each feature's standard deviation
+max_flips = 0.01  # for the real data: the share of predictions that may change
+n = 200  # points per class
+seed = 0
+
+# %%
+import warnings
+
+import numpy as np
+from scipy.stats import norm
+
+import lab
+from lab import show
+
+# %%
+show.setup()
+problem, rng = lab.TwoGaussians(mean1, mean2, cov), np.random.default_rng(seed + 1)
+X, y = problem.sample(n, seed)
+
+# %% [markdown]
+# ## Flips
+#
+# The paper's $\nabla c$ says how steep a score is. It has units, and it knows nothing about how
+# large the errors of measurement really are. So let us say how large they are. The instrument adds
+# a Gaussian error $e$ to each row, with covariance $N$. A *flip* is a prediction that the error
+# changes.
+#
+# We start with lesson 1's linear classifier, $a = w^\top x + w_0$, and an instrument whose errors
+# in the two features are independent.
+
+# %%
+_, w, w0 = problem.coefficients()
+N = np.diag(np.square(noise_sd))
+
+# %% [markdown]
+# ### Exercise 1: count the flips
+#
+# Predict each row twice: as it is, and with its error added. A prediction is the sign of the
+# log-odds. Return the share of rows on which the two disagree.
+
+
+# %%
+def observed_flips(X, errors, w, w0):
+    """The share of predictions that change. errors has the shape of X."""
+    # BEGIN SOLUTION
+    before = X @ w + w0 > 0
+    after = (X + errors) @ w + w0 > 0
+    return np.mean(before != after)
+    # END SOLUTION
+
+
+# %%
+lab.check(observed_flips)
+
+# %% [markdown]
+# ## The flip probability
+#
+# We can predict that share without any simulation, in three steps.
+#
+# 1. The error moves the log-odds by $w^\top e$.
+# 2. A weighted sum of Gaussians is Gaussian. Its mean is 0, and its variance is $w^\top N w$.
+# 3. The prediction flips if that move is towards the boundary, and longer than $|a|$. That is one tail of the Gaussian:
+#
+# $$P(\text{flip}) = \Phi\left(-\frac{|a|}{\sqrt{w^\top N w}}\right).$$
+#
+# The fraction is the row's distance from the boundary, counted in standard deviations of the noise.
+# Change a feature's units, and $w$ and $N$ change so as to cancel, so this measure has none. For a
+# curved boundary, put the gradient of $a$ in place of $w$: that holds as long as the boundary is
+# nearly straight across the width of the noise.
+#
+# ### Exercise 2: the formula
+#
+# `norm.cdf` is $\Phi$.
+
+
+# %%
+def flip_probability(log_odds, w, noise):
+    """Each row's chance of a flip. noise is the covariance N."""
+    # BEGIN SOLUTION
+    width = np.sqrt(w @ noise @ w)
+    return norm.cdf(-np.abs(log_odds) / width)
+    # END SOLUTION
+
+
+# %%
+lab.check(flip_probability)
+
+# %% [markdown]
+# On the left, the rows are ringed if your formula gives them more than one chance in twenty of
+# flipping. On the right, the mean of your probabilities is set against your count, for many sizes
+# of noise, each simulated 50 times.
+#
+# **Move the slider**, which multiplies the noise. Which rows are at risk? If the noise doubles,
+# what happens to the flips?
+
+# %%
+flips = lab.use(observed_flips, flip_probability)
+many, factors = np.tile(X, (50, 1)), np.linspace(0.2, 3, 15)
+errors = rng.standard_normal(many.shape) * noise_sd
+
+# %%
+curves = {"your formula": [flips.flip_probability(X @ w + w0, w, k**2 * N).mean() for k in factors]}
+curves["your count"] = [flips.observed_flips(many, k * errors, w, w0) for k in factors]
+
+
+# %%
+def shake(axes, noise):
+    risk = flips.flip_probability(X @ w + w0, w, noise**2 * N)
+    show.boundary(problem.log_odds, ax=show.classes(X, y, ax=axes[0])).plot(
+        *X[risk > 0.05].T, "ko", fillstyle="none", ms=6, mew=0.7
+    )
+    show.lines(
+        factors, curves, "noise, times the instrument's", "share that flips", ax=axes[1]
+    ).plot(noise, risk.mean(), "ko")
+    return f"With {noise:.1f} times the noise, {risk.mean():.1%} of predictions should flip, and {np.sum(risk > 0.05)} rows are ringed."
+
+
+# %%
+show.explore(shake, 2, noise=(0.2, 3.0, 0.2, 1.0))
+
+# %% [markdown]
+# ## Why a threshold works
+#
+# Go back to lesson 5's principal components. Along an axis $u_j$, the data vary by $\lambda_j$, and
+# the noise varies by $\nu_j = u_j^\top N u_j$. The instrument does not know which directions are
+# thin, so the thin ones get their full share of noise.
+#
+# ### Exercise 3: the noise on each component
+#
+# The axes are the rows of `axes`. A loop over them will do.
+
+
+# %%
+def component_noise(axes, noise):
+    """The noise's variance along each axis."""
+    # BEGIN SOLUTION
+    return np.array([u @ noise @ u for u in axes])
+    # END SOLUTION
+
+
+# %%
+lab.check(component_noise)
+
+# %% [markdown]
+# A Gaussian seen through Gaussian noise is another Gaussian, with the two variances added. So if we
+# *expect* the noise, we should add $\nu_j$ to each class's variance on component $j$.
+#
+# ### Exercise 4: one component's vote
+#
+# Two classes have the same `variance` on a component, and different means. Return that component's
+# share of the log-odds of class 1, once both have been widened by `nu`. `norm.logpdf` wants a
+# standard deviation.
+
+
+# %%
+def widened_log_odds(z, mean1, mean2, variance, nu):
+    """ln p(z | class 1) - ln p(z | class 2), with nu added to the variance."""
+    # BEGIN SOLUTION
+    sd = np.sqrt(variance + nu)
+    return norm.logpdf(z, mean1, sd) - norm.logpdf(z, mean2, sd)
+    # END SOLUTION
+
+
+# %%
+lab.check(widened_log_odds)
+
+# %% [markdown]
+# How loudly does a component vote, compared with what it would have said without widening? We try
+# your function on components from far thinner than their noise to far wider.
+
+# %%
+my, ratio = lab.use(component_noise, widened_log_odds), np.logspace(-3, 3, 61)
+vote = [
+    my.widened_log_odds(np.ones(1), 1, -1, r, 1).item()
+    / my.widened_log_odds(np.ones(1), 1, -1, r, 0).item()
+    for r in ratio
+]
+
+# %%
+ax = show.lines(
+    ratio,
+    {"widened: yours": vote, "a threshold at ν": 1.0 * (ratio > 1)},
+    "λ / ν",
+    "share of its vote that is left",
+    log="x",
+)
+show.figure(
+    ax,
+    "Widening silences a component smoothly as its eigenvalue falls below its noise. A threshold does it at once.",
+)
+
+# %% [markdown]
+# The curve is $\lambda/(\lambda + \nu)$. A component far thinner than its noise falls silent by
+# itself, and one far wider is untouched. **The paper's $\lambda_\text{min}$ is a hard version of
+# this curve, and its natural place is the noise level.** That also explains why no one threshold
+# suits all data: it belongs to the instrument.
+#
+# ## The noise-aware classifier
+#
+# Widening each component still leaves the naive product, which ignores correlations within a class.
+# We can do better by adding the noise to the whole covariance. Lesson 2's direction becomes
+#
+# $$w = \left(S + tN + r \, \text{diag}(S)\right)^{-1}(m_1 - m_2).$$
+#
+# With $t = 1$ the classifier expects the noise. A larger $t$ pretends that the noise is worse than
+# it is, so $w$ turns away from the noisy directions. That buys stability, as far as the classes
+# also differ along quieter ones. The *ridge* $r$ adds a share of each feature's own variance, which
+# steadies a covariance that was estimated from few rows.
+#
+# ### Exercise 5: the direction
+#
+# `np.diag` takes the diagonal out of a matrix, and also builds a matrix from a diagonal.
+
+
+# %%
+def noise_aware_direction(gap, pooled, noise, t, r):
+    """w, from the gap between the means and the pooled covariance S."""
+    # BEGIN SOLUTION
+    widened = pooled + t * noise + r * np.diag(np.diag(pooled))
+    return np.linalg.solve(widened, gap)
+    # END SOLUTION
+
+
+# %%
+lab.check(noise_aware_direction)
+
+# %% [markdown]
+# With the threshold half way between the means, that is a classifier. Here is its boundary as $t$
+# grows, over the Bayes boundary. The cross shows two standard deviations of the noise. An error
+# *along* the boundary flips nothing, so watch how it turns in relation to the longer arm. The table
+# gives the price.
+
+# %%
+direction, middle = lab.use(noise_aware_direction).noise_aware_direction, problem.means.mean(axis=0)
+turned = {
+    t: direction(problem.means[0] - problem.means[1], problem.covs[0], N, t, 0) for t in (0, 1, 10)
+}
+
+# %%
+ax = show.boundary(problem.log_odds, "Bayes", reference=True, ax=show.classes(X, y))
+for (t, v), dashes in zip(turned.items(), ["-", "--", ":"]):
+    show.boundary(
+        lambda points, v=v: (points - middle) @ v, f"yours, t = {t}", dashes=dashes, ax=ax
+    )
+ax.errorbar(
+    *(X.max(axis=0) - 2 * np.array(noise_sd)),
+    2 * noise_sd[1],
+    2 * noise_sd[0],
+    color="black",
+    capsize=3,
+)
+show.figure(ax, "The boundary for three weights of the noise, with a cross for the noise's size.")
+
+# %%
+risks = [flips.flip_probability((X - middle) @ v, v, N).mean() for v in turned.values()]
+show.table({"t": list(turned), "AUC": [problem.auc(v) for v in turned.values()], "flips": risks})
+
+# %% [markdown]
+# ## Real data
+#
+# Texture features are where this matters, since they have so many thin directions. These are
+# [lesson 7](07_texture.ipynb)'s 156 features, of 800 tiles of grass and gravel. Neighbouring tiles
+# form a group; we train on half of the groups, and test on the others. The noise is *assumed*:
+# independent, and a fixed share of each feature's spread.
+
+# %%
+tiles = lab.load_data("textures")
+seen = np.unique(tiles.groups, return_inverse=True)[1] % 2 == 0
+train, test, gravel = tiles.X[seen], tiles.X[~seen], tiles.is_positive
+
+# %%
+real_noise, pca = (
+    np.diag((noise_share * train.std(axis=0, ddof=1)) ** 2),
+    lab.WindowPCA().fit(train),
+)
+nu = my.component_noise(pca.components_, real_noise)
+
+# %%
+ax = show.lines(
+    np.arange(len(nu)) + 1,
+    {"eigenvalue λ": pca.eigenvalues_, "your noise ν": nu},
+    "component",
+    "variance",
+    log="y",
+)
+show.figure(ax, "Each component's eigenvalue and its noise, on a logarithmic axis.")
+show.say(f"Of {len(nu)} components, {np.sum(pca.eigenvalues_ > nu)} are wider than their noise.")
+
+# %% [markdown]
+# Now your classifier, for a ladder of $t$. We keep a very small ridge, and record for each step the
+# AUC on the test rows and the flips that your formula predicts.
+
+# %%
+first, second = train[gravel[seen]], train[~gravel[seen]]
+gap, centre, pooled = (
+    first.mean(axis=0) - second.mean(axis=0),
+    (first.mean(axis=0) + second.mean(axis=0)) / 2,
+    (np.cov(first.T) + np.cov(second.T)) / 2,
+)
+
+
+# %%
+def step(t):
+    v = direction(gap, pooled, real_noise, t, 1e-6)
+    return {
+        "t": t,
+        "AUC": lab.auc(gravel[~seen], test @ v, True),
+        "flips": flips.flip_probability((test - centre) @ v, v, real_noise).mean(),
+    }
+
+
+# %%
+ladder = [step(t) for t in (0.0, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)]
+show.table(ladder, 4)
+
+# %% [markdown]
+# ### Exercise 6: your plot
+#
+# Plot the AUC against the flips, with a marker for each step of `ladder`, and mark `max_flips` with
+# a vertical line. Which step would you choose? Is there a stretch where stability costs nothing?
+
+# %%
+# BEGIN SOLUTION
+ax = show.panels()
+ax.plot([row["flips"] for row in ladder], [row["AUC"] for row in ladder], "o-")
+ax.axvline(max_flips, color="black", linestyle=":")
+ax.set(xlabel="predicted flips", ylabel="test AUC", xscale="log")
+show.figure(ax, "Test AUC against predicted flips, as the weight of the noise grows.")
+# END SOLUTION
+
+# %% [markdown]
+# Choosing a step from that plot uses the test rows. `lab.NoiseAwareBayes` makes the same choice
+# from folds of the training rows alone. It also tunes the ridge, lets each class keep some of its
+# own covariance, as in lesson 4, and calibrates its probabilities. Here it is beside the paper's
+# classifier, with flips counted by simulation.
+
+# %%
+models = {
+    "the paper's, no threshold": lab.EigenBayes().fit(train, gravel[seen]),
+    "the paper's, widened": lab.EigenBayes(noise=noise_share).fit(train, gravel[seen]),
+}
+with warnings.catch_warnings(
+    action="ignore"
+):  # it would warn if the limit cannot be met, and we say so below
+    models["noise-aware"] = aware = lab.NoiseAwareBayes(noise_share, max_flips).fit(
+        train, gravel[seen], tiles.groups[seen]
+    )
+
+# %%
+repeated = np.tile(test, (10, 1))
+again = repeated + rng.standard_normal(repeated.shape) * np.sqrt(real_noise.diagonal())
+
+
+# %%
+def judge(model):
+    return {
+        "AUC": lab.auc(gravel[~seen], model.decision_function(test), True),
+        "flips": np.mean(model.predict(repeated) != model.predict(again)),
+    }
+
+
+# %%
+show.table({"classifier": name} | judge(model) for name, model in models.items())
+show.say(
+    aware.caveat_
+    or f"In its training folds, the noise-aware classifier met the limit of {max_flips:.1%}."
+)
+
+# %% [markdown]
+# ### Exercise 7 (optional): check this claim
+#
+# The paper takes a fall in $\nabla c$ as a sign of a better classifier. Suppose you shuffle the
+# labels, so that there is nothing to learn, and then raise $\lambda_\text{min}$. What happens to
+# $\nabla c$? What should you report instead?
+
+# %% [markdown] tags=["solution"]
+# It tends to fall just the same. Thin components have steep densities whatever the labels are, so
+# removing them lowers the slopes: that is geometry. A classifier that ignores its input is steadier
+# still. Stability means something only beside a measure of how well the classes are told apart, so
+# report both, as your plot does, and state the noise.
+
+# %% [markdown]
+# ## Summary
+#
+# - A row flips with probability $\Phi(-|a|/\sqrt{w^\top N w})$. That has no units, and can be checked against repeated measurements.
+# - A component thinner than its noise should fall silent. A threshold at the noise level does that.
+# - Adding $tN$ to the covariance trades AUC for stability, and a limit on flips says how far to go.
+
+# %%
+show.record(**{name.lower(): value for name, value in judge(aware).items()})
+show.versions()
+
+# %% [markdown]
+# **Next:** [the project](14_project.ipynb), or [the study](08_study.ipynb) with your own
+# instrument's `noise`.
+#
+# **Further reading:** J. Friedman,
+# [Regularized Discriminant Analysis](https://doi.org/10.1080/01621459.1989.10478752) (1989), which
+# has this classifier without the noise term.

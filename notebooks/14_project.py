@@ -1,0 +1,397 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Project: rebuild the study
+#
+# **Does thresholding eigenvalues control sensitivity on data of your choice? Find out with your own
+# code, and write it up.**
+#
+# By the end you can:
+#
+# - assemble the paper's whole experiment from functions that you wrote;
+# - check a long computation against an independent one;
+# - report a result with its uncertainty, its control and its limits.
+#
+# *You need:* lessons [4](04_mahalanobis.ipynb), [5](05_covariance.ipynb) and
+# [6](06_mixtures.ipynb). *Time:* 90 minutes for the code, and about four hours for the write-up.
+#
+# Choose real data with two classes, and at least a hundred rows. `data` may be `"wine"`, `"wdbc"`,
+# `"digits"` or `"textures"`, or the path of your own table or folder of images. For a table, name
+# its `label` column, and its `group` column if several rows come from one person. Rows with missing
+# values are left out, and counted.
+
+# %% tags=["parameters"]
+data = "wine"
+label = None
+group = None
+positive = None  # the positive class, if the default is not the one you want
+k = 5  # folds
+seed = 0
+
+# %%
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+import lab
+from lab import show
+
+# %%
+show.setup()
+dataset = lab.load_data(data, label=label, group=group, positive=positive, missing="drop")
+print(dataset)
+
+# %% [markdown]
+# ## Your functions from the lessons
+#
+# Copy each of these from the lesson where you wrote it. The checks are the same as they were there.
+#
+# ### Exercise 1: folds, from lesson 4
+
+
+# %%
+def fold_numbers(n, k, rng):
+    """A fold number, from 0 to k - 1, for each of n rows."""
+    # BEGIN SOLUTION
+    return rng.permutation(np.arange(n) % k)
+    # END SOLUTION
+
+
+# %%
+lab.check(fold_numbers)
+
+# %% [markdown]
+# ### Exercise 2: the axes, from lesson 5
+
+
+# %%
+def principal_axes(X):
+    """One axis in each row, the widest first."""
+    # BEGIN SOLUTION
+    return np.linalg.svd(X - X.mean(axis=0), full_matrices=False).Vh
+    # END SOLUTION
+
+
+# %%
+lab.check(principal_axes)
+
+# %% [markdown]
+# ### Exercise 3: the window, from lesson 5
+
+
+# %%
+def keep_window(eigenvalues, lambda_min, lambda_max):
+    """True for each eigenvalue inside the window."""
+    # BEGIN SOLUTION
+    return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
+    # END SOLUTION
+
+
+# %%
+lab.check(keep_window)
+
+# %% [markdown]
+# ### Exercise 4: the gradient, from lesson 6
+
+
+# %%
+def score_gradient(log_odds, slopes):
+    """∂S/∂z, of shape (rows, components)."""
+    # BEGIN SOLUTION
+    return (1 - np.tanh(log_odds / 2)[:, None] ** 2) / 2 * slopes
+    # END SOLUTION
+
+
+# %%
+lab.check(score_gradient)
+
+# %% [markdown]
+# ### Exercise 5: the coefficient, from lesson 6
+
+
+# %%
+def sensitivity_coefficient(slopes):
+    """∇c, from one slope for each test row."""
+    # BEGIN SOLUTION
+    return np.sqrt(np.var(slopes, ddof=1) / (1 + np.var(slopes, ddof=1)))
+    # END SOLUTION
+
+
+# %%
+lab.check(sensitivity_coefficient)
+
+# %% [markdown]
+# ## Two new steps
+#
+# What is still missing is naive Bayes itself. We give each class one Gaussian on each component;
+# putting your EM in its place is one of the extensions below.
+#
+# ### Exercise 6: fit
+#
+# For each class, take the mean and the variance of every column of scores. Use numpy's default
+# variance, which divides by $n$, as the M step does.
+
+
+# %%
+def fit_naive(Z, positive):
+    """Means and variances, each of shape (2, components). Row 0 is the negative class."""
+    # BEGIN SOLUTION
+    means = np.array([Z[~positive].mean(axis=0), Z[positive].mean(axis=0)])
+    variances = np.array([Z[~positive].var(axis=0), Z[positive].var(axis=0)])
+    return means, variances
+    # END SOLUTION
+
+
+# %%
+lab.check(fit_naive)
+
+# %% [markdown]
+# ### Exercise 7: each component's term, and its slope
+#
+# A component's *term* $d_j$ is the positive class's log-density minus the negative class's. Its
+# *slope* $d_j'$ is the difference of their two pulls, $(\mu - z)/\sigma^2$. Do not add the
+# components up. Keeping them apart is what lets one fit serve every window: a window is then just a
+# choice of columns.
+
+
+# %%
+def naive_terms(Z, means, variances):
+    """The terms and their slopes, each with the shape of Z."""
+    # BEGIN SOLUTION
+    terms = norm.logpdf(Z, means[1], variances[1] ** 0.5) - norm.logpdf(
+        Z, means[0], variances[0] ** 0.5
+    )
+    slopes = (means[1] - Z) / variances[1] - (means[0] - Z) / variances[0]
+    return terms, slopes
+    # END SOLUTION
+
+
+# %%
+lab.check(naive_terms)
+
+# %% [markdown]
+# ## The study
+#
+# The rest is bookkeeping; read it, since you will describe it. If the data have groups, it is the
+# groups that are dealt into folds. In each fold, everything is fitted to the training rows. Axes
+# whose variance is mere rounding are dropped, and each is turned so that its largest entry is
+# positive, because the direction of $\nabla c$ depends on that.
+
+# %%
+my = lab.use(
+    fold_numbers,
+    principal_axes,
+    keep_window,
+    score_gradient,
+    sensitivity_coefficient,
+    fit_naive,
+    naive_terms,
+)
+
+# %%
+X, truth = dataset.X, dataset.is_positive
+cases = np.arange(len(X)) if dataset.groups is None else pd.factorize(dataset.groups)[0]
+folds = my.fold_numbers(cases.max() + 1, k, np.random.default_rng(seed))[cases]
+
+
+# %%
+def components(train):
+    axes = my.principal_axes(train)[: len(lab.WindowPCA().fit(train).spectrum_)]
+    return axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+
+
+# %%
+def fit_fold(labels, train):
+    Z = (X - X[train].mean(axis=0)) @ components(X[train]).T
+    means, variances = my.fit_naive(Z[train], labels[train])
+    terms, slopes = my.naive_terms(
+        Z[~train], means, np.maximum(variances, 1e-12 * Z[train].var(axis=0))
+    )
+    return (
+        Z[train].var(axis=0, ddof=1),
+        np.log(labels[train].mean() / (1 - labels[train].mean())),
+        terms,
+        slopes,
+    )
+
+
+# %%
+def score_window(fit, labels, lambda_min):
+    eigenvalues, prior, terms, slopes = fit
+    kept = np.asarray(my.keep_window(eigenvalues, lambda_min, np.inf), bool)
+    odds = prior + terms[:, kept].sum(axis=1)
+    along = my.score_gradient(odds, slopes[:, kept]).sum(axis=1) / np.sqrt(max(1, kept.sum()))
+    return {
+        "λ_min": lambda_min,
+        "accuracy": np.mean((odds > 0) == labels),
+        "∇c": my.sensitivity_coefficient(along),
+    }
+
+
+# %% [markdown]
+# The thresholds run from below the smallest eigenvalue to just under the largest. We run the study
+# twice: once as it is, and once as a *control*, with the labels shuffled. Whatever also happens in
+# the control owes nothing to the classes.
+
+# %%
+spectrum = lab.WindowPCA().fit(X).spectrum_
+thresholds = np.geomspace(spectrum[-1] / 10, spectrum[0] / 2, 25)
+
+
+# %%
+def run(labels):
+    fits = {f: fit_fold(labels, folds != f) for f in np.unique(folds)}
+    return pd.DataFrame(
+        {"fold": f} | score_window(fit, labels[folds == f], t)
+        for f, fit in fits.items()
+        for t in thresholds
+    )
+
+
+# %%
+results, control = run(truth), run(np.random.default_rng(seed).permutation(truth))
+
+# %% [markdown]
+# Before you believe it, check it. We refit `lab.EigenBayes` from scratch for every threshold, on
+# your folds. It shares no code with yours, so the two should agree only if both are right.
+
+
+# %%
+def refitted(t):
+    return np.mean(
+        [
+            lab.EigenBayes(t, gaussians=1)
+            .fit(X[folds != f], truth[folds != f])
+            .score(X[folds == f], truth[folds == f])
+            for f in np.unique(folds)
+        ]
+    )
+
+
+# %%
+mine, shuffled = results.groupby("λ_min").mean(), control.groupby("λ_min").mean()
+reference = np.array([refitted(t) for t in thresholds])
+show.say(
+    f"The largest gap between your mean accuracy and `lab`'s is {np.abs(mine.accuracy - reference).max():.3f}."
+)
+
+# %%
+left, right = show.panels(2)
+left.plot(thresholds, reference, color="#aaaaaa", linewidth=5, label="lab")
+for ax, measure in [(left, "accuracy"), (right, "∇c")]:
+    show.lines(
+        thresholds,
+        {"yours": mine[measure], "labels shuffled": shuffled[measure]},
+        "λ_min",
+        measure,
+        log="x",
+        ax=ax,
+    )
+show.figure(left, "Your accuracy and sensitivity against the lower threshold, with the control.")
+
+# %% [markdown]
+# **Move the slider** through the thresholds to see the folds behind each mean. Where do they agree?
+# Is the difference between your best threshold and none larger than the differences among the
+# folds?
+
+
+# %%
+def by_fold(ax, step):
+    rows = results[results["λ_min"] == thresholds[step]]
+    ax.plot(rows["∇c"], rows.accuracy, "o")
+    ax.set(
+        xlabel="∇c",
+        ylabel="accuracy",
+        xlim=(-0.03, 1.03),
+        ylim=(results.accuracy.min() - 0.02, 1.02),
+    )
+    return f"With λ_min = {thresholds[step]:.3g}, the folds' accuracies run from {rows.accuracy.min():.3f} to {rows.accuracy.max():.3f}."
+
+
+# %%
+show.explore(by_fold, step=(0, 24, 1, 0))
+
+# %% [markdown]
+# ### Exercise 8: your plot
+#
+# Draw the one figure that you would put in a paper. It should show the spread over folds as well as
+# the mean, and be clear from its labels alone.
+
+# %%
+# BEGIN SOLUTION
+ax, by_threshold = show.panels(), results.groupby("λ_min").accuracy
+ax.fill_between(
+    thresholds, by_threshold.min(), by_threshold.max(), alpha=0.2, label="lowest to highest fold"
+)
+show.lines(
+    thresholds, {"mean over folds": by_threshold.mean()}, "λ_min", "accuracy", log="x", ax=ax
+)
+show.figure(ax.legend().axes, "Accuracy against the lower threshold, with its range over folds.")
+# END SOLUTION
+
+# %% [markdown]
+# ## The write-up
+#
+# Write about 800 words, under the three headings below. A result that contradicts the paper earns
+# as much as one that agrees with it.
+#
+# | Criterion | Share | Full marks need |
+# |---|---|---|
+# | Code | 30% | Every check passes, and your curve matches `lab`'s or you explain why not. |
+# | Data and method | 15% | The source, rows, classes, units and folds are stated, and so is any leak that you could not close. |
+# | Results | 25% | A clear figure, numbers with their spread over folds, and the score of always naming the larger class. |
+# | Judgement | 20% | The control is used. Choosing the best threshold on the test rows is not passed off as a test of it. |
+# | Extension | 10% | One of those below, with what it changed. |
+#
+# **Extensions.** Put your EM in place of the single Gaussians. Or standardise the features, inside
+# each fold. Or sweep $\lambda_\text{max}$. Or count flips under a stated noise, as in
+# [Measurement noise](13_noise.ipynb). Or choose the threshold by an inner cross-validation.
+# [The study](08_study.ipynb) does all of these, so you can check yours against it.
+#
+# ### Exercise 9: data and method
+
+# %% [markdown] tags=["solution"]
+# A good answer names the data's source and who labelled them, and gives the rows in each class, the
+# features and their units. It says how the folds were dealt, whether rows share a person, and that
+# PCA and the Gaussians were fitted inside each fold.
+
+# %% [markdown]
+# ### Exercise 10: results
+
+# %% [markdown] tags=["solution"]
+# A good answer gives accuracy and $\nabla c$ with no threshold and at one stated threshold, each
+# with its range over folds, beside the score of the larger class. It points to the figure, and
+# reports the gap from `lab`'s curve.
+
+# %% [markdown]
+# ### Exercise 11: what it means, and your extension
+
+# %% [markdown] tags=["solution"]
+# A good answer says whether $\nabla c$ fell in the control too, and what follows from that. It
+# notes that $\nabla c$ has units, and that a threshold picked from this curve has not been tested.
+# It then describes one extension and what it changed, including if the answer is nothing.
+
+# %% [markdown]
+# ## Summary
+#
+# - The paper's experiment is seven short functions and a loop.
+# - One fit for each fold serves every window, because the log-odds are a sum over components.
+# - A result needs an independent check, a spread, and a control.
+
+# %%
+show.record(
+    accuracy_no_threshold=mine.accuracy.iloc[0], sensitivity_no_threshold=mine["∇c"].iloc[0]
+)
+show.versions()
+
+# %% [markdown]
+# **Next:** [the study](08_study.ipynb) runs the full version on the same data.
+#
+# **Further reading:** [the paper](https://doi.org/10.4108/eai.29-11-2018.155885), which you can now
+# referee.
