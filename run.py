@@ -6,6 +6,7 @@ python run.py refresh      execute the notebook sources into their .ipynb
 python run.py benchmark    time the package beside its peers
 python run.py findings     recompute the tables and figures of docs/findings.md
 python run.py coverage     simulate how often the intervals cover the truth
+python run.py spread       run the lessons with other parameters, and print their sentences
 """
 
 import hashlib
@@ -21,7 +22,7 @@ TASKS = {
     "refresh": "tools.refresh",
     "benchmark": "benchmarks",
     "findings": "tools.findings",
-    "coverage": "tools.coverage",
+    "coverage": "tools.coverage", "spread": "tools.spread",
 }
 
 

@@ -39,6 +39,18 @@ def write_dicom(path, pixels, series="1.2.3.4.5", photometric="MONOCHROME2", bit
     return path
 
 
+def said_by(call, monkeypatch):
+    """The Markdown and HTML that some code shows, and its metadata."""
+    from lab._show import output
+
+    shown = []
+    monkeypatch.setattr(output, "get_ipython", lambda: True)
+    monkeypatch.setattr(output, "publish_display_data", lambda *out, **_: shown.append(out))
+    call()
+    kinds = ("text/markdown", "text/html")
+    return "\n".join(data[k] for data, _ in shown for k in kinds if k in data), shown
+
+
 def write_notebook(path, parameters, *cells):
     code = [nbformat.v4.new_code_cell(source) for source in (parameters, *cells)]
     code[0].metadata.tags = ["parameters"]

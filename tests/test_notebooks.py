@@ -1,37 +1,25 @@
 """The notebooks' form. nbval checks their outputs."""
 
 import re
+import statistics
 import subprocess
 import sys
 
 import pytest
-from lab._run.handout import student_copy
+from nbclient import NotebookClient
 
-from lab._base.parameters import STUDY
-from lab._run import notebooks
+from lab._base.parameters import STUDY, plain
+from lab._course.handout import student_copy
+from lab._course.lessons import choose, code_of
+from lab._jupyter import notebooks
+from lab._jupyter.running import execute, own_kernel
 from tests.helpers import ROOT
+from tools.parameters_cell import rewritten
+from tools.spread import MOVE_SLIDERS, SPREAD
 
 SOURCES = sorted((ROOT / "notebooks").glob("*.py"))
-LESSONS = notebooks.shipped()[1:8]
-OTHER_PROBLEM = {
-    "mean1": [1, 0],
-    "mean2": [-1, 1],
-    "cov": [[1, -0.4], [-0.4, 3]],
-    "n": 60,
-    "seed": 7,
-}
-OTHER = OTHER_PROBLEM | {"priors": [0.1, 0.9], "cov2": [[3, 1], [1, 1]], "draws": 50, "splits": 5}
-OTHER |= {"lambda_min": 1e-3, "patch": 36, "levels": 64}
-MOVE_SLIDERS = """\
-import gc
-from lab._show.widgets import Explorer
-(explorer,) = [x for x in gc.get_objects() if type(x) is Explorer]
-pictures = {explorer.image}
-for slider in explorer.sliders.values():
-    for slider.value in (slider.min, slider.max):
-        pictures.add(explorer.image)
-assert len(pictures) > 1
-"""
+LESSONS = [lesson for lesson in choose(None, None) if lesson.exercises]
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 
 
 def stem(path):
@@ -59,38 +47,62 @@ def test_every_ipynb_has_a_source_and_a_place_in_the_index():
     assert all(path.name in SOURCES[0].read_text("utf-8") for path in notebooks.shipped()[1:])
 
 
-@pytest.mark.parametrize("path", LESSONS, ids=stem)
-def test_a_lesson_has_its_parts(path):
-    text = "\n".join(cell.source for cell in notebooks.read(path).cells)
-    parts = [
-        "By the end",
-        "*You need:*",
-        "*Time:*",
-        "show.explore",
-        "Move the slider",
-        "## Summary",
-    ]
-    assert all(part in text for part in [*parts, "**Next:**", "**Further reading:**"])
-    assert text.count("### Exercise") >= 3
+@each_lesson
+def test_a_lesson_has_its_parts_and_later_cells_use_every_answer(lesson):
+    text, code = "\n".join(cell.source for cell in lesson.notebook.cells), code_of(lesson.notebook)
+    parts = ["By the end", "*You need:*", "*Time:*", "show.explore", "Move the slider", ": your plot"]
+    assert [part for part in [*parts, "## Summary", "**Next:**", "**Further reading:**"] if part not in text] == []
+    assert len(LESSONS) == 10 and len(lesson.exercises) >= 5
+    for name in lesson.exercises:
+        later = code.partition(f"lab.check({name})")[2]
+        assert re.search(rf"lab\.use\([^)]*\b{name}\b", later) and f".{name}" in later
+    assert set(notebooks.marked(lesson.notebook, "lab_checks").values()) == {"passed"}
+    numbers = re.findall(r"### Exercise (\d+)", text)
+    assert numbers == [str(k + 1) for k in range(len(numbers))]
 
 
-@pytest.mark.parametrize("path", LESSONS, ids=stem)
-def test_an_unsolved_copy_runs_with_other_parameters_and_its_sliders_move(path, tmp_path):
-    notebook = student_copy(path)
+def test_cells_are_short_and_prose_leads():
+    cells = [cell for lesson in LESSONS for cell in lesson.notebook.cells]
+    code = [re.findall(r"(?m)^(?! *# \w+ SOLUTION).+", c.source) for c in cells if c.cell_type == "code"]
+    words = sum(len(cell.source.split()) for cell in cells if cell.cell_type == "markdown")
+    assert statistics.median(map(len, code)) <= 3 and words / sum(map(len, code)) >= 10
+
+
+@each_lesson
+def test_an_unsolved_copy_runs_with_other_parameters_and_its_sliders_move(lesson, tmp_path):
+    notebook = student_copy(lesson)
     notebook.cells.append(notebooks.nbformat.v4.new_code_cell(MOVE_SLIDERS))
-    given = {name: OTHER[name] for name in notebooks.parameter_names(notebook) if name in OTHER}
-    done, error = notebooks.execute(notebook, given, tmp_path)
+    given = {name: SPREAD[0][name] for name in notebooks.parameter_names(notebook) if name in SPREAD[0]}
+    done, error = execute(notebook, given, tmp_path, threads=1, quick_exit=True)
     assert given and error is None
     assert not [output.text for output in notebooks.outputs(done) if output.get("name") == "stderr"]
     assert set(notebooks.marked(done, "lab_checks").values()) == {"not attempted"}
+    notices = [o.data["text/markdown"] for o in notebooks.outputs(done) if "lab_use" in o.get("metadata", {})]
+    assert notices and all(text.startswith("**Using the reference") for text in notices)
     assert notebooks.marked(done, "lab_results")
 
 
-@pytest.mark.parametrize("path", notebooks.shipped()[8:11], ids=stem)
-def test_studies_spell_the_parameters_as_python_does(path):
-    (cell,) = [cell for cell in notebooks.read(path).cells if notebooks.tagged(cell, "parameters")]
+@pytest.mark.parametrize("source", SOURCES[8:11], ids=stem)
+def test_studies_spell_the_parameters_as_python_does(source):
+    assert rewritten(source.read_text("utf-8")) == source.read_text("utf-8"), "run: python run.py refresh"
+    (cell,) = [cell for cell in notebooks.read(source).cells if notebooks.tagged(cell, "parameters")]
     exec(cell.source, values := {})
-    assert all(values[name] == STUDY[name].default for name in STUDY if name != "data")
+    assert all(values[name] == plain(STUDY[name].default) for name in STUDY if name != "data")
+
+
+def test_mistakes_in_the_study_notebook_are_short_early_and_leave_no_old_study(tmp_path):
+    notebook = notebooks.read(notebooks.STUDY_NOTEBOOK)
+    usual, load = (cell.source for cell in notebook.cells[1:3])
+    (tmp_path / "used").mkdir()
+    (tmp_path / "used/study.json").touch()
+    (tmp_path / "gap.csv").write_text("a,label\n1.5,x\n,y\n")
+    edits = [("positive =", "postive ="), ("out = None", "out = 'used'"), ('"wdbc"', '"gap.csv"')]
+    cells = [["study = 'an earlier one'", usual.replace(*edit, 1), load, "assert study is None"] for edit in edits]
+    notebook.cells = [notebooks.nbformat.v4.new_code_cell(source) for each in cells for source in each]
+    NotebookClient(notebook, kernel_manager_class=own_kernel(tmp_path), allow_errors=True).execute()
+    (misspelt,), (taken,), (gap,) = [output.traceback for output in notebooks.outputs(notebook)]
+    assert "Did you mean 'positive'" in misspelt and "holds an earlier run" in taken
+    assert "missing='drop'" in gap and "--" not in gap
 
 
 def test_plain_papermill_refuses_an_unknown_parameter(tmp_path):

@@ -1,16 +1,26 @@
 """The public surface, and what an installation carries."""
 
+import ast
+import doctest
+import inspect
+import pydoc
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tomllib
+from importlib.metadata import version
 
+import numpy as np
+import pandas as pd
+import pytest
 import yaml
 
 import lab
 from lab import show
+from lab._base.keywords import StudyKeywords
+from lab._base.parameters import STUDY
 from tests.helpers import ROOT
 
 RELEASED = {  # names may be added here, and never removed
@@ -28,10 +38,44 @@ def loaded_by(code):
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
-def test_the_public_names_are_deliberate_and_documented():
+ADDED = {
+    lab: "Exercise NoiseAwareBayes show use",
+    show: "calibration flip_front precision_recall report",
+}
+PUBLIC = [getattr(module, name) for module in RELEASED for name in module.__all__ if name != "show"]
+
+
+def test_the_public_names_are_deliberate():
     for module, names in RELEASED.items():
-        assert sorted(module.__all__) == names.split()
-        assert all(getattr(module, name).__doc__ for name in module.__all__)
+        assert sorted(module.__all__) == sorted([*names.split(), *ADDED[module].split()])
+    assert lab.__version__ == version("gaussian-bayes-lab")
+    assert "lab.show" in loaded_by("import lab; lab.show.say")
+
+
+@pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
+def test_a_docstring_is_written_names_the_parameters_and_has_an_example_that_runs(thing, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert ast.get_docstring(ast.parse(inspect.getsource(thing)).body[0])  # not a generated one
+    if thing not in (lab.InputError, lab.Study):
+        names = [name for name in inspect.signature(thing).parameters if name[0] != "_" and name != "ax"]
+        assert [name for name in names if not re.search(rf"\b{name}\b", thing.__doc__)] == []
+    scope = {"lab": lab, "show": show, "np": np, "pd": pd}
+    example = doctest.DocTestParser().get_doctest(thing.__doc__, scope, thing.__name__, None, 0)
+    with np.printoptions():
+        result = doctest.DocTestRunner().run(example)
+    assert result.attempted and not result.failed
+
+
+def test_help_and_the_type_checker_see_every_parameter(tmp_path):
+    assert set(StudyKeywords.__annotations__) == set(STUDY)
+    assert "max_flips=None" in pydoc.render_doc(lab.run_study, renderer=pydoc.plaintext)
+    (tmp_path / "mine.py").write_text(
+        "import lab\ndata = lab.load_data('wdbc', drop=['a'])\nlab.run_study(data, folds=5).window[0]\n"
+        "lab.show.say(lab.__version__)\nlab.run_study(data, fold=5)\nlab.NoiseAwareBayes(max_flips='few')\n"
+    )
+    command = [sys.executable, "-m", "mypy", "--cache-dir", ROOT / ".mypy_cache/user", "mine.py"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"mine.py:(\d): error", said) == ["5", "6"] and '"fold"' in said
 
 
 def test_the_command_line_and_first_lessons_load_nothing_heavy():

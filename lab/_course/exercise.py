@@ -57,7 +57,7 @@ class Exercise:
 
     reference: Function
     cases: Callable[[np.random.Generator], Sequence[Case]] | Sequence[Case]
-    mistakes: Sequence[tuple[Function, str]] = ()
+    mistakes: Sequence[tuple[Any, str]] = ()
     nudge: str = ""
     observe: Function | None = None
     tolerance: float = 1e-8
@@ -155,15 +155,19 @@ def _alike(exercise: Exercise, cases: list[Case], got: Any, wanted: Any) -> bool
         return repr(got) == repr(wanted)
     if _shape_problem(got, wanted):
         return False
+    with suppress(TypeError, ValueError):  # so that a mistake is known where observe fails on it
+        pairs = zip(got, wanted, strict=True)
+        each = (zip(parts(a, len(parts(b))), parts(b), strict=True) for a, b in pairs)
+        if all(np.allclose(a, b, 1e-12, 0) for both in each for a, b in both):
+            return True
     for case, mine, right in zip(cases, got, wanted, strict=True):
         count, close = len(parts(right)), exercise.tolerance
         seen = []
         for answer in (parts(mine, count), parts(right)):
             with np.errstate(all="ignore"), suppress(Exception):  # a wild answer may defeat observe
                 seen.append(exercise._observed(tuple(answer) if count > 1 else answer[0], case))
-        pairs = zip(*seen, strict=True) if len(seen) == 2 else None
-        if pairs is None or not all(
-            np.allclose(a, b, close, close, equal_nan=True) for a, b in pairs
+        if len(seen) < 2 or not all(
+            np.allclose(a, b, close, close, equal_nan=True) for a, b in zip(*seen, strict=True)
         ):
             return False
     return True

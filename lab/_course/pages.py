@@ -74,7 +74,8 @@ class _Pictures:
             first = first * len(stops) + start
             controls.append(
                 f'<label>{escape(name.replace("_", " "))} <input type="range" '
-                f'max="{len(stops) - 1}" value="{start}" autocomplete="off"> <span>{stops[start]:g}</span></label>'
+                f'max="{len(stops) - 1}" value="{start}" autocomplete="off"> '
+                f'<span>{stops[start]:g}</span></label>'
             )
         data = {
             "stops": [s for _, s in frames["stops"]],

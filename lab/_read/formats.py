@@ -19,12 +19,16 @@ from lab._read.names import key
 HEAD = 50  # the header must be among this many first non-empty rows
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 Rows = Iterator[tuple[int, list[str]]]
+Wanted = Callable[[Iterable[object]], bool]  # whether some cells hold a name of the header
 _R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 
 
-def _separator(lines: list[str]) -> str:
-    """The separator that splits most lines equally. A comma, which may be decimal, loses a tie."""
+def _separator(lines: list[str], is_wanted: Wanted) -> str:
+    """The separator that splits most lines equally. A comma, which may be decimal, loses a tie.
+
+    Spaces also stand in names, so they count only where nothing else finds the header.
+    """
 
     def agreement(mark: str) -> int:
         rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
@@ -34,9 +38,12 @@ def _separator(lines: list[str]) -> str:
             return 0
         return max(widths.values(), default=0)
 
+    def names(mark: str) -> bool:
+        return any(is_wanted(cell.strip('"') for cell in line.strip().split(mark)) for line in lines)
+
     best = max("\t;|,", key=agreement)
-    spaced = any(map(_R_HEADER.fullmatch, lines)) or (not agreement(best) and agreement(" ") > 1)
-    return " " if spaced else best
+    spaced = agreement(" ") > 1 and (not agreement(best) or (names(" ") and not names(best)))
+    return " " if spaced or any(map(_R_HEADER.fullmatch, lines)) else best
 
 
 def _records(lines: Iterable[str], separator: str) -> Rows:
@@ -47,7 +54,8 @@ def _records(lines: Iterable[str], separator: str) -> Rows:
         for row in reader:
             if reader.line_num > last + 1:
                 inner = [line for line in separator.join(row).splitlines()[1:] if line.strip()]
-                if inner and all(line.count(separator) >= max(1, width - 1) for line in inner):
+                quoted = sum(cell.count(separator) for cell in row if len(cell.splitlines()) > 1)
+                if min([quoted, *(line.count(separator) for line in inner)]) >= max(1, width - 1):
                     raise csv.Error("it takes in the rows below it")
             last, width = reader.line_num, len(row) or width
             yield last, row
@@ -58,13 +66,13 @@ def _records(lines: Iterable[str], separator: str) -> Rows:
         ) from None
 
 
-def text_rows(path: Path) -> tuple[Rows, str]:
+def text_rows(path: Path, is_wanted: Wanted) -> tuple[Rows, str]:
     """The rows of UTF-8, UTF-16 or Windows-1252 text, and their separator."""
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     content = (text or "").encode()  # a StringIO would take four bytes for each character
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     head = list(islice(file, HEAD))
-    separator = _separator(head)
+    separator = _separator(head, is_wanted)
     width = max((len(row) for _, row in _records(head, separator)), default=0)
     check_size(content.count(b"\n") - 1, width, path.name)
     lines = chain(head, file)
@@ -103,7 +111,7 @@ def _has_errors(path: Path) -> bool:
 
 
 def sheet_rows(
-    path: Path, sheet: str | None, is_wanted: Callable[[Iterable[object]], bool]
+    path: Path, sheet: str | None, is_wanted: Wanted
 ) -> Rows:
     """The rows of the named sheet, or else of the only one whose first rows are wanted."""
     with CalamineWorkbook.from_path(path) as book:

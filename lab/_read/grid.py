@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -235,8 +235,11 @@ def read_grid(path: Path, expected: Sequence[str], options: Table | None = None)
         if suffix in (".parquet", ".pq"):
             grid = _parquet_grid(path)
         else:
-            sheet = sheet_rows(path, options.sheet, lambda cells: _names_any(cells, wanted))
-            rows, separator = (sheet, "") if suffix in WORKBOOKS else text_rows(path)
+            is_wanted = partial(_names_any, wanted=wanted)
+            if suffix in WORKBOOKS:
+                rows, separator = sheet_rows(path, options.sheet, is_wanted), ""
+            else:
+                rows, separator = text_rows(path, is_wanted)
             grid = _without_furniture(_grid(rows, wanted, separator, options.no_header))
     except (CalamineError, pa.ArrowException) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None

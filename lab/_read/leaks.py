@@ -56,15 +56,17 @@ def joined(names: Any, first: Array, second: Array) -> Array:
     return np.asarray(seen[np.unique(sets, return_index=True)[1]][sets][codes])
 
 
-def _chance_pairs(rows: Floats) -> float:
-    """How many pairs of these rows would be equal by chance, with independent columns."""
-    expected = len(rows) ** 2 / 2
-    for column in rows.T:
-        counts = np.unique(column, return_counts=True)[1]
-        expected *= ((counts / len(rows)) ** 2).sum()
-        if expected < 1e-3:
-            break
-    return float(expected)
+def _by_chance(distinct: Floats, counts: Array) -> bool:
+    """Whether coarse values explain the repeats, were the columns independent."""
+    if len(distinct) < 20 or (distinct.shape[1] == 1 and (counts == 1).any()):
+        return True
+    expected, seen = counts.sum() ** 2 / 2, counts @ (counts - 1) / 2
+    for column in distinct.T:
+        ties = np.unique(column, return_counts=True)[1]
+        expected *= ties @ (ties - 1) / (len(column) * (len(column) - 1))
+        if expected < seen / 4:
+            return False
+    return True
 
 
 def _with_copies_grouped(data: Dataset, places: Array) -> Dataset:
@@ -77,7 +79,7 @@ def _with_copies_grouped(data: Dataset, places: Array) -> Dataset:
         return data
     pairs = listed(f"{places[row]} = {places[first[row]]}" for row in apart)
     found = f"{len(apart):,} rows repeat the features of another row ({pairs})."
-    if _chance_pairs(data.X[originals]) > len(apart) / 2:
+    if _by_chance(data.X[originals], np.bincount(codes)):
         note = f"{found} So few distinct values make that likely, so they count as separate cases."
         return replace(data, notes=(*data.notes, note))
     return replace(

@@ -55,6 +55,15 @@ def _stability(study: "Study", method: str) -> str:
     return text
 
 
+def _why(study: "Study", method: str) -> str:
+    if method == OURS:
+        return ""
+    gap, default = lead(study, method, OURS, "auc"), f"{in_words(OURS)}, the default"
+    if gap.low > 0:
+        return f" Here it is clearly better than {default}, by {with_interval(gap)} in AUC."
+    return f" Here {default}, is not shown to beat chance within any limit on flips that you set."
+
+
 def _advice(study: "Study", method: str) -> list[str]:
     auc, accuracy = (with_interval(metric(study, method, name)) for name in ("auc", "accuracy"))
     good = f"**How good.** Expect an AUC of {auc} and an accuracy of {accuracy}."
@@ -77,7 +86,7 @@ def _advice(study: "Study", method: str) -> list[str]:
         * study.data._layout.images
     )
     return [
-        f"**Use {name}.**",
+        f"**Use {name}.**{_why(study, method)}",
         "\n".join(f"- {line}" for line in lines),
         f"To score new rows, run this in the study's folder.{first}",
         f"```\nlab predict . --model {model} --data new.csv --out scores.csv\n```",

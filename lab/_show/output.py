@@ -20,6 +20,7 @@ from lab._base.files import staged
 
 DPI = 100
 _THRESHOLD = re.compile("lambda|λ|eigenvalue|window_m")  # columns that span many powers of ten
+_MARKUP = re.compile(r"[\\`*\[\]<&|~#]|(?<![^\W_])_|_(?![^\W_])|^[-+>]$")
 _WHOLE = re.compile(r"\([-\d.%]+ to [-\d.%]+\)|-?\d[\d.]*e[+-]\d+|\S{30,}")
 
 
@@ -62,12 +63,9 @@ def literal(text: object) -> str:
 
 def as_text(text: object) -> str:
     """Like `literal`, in the type of the prose around it."""
-    escaped = re.sub(
-        r"[\\`*\[\]<&|~#]|(?<![^\W_])_|_(?![^\W_])|^[-+>]", r"\\\g<0>", " ".join(str(text).split())
-    )
-    return escaped.replace("$", "`$`").replace(
-        "``", ""
-    )  # Jupyter finds mathematics despite a backslash
+    # Jupyter finds mathematics between dollars despite a backslash, but never in code.
+    words = str(text).split()
+    return " ".join(literal(w) if "$" in w else _MARKUP.sub(r"\\\g<0>", w) for w in words)
 
 
 def number(value: object, digits: int = 3) -> str:

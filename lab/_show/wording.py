@@ -87,7 +87,7 @@ def noise_text(study: "Study") -> str:
     if noise == "repeats":
         return "the variation between repeated measurements of one case"
     if noise == "perturb":
-        return "the variation between five slightly shifted copies of each image, with pixel noise"
+        return "the variation among each image and five slightly shifted copies with pixel noise"
     return (
         f"assumed noise (independent and Gaussian, {100 * noise:g}% of each feature's training "
         "standard deviation)"

@@ -55,6 +55,15 @@ def checked(noise: Given, data: Dataset, by_group: bool, decimal: str | None = N
     return noise
 
 
+def _versions(data: Dataset, rows: Array) -> Floats:
+    """Each image and its copies: (versions, rows, features).
+
+    The image itself counts, since pixel noise also moves all its copies the same way.
+    """
+    assert data._copies is not None
+    return np.concatenate([data.X[None, rows], data._copies[rows].transpose(1, 0, 2)])
+
+
 def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
     """The noise in raw units, from the fold's training rows alone. Categories get none."""
     measured = np.isin(data.features, measured_features(data))
@@ -63,9 +72,8 @@ def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
     if not isinstance(noise, str):
         return Noise(noise * spread(data.X[fold.train]) * measured)
     if noise == "perturb":
-        assert data._copies is not None
-        copies = data._copies[fold.train]
-        return Noise.within(np.vstack(list(copies)), np.repeat(fold.train, copies.shape[1]))
+        versions = _versions(data, fold.train)
+        return Noise.within(np.vstack(list(versions)), np.tile(fold.train, len(versions)))
     assert data.groups is not None
     cases = data.groups[fold.train]
     if len(set(cases)) == len(cases):
@@ -87,9 +95,8 @@ def observed(
     """
     rows = fold.filled(data.X[fold.test])
     if given == "perturb":
-        assert data._copies is not None
-        count = data._copies.shape[1]
-        hits = sum(says(copy).astype(int) for copy in data._copies[fold.test].transpose(1, 0, 2))
+        versions = _versions(data, fold.test)
+        hits, count = sum(says(version).astype(int) for version in versions), len(versions)
         return np.asarray(2 * hits * (count - hits) / (count * (count - 1)))
     clean = says(rows)
     if given == "repeats":

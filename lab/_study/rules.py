@@ -37,7 +37,7 @@ def first_trough(summary: pd.DataFrame) -> Window:
         return OPEN
     level, threshold = curve.sensitivity.to_numpy(), curve.lambda_min.to_numpy()
     for i in range(1, len(curve) - 1):
-        ahead = np.r_[level[i + 1], level[i:][threshold[i:] <= 10 * threshold[i]]]
+        ahead = np.r_[level[i + 1], level[i:][threshold[i:] < 10.001 * threshold[i]]]
         if level[i] <= 0.9 * level[:i].max() and ahead.min() >= level[i] - 0.02:
             return _ends(curve.iloc[i])
     return _ends(curve.iloc[level.argmin()])

@@ -21,7 +21,7 @@ from lab._study.folds import Window
 
 FORMAT = 2
 TABLES = ("windows", "components", "rules", "claims", *assessment.TABLES)
-_TEXT = {"feature": str}  # a user's names, which may look like numbers
+_TEXT = {"feature": pa.string()}  # a user's names, which may look like numbers
 _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -89,8 +89,10 @@ def _rows(path: Path, names: list[str]) -> pd.DataFrame:
 
 
 def _table(path: Path) -> pd.DataFrame:
-    exact = {"float_precision": "round_trip", "keep_default_na": False, "na_values": [""]}
-    table = pd.read_csv(path, dtype=_TEXT, **exact)
+    options = pyarrow.csv.ConvertOptions(column_types=_TEXT, null_values=[""], strings_can_be_null=True)
+    lines = pyarrow.csv.ParseOptions(newlines_in_values=True)
+    table = pyarrow.csv.read_csv(path, None, lines, options).to_pandas()
+    table = table.astype({name: float for name in table if table[name].isna().all()})
     return table.assign(**{name: table[name].map(unguard) for name in _TEXT if name in table})
 
 

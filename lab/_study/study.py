@@ -299,7 +299,7 @@ class Study:
 def _feasible(data: Dataset, method: Method) -> tuple[Dataset, Method]:
     """Warn of what would otherwise go wrong without a word, and go by row where copies require."""
     notes, sizes = [], spread(data.X)
-    if data._layout.only_copies and min(units(data, method).values()) < max(method.folds, 3):
+    if data._layout.only_copies and min(units(data, method).values()) < max(method.folds, 6):
         method = replace(method, fold_by="row")
         notes.append(
             warn("So many rows are copies that the folds go by row, and scores may be too high.")

@@ -4,9 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import lab
 from lab._features import batch
+from lab._features.texture import of_levels
 from lab._read import pixels
 from tests.helpers import noise_image, write_dicom, write_image
 
@@ -79,9 +81,9 @@ def test_resuming_recomputes_only_what_is_missing_or_changed(folder, cli, tmp_pa
         calls.append(1)
         if len(calls) == 4:
             raise KeyboardInterrupt
-        return lab.haralick(*arguments, **options)
+        return of_levels(*arguments, **options)
 
-    monkeypatch.setattr(batch, "haralick", interrupted)
+    monkeypatch.setattr(batch, "of_levels", interrupted)
     assert cli(*command)[0] == 130 and not (tmp_path / "f.csv").exists()
     assert "(5 computed now)" in cli(*command)[1]
     write_image(folder / "a/scan (0).png", noise_image(99))
@@ -108,3 +110,8 @@ def test_busi(shared):
     data = lab.load_data(shared / "busi")
     assert data.X.shape == (647, 156) and data.is_positive.sum() == 210
     assert "benign (433).png, malignant/malignant (145).png" in str(data)
+    files = sorted((shared / "busi").glob("*/*.png"))
+    small = [np.ravel(Image.open(f).convert("L").resize((32, 32), Image.BOX)) for f in files]
+    first, second = np.nonzero(np.triu(np.corrcoef(small), 1) > 0.99)
+    assert len(first) >= 58 and (data.groups[first] == data.groups[second]).all()
+    assert pd.Series(data.groups).value_counts().max() < 10

@@ -29,9 +29,13 @@ X, y = (part[20:] for part in load_iris(return_X_y=True))
         lab.WindowPCA(solver="nipals"),
         lab.ColumnMixtures(),
         lab.EigenBayes(),
+        lab.EigenBayes(noise=0.1),
+        lab.NoiseAwareBayes(),
+        lab.NoiseAwareBayes(max_flips=0.01),
     ],
     ids=repr,
 )
+@pytest.mark.filterwarnings("ignore:A class has too few|No useful setting")
 def test_scikit_learn_accepts_the_estimator(model):
     results = check_estimator(model, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 30

@@ -3,6 +3,7 @@
 import shutil
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
 
@@ -70,7 +71,7 @@ def test_masses_and_an_account_of_every_missing_row(shared, tmp_path):
 @pytest.fixture
 def server(tmp_path):
     """Two made-up tables, and a bucket that answers S3's ListObjectsV2 and GetObject."""
-    files, asked, cut = {}, [], set()
+    files, asked, cut = {}, [], {}
     header = "patient_id,pathology,cropped image file path,ROI mask file path\r\n"
     for k, name in enumerate(table_names("calc")):
         rows = [
@@ -98,10 +99,14 @@ def server(tmp_path):
                 )
                 space = "http://s3.amazonaws.com/doc/2006-03-01/"
                 body = f'<ListBucketResult xmlns="{space}">{entries}</ListBucketResult>'.encode()
-            self.send_response(200)
+            trouble = cut.get(url.path, [None])
+            trouble = trouble.pop() if len(trouble) > 1 else trouble[0]
+            time.sleep(0.3 * (trouble == "slow"))
+            body = b"<!DOCTYPE html><title>Sorry</title>" if trouble == "page" else body
+            self.send_response(503 if trouble == "busy" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body[:100] if url.path in cut else body)
+            self.wfile.write(body[:100] if trouble == "short" else body)
 
         def log_message(self, *arguments):
             pass
@@ -114,7 +119,7 @@ def server(tmp_path):
         def fetch(**options):
             asked.clear()
             urls = {"tables_url": f"{base}/tables", "s3_url": base}
-            return fetch_cbis(tmp_path / "out", "calc", places, **urls, **options)
+            return fetch_cbis(tmp_path / "out", "calc", places, pause=0.01, **urls, **options)
 
         yield fetch, asked, cut
         running.shutdown()
@@ -125,10 +130,13 @@ def test_fetch_states_its_size_skips_masks_and_resumes(server, tmp_path, capsys)
     fetch(dry_run=True)
     assert "To download: 4 files" in capsys.readouterr().out
     assert not any(path.endswith(".dcm") for path in asked)
-    cut.add("/bucket/u1/crop.dcm")
-    with pytest.raises(lab.InputError, match="ended .* early.*run the same command"):
+    cut["/bucket/u1/crop.dcm"], cut["/bucket/u2/crop.dcm"] = ["short"], ["slow"]
+    with pytest.raises(lab.InputError, match="Could not fetch.*run the same command"):
         fetch()
     assert not (tmp_path / "out/1.2.3.4.1/crop.dcm").exists()
+    files = set((tmp_path / "out").rglob("*"))
+    time.sleep(0.5)
+    assert set((tmp_path / "out").rglob("*")) == files  # no download outlives the error
     cut.clear()
     assert fetch() == ["case3"]
     assert sorted(p.parent.name[-1] for p in (tmp_path / "out").glob("*/mask.dcm")) == ["2", "3"]
@@ -137,10 +145,23 @@ def test_fetch_states_its_size_skips_masks_and_resumes(server, tmp_path, capsys)
     assert asked == ["/bucket"]  # only the series without a crop is looked at again
 
 
+def test_fetch_waits_out_a_busy_server_and_keeps_no_error_page(server, tmp_path):
+    fetch, asked, cut = server
+    table = f"/tables/{table_names('calc')[0]}"
+    cut[table] = ["page"]
+    with pytest.raises(lab.InputError, match="a web page"):
+        fetch()
+    assert not list((tmp_path / "out").glob("*"))
+    cut[table] = cut["/bucket"] = [None, "busy", "busy", "busy"]
+    cut["/bucket/u0/crop.dcm"] = [None, "busy"]
+    assert fetch() == ["case3"] and asked.count(table) == 4
+    assert asked.count("/bucket/u0/crop.dcm") == 2
+
+
 def test_fetch_fails_clearly_offline(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(lab.InputError, match="Check the connection"):
-            fetch_cbis(tmp_path, "calc", {}, tables_url=url, s3_url=url)
+            fetch_cbis(tmp_path, "calc", {}, tables_url=url, s3_url=url, pause=0.01)
     assert not list(tmp_path.iterdir())

@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.metrics import roc_auc_score
 
 import lab
 from lab._base.parameters import STUDY
-from tests.helpers import noise_image, two_classes, write_image
+from lab._jupyter import notebooks
+from tests.helpers import noise_image, two_classes, write_image, write_notebook
 
 
 def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
@@ -21,8 +25,12 @@ def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
     assert f"Report: {out.resolve() / 'report.html'}" in said
     report = (out / "report.html").read_text("utf-8")
     assert "<script" not in report and "<code>&lt;script&gt;$x_{$</code>" in report
+    assert "<title>my {table}.csv: =1+1 against &lt;script&gt;$x_{$</title>" in report
+    assert "Compiling" not in report and "<details" not in report
+    assert r"$<$script$>$\$x\_\{\$" in (out / "methods.tex").read_text("utf-8")
+    assert {"predictions.csv", "evaluation.csv"} <= {path.name for path in out.iterdir()}
     assert "Your window: λ &gt; 0.5" in report and "evidence" in report
-    assert (out / "notebook.ipynb").exists() and len(list(out.glob("figures/*.p[nd][gf]"))) == 8
+    assert (out / "notebook.ipynb").exists() and len(list(out.glob("figures/*.p[nd][gf]"))) == 12
     assert lab.load_study(out).windows.equals(lab.run_study(X, y, folds=3, lambda_min=0.5).windows)
 
     assert cli("predict", out, "--data", "my {table}.csv", "--out", "scores.csv")[0] == 0
@@ -43,7 +51,8 @@ def test_a_folder_of_images(cli, tmp_path):
     options = ["--folds", 3, "--repeats", 1, "--distances", 1, "--out", tmp_path / "out"]
     status, said = cli("study", "--data", tmp_path / "images", *options)
     assert status == 0 and "24 rows, 52 features" in said
-    assert lab.load_study(tmp_path / "out").rules.accuracy.max() == 1
+    accuracy = lab.load_study(tmp_path / "out").rules.groupby("rule").accuracy.mean()
+    assert accuracy["one_standard_error"] == 1  # in every fold: one class is half as bright
 
 
 @pytest.mark.parametrize(
@@ -69,6 +78,52 @@ def test_a_folder_with_work_in_it_is_refused(cli, tmp_path):
         2,
         f"lab study: {tmp_path} already exists, and is left as it is. Choose another name.\n",
     )
+
+
+def test_an_unwritable_out_is_refused_first_and_by_its_name(cli, tmp_path):
+    (tmp_path / "file").touch()
+    for words in (["study"], ["sweep", "no.yaml"], ["predict", "no", "--data", "no"], ["site"]):
+        status, said = cli(*words, "--out", tmp_path / "file/out")
+        assert status == 2 and f"{tmp_path / 'file/out'} cannot be written" in said
+
+
+def test_a_dead_kernel_is_named_and_its_run_is_kept(cli, tmp_path, monkeypatch):
+    dies = write_notebook(tmp_path / "dies.ipynb", "a = 1", "print('so far')", "import os; os._exit(1)")
+    monkeypatch.setattr(notebooks, "STUDY_NOTEBOOK", dies)
+    status, said = cli("study", "--out", tmp_path / "out")
+    assert status == 2 and "The kernel died in cell 3" in said and "out-failed" in said
+    assert notebooks.outputs(notebooks.read(tmp_path / "out-failed/notebook.ipynb"))[0].text == "so far\n"
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = two_classes(160, 2)
+    frame = pd.DataFrame(X, columns=["a", "b"]).assign(site=["x", "y", "Y", "z"] * 40, label=y)
+    frame[:80].to_csv("old.csv", index=False)
+    frame[80:].to_csv("new.csv", index=False)
+    lab.run_study(lab.load_data("old.csv", encode="site"), folds=3).save("study")
+    return frame[80:]
+
+
+def test_predict_says_its_model_and_validates_against_labels(cli, saved):
+    status, said = cli("predict", "study", "--data", "new.csv", "--out", "s.csv", "--model", "noise_aware")
+    scores = pd.read_csv("s.csv")
+    assert status == 0 and "--model noise_aware" in said and scores.flip_probability.between(0, 0.5).all()
+    assert f"{roc_auc_score(saved.label, scores.probability):.3f} (" in said and "Warning" not in said
+    said = cli("predict", "study", "--data", "old.csv", "--out", "t.csv")[1]
+    assert "--model window" in said and "no external validation" in said
+    assert "Did you mean 'widened'" in cli("predict", "study", "--data", "new.csv", "--out", "u", "--model", "wide")[1]
+
+
+def test_predict_marks_a_row_without_features_and_names_an_unseen_category(cli, saved):
+    Path("a.csv").write_text("id,a,b,site\np1,0.5,1.5,X\np2,,,\np3,1,2,z\n")
+    assert "no features: row 3" in cli("predict", "study", "--data", "a.csv", "--out", "s.csv")[1]
+    scores = pd.read_csv("s.csv")
+    assert list(scores.probability.isna()) == list(scores.note.notna()) == [False, True, False]
+    Path("b.csv").write_text("a,b,site\n0.5,1.5,mars\n")
+    status, said = cli("predict", "study", "--data", "b.csv", "--out", "t.csv")
+    assert status == 2 and "never saw: 'mars', first in row 2. It knows 'x', 'y', 'z'" in said
 
 
 def test_help_lists_every_parameter(cli, capsys):

@@ -1,13 +1,17 @@
+import re
+import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 from joblib import cpu_count
 
 from lab import InputError
-from lab._run.sweep import run_sweep
+from lab._run.sweep import compare, run_sweep
 from lab._run.sweep_file import plan
 from tests.helpers import ROOT, write_notebook
 
@@ -36,7 +40,7 @@ def finished(out):
     return {path.name: path.stat().st_mtime_ns for path in out.glob("runs/[!.]*")}
 
 
-def test_twelve_runs_give_one_table_however_they_are_run(sweep_file, tmp_path):
+def test_twelve_runs_give_one_table_however_they_are_run(sweep_file, tmp_path, capsys):
     from distributed import LocalCluster
 
     file = sweep_file("grid:\n  a: [1, 2, 3, 4]\n  b: [1, 2, 1e-1]")
@@ -46,8 +50,10 @@ def test_twelve_runs_give_one_table_however_they_are_run(sweep_file, tmp_path):
     threads = {int(path.read_text()) for path in tmp_path.glob("parallel/runs/*/threads.txt")}
     assert threads == {max(1, cpu_count() // 2)}
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, processes=True, **options) as cluster:
+    with LocalCluster(n_workers=0, processes=True, **options) as cluster:
+        threading.Timer(3, cluster.scale, [2]).start()  # as a queue would
         run_sweep(file, tmp_path / "dask", scheduler=cluster.scheduler_address)
+    assert "no worker yet" in capsys.readouterr().out
 
     killed = tmp_path / "killed"
     with subprocess.Popen(
@@ -69,10 +75,35 @@ def test_a_failed_run_stops_nothing_and_the_rest_are_compared(sweep_file, cli, t
     assert status == 1 and "ZeroDivisionError" in said
     assert list(pd.read_csv(tmp_path / "out/runs.csv").status) == ["done", "failed", "done"]
     assert len(list(tmp_path.glob("out/failed/*/notebook.ipynb"))) == 1
-    assert "<img" in next(tmp_path.glob("out/comparison-*/report.html")).read_text("utf-8")
+    page = next(tmp_path.glob("out/comparison-*/report.html"))
+    text = page.read_text("utf-8")
+    assert "<img" in text and "ZeroDivisionError" in text and "breast" not in text
+    links = re.findall('href="([^"]+)">report', text)
+    assert len(links) == 2 and all((page.parent / link).is_file() for link in links)
+    with FileLock(tmp_path / "out/.lock"):
+        assert "Another sweep" in cli("sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out")[1]
     with (tmp_path / "out/runs.csv").open("a") as table:
         table.write("my note")
     assert "has been edited" in cli("sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out")[1]
+
+
+def test_a_sweep_of_format_1_is_compared_and_continued(sweep_file, tmp_path):
+    """tests/run/sweep_1 is as a release wrote it. Never regenerate it."""
+    out = shutil.copytree(ROOT / "tests/run/sweep_1", tmp_path / "old")
+    assert "2 of 2 runs finished" in compare(out).read_text("utf-8")
+    before = finished(out)
+    assert list(run_sweep(sweep_file("grid:\n  a: [5]"), out).value) == ["5.0"]
+    assert len(before) == 2 and before.items() < finished(out).items()
+
+
+def test_the_comparison_shows_every_run_whatever_its_labels(tmp_path):
+    names = ["/a/very/long/path" * 9 + ".csv", "乳腺.csv"]
+    table = pd.DataFrame({"run": [f"r{k}" for k in range(60)], "data": names * 30, "folds": 5})
+    table = table.assign(status="done", error="", gradient_rms=range(60), auc=[k / 99 for k in range(60)])
+    table.to_csv(tmp_path / "runs.csv", index=False)
+    text = compare(tmp_path).read_text("utf-8")
+    assert text.count(">report</a>") == 60 and "folds = 5" in text and "Glyph" not in text
+    assert 'alt="auc in each run' in text and 'alt="gradient' not in text
 
 
 def test_a_changed_notebook_or_data_file_is_a_new_run(sweep_file, tmp_path):

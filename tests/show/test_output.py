@@ -1,16 +1,19 @@
+import re
+
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab._run.html import markdown
+from lab._jupyter.html import markdown
 from markdown_it.common.utils import escapeHtml
 
 import lab
 from lab import show
 from lab._show import output
 from lab._show.widgets import Explorer
-from tests.helpers import two_classes
+from tests.helpers import said_by, two_classes
 
 AWKWARD = ["<script>", "=1+1", "$x_{$", "_hidden"]
 
@@ -21,6 +24,19 @@ def test_literal_text_survives_markdown(text):
     assert markdown(f"{show.literal(text)} and $x$").startswith(
         f'<p><code>{shown}</code> and <span class="math'
     )
+
+
+@given(st.text("`$<>*_\\[]()&#|~-a ", min_size=1, max_size=8).filter(str.strip))
+def test_plain_text_survives_markdown(text):
+    page = markdown(f"x {output.as_text(text)} x")
+    assert re.sub("</?code>", "", page) == f"<p>x {escapeHtml(' '.join(text.split()))} x</p>\n"
+
+
+def test_thresholds_keep_three_digits_and_any_grid_of_axes_is_a_figure():
+    assert ">0.00141<" in output._html(pd.DataFrame({"lambda_min": [0.001412]}), 3)
+    grid = plt.subplots(2, 2)[1]
+    assert output.figure_of(grid) is grid[0, 0].figure
+    show.figure(grid, "Four panels.")
 
 
 def test_awkward_names_stay_text_in_tables_and_figures():
@@ -62,14 +78,18 @@ def test_odd_studies_can_be_drawn_and_described(options, size):
     assert output.png(axes[0].figure)
     show.describe(study)
     show.conclusions(study)
+    for part in ("answer", "evaluation", "flips", "methods", "claims", "slider", "paste"):
+        show.report(study, part)
 
 
-def test_a_slider_redraws():
+def test_a_slider_redraws_and_shows_a_failure_in_place_of_the_picture(monkeypatch):
     def draw(ax, height):
-        ax.plot([0, 1, 2], [0, height, 1])
+        ax.plot([0, 1, 2], [0, 1 / height, 1])
         return f"<{height}>"
 
     explorer = Explorer(draw, 1, {"height": (0, 5, 1, 1)})
-    before = explorer.image
-    explorer.sliders["height"].value = 3
-    assert explorer.image != before and 'alt="&lt;3&gt;"' in explorer.children[-1].value
+    before, slider = explorer.image, explorer.sliders["height"]
+    text, _ = said_by(lambda: setattr(slider, "value", 3), monkeypatch)
+    assert explorer.image != before and text == r"\<3>"
+    text, shown = said_by(lambda: setattr(slider, "value", 0), monkeypatch)
+    assert "ZeroDivisionError" in text and shown[0][0] == {"text/plain": "No picture."}

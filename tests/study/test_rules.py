@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lab
-from lab._study import claims, robustness, rules
+from lab._study import claims, rules
 from tests.helpers import two_classes
 
 FLAT = [0.8] * 8
@@ -18,6 +18,7 @@ FLAT = [0.8] * 8
 def summary(accuracy=FLAT, sensitivity=FLAT, spread=FLAT, max_accuracy=FLAT, max_sensitivity=FLAT):
     """Constructed sweeps of eight windows each, from the open window to the tightest."""
     common = {"components": np.arange(8, 0, -1), "fewest_components": 1, "accuracy_se": 0.01}
+    common |= {"auc": 0.9, "auc_se": 0.01}
     steps = 10.0 ** np.arange(7)
     low = {"lambda_min": [0, *steps], "lambda_max": np.inf, "accuracy_range": spread}
     high = {"lambda_min": 0.0, "lambda_max": [np.inf, *steps[::-1]], "accuracy_range": 0.8}
@@ -57,7 +58,7 @@ ONES = components([1] * 8)
         (3, summary(PEAK), ONES, "does not hold"),
         (3, summary(np.linspace(0.9, 0.6, 8), spread=NARROW), ONES, "does not hold"),
         (4, summary(sensitivity=PAPER), ONES, "holds"),
-        (4, summary(sensitivity=sorted(PAPER, reverse=True)), ONES, "does not hold"),
+        (4, summary(sensitivity=sorted(PAPER, reverse=True)), ONES, "holds"),
         (4, summary(), ONES, "does not hold"),
         (5, summary(), ONES, "holds"),
         (5, summary(max_sensitivity=PAPER), ONES, "does not hold"),
@@ -66,8 +67,42 @@ ONES = components([1] * 8)
     ],
 )
 def test_each_verdict_on_constructed_curves(claim, table, counts, expected):
-    criterion = list(claims.CLAIMS.values())[claim - 1]
+    criterion = claims.CLAIMS[claim - 1].criterion
     assert claims.verdict([criterion(table, counts)])[0] == expected
+
+
+def test_the_bump_and_the_late_drop_are_judged_apart():
+    bump, drop = (claims.CLAIMS[k].detail.criterion for k in (3, 4))
+    assert all(bump(summary(sensitivity=PAPER), ONES).values())
+    assert not all(bump(summary(sensitivity=sorted(PAPER, reverse=True)), ONES).values())
+    late = summary(max_sensitivity=[0.8] * 5 + [0.5, 0.2, 0.1])
+    assert all(drop(late, ONES).values()) and all(claims.CLAIMS[4].criterion(late, ONES).values())
+    assert not all(drop(summary(), ONES).values())
+
+
+def test_verdicts_do_not_depend_on_units(wdbc):
+    tables = [lab.run_study(wdbc.X * k, wdbc.y, repeats=2).claims for k in (1, 1000, 1e-3)]
+    assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
+    assert set(tables[0].permuted_labels) == {"holds", "does not hold"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rule_keeps_discrimination_where_accuracy_cannot_see_it(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(400) < 80
+    X = rng.normal(size=(400, 8)) * np.geomspace(30, 1, 8)
+    X[:, -2:] += 0.9 * y[:, None]
+    study = lab.run_study(X, y)
+    means = study.rules.groupby("rule").auc.mean()
+    assert means["one_standard_error"] > means["no_threshold"] - 0.04 > 0.55
+    assert study.summary.set_index(["lambda_min", "lambda_max"]).auc[study.window] >= study.summary.auc.max() - 0.02
+
+
+def test_the_objective_decides():
+    table = summary([0.9, *FLAT[1:]], np.linspace(1, 0.1, 8)).assign(log_loss=1.0, log_loss_se=0.01)
+    table.loc[2, "log_loss"] = 0.5
+    assert rules.one_standard_error(table) == (0, np.inf)
+    assert rules.one_standard_error(table, "log_loss") == (10, np.inf)
 
 
 def test_repeats_that_disagree_are_inconclusive():
@@ -114,8 +149,3 @@ def test_the_flip_rate_matches_its_closed_form():
     assert flips.flip_rate.mean() == approx(
         norm.pdf(1) * 0.05 * X.std() * np.sqrt(2 / np.pi), rel=0.1
     )
-
-
-def test_calibration_error_by_hand():
-    error = robustness.calibration_error(np.array([0.25, 0.25, 1.0, 1.0]), np.array([1, 0, 1, 1]))
-    assert error == approx(0.5 * 0.25)

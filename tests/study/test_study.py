@@ -7,6 +7,8 @@ import pytest
 from pytest import approx
 
 import lab
+from lab._study.measures import MEASURES, Measure
+from lab._study.rules import RULES, Rule
 from tests.helpers import ROOT, two_classes
 
 X, y = two_classes()
@@ -67,8 +69,11 @@ def test_a_saved_study_comes_back_whole(tmp_path):
     labels, groups = np.where(y, "=cmd", "NA"), [f"@{k // 2}" for k in range(120)]
     study = lab.run_study(frame, labels, groups, missing="impute", folds=3, lambda_max=np.inf)
     rules, claims = study.rules, study.claims
+    tables = {name: getattr(study, name) for name in ("predictions", "evaluation", "front", "noise_sources")}
     study.save(tmp_path)
     loaded = lab.load_study(tmp_path)
+    for name, table in tables.items():
+        pd.testing.assert_frame_equal(loaded._stored.tables[name], table, check_exact=True)
     assert loaded.windows.equals(study.windows) and loaded.components.equals(study.components)
     assert loaded.rules.equals(rules) and loaded.claims.equals(claims)
     assert (loaded.parameters, loaded.window) == (study.parameters, study.window)
@@ -89,6 +94,61 @@ def test_format_1_still_opens_and_predicts():
     assert saved.windows.to_numpy() == approx(fresh.windows.to_numpy())
     assert saved.predict(saved.data.X).score.to_numpy() == approx(fresh.predict(saved.data.X).score)
     assert (saved.data.positive, len(saved.claims)) == ("ill", 6)
+    assert saved.rules.equals(pd.read_csv(ROOT / "tests/study/format_1/rules.csv", engine="pyarrow"))
+    ours = [s.predictions.query("method == 'noise_aware'").probability for s in (saved, fresh)]
+    assert ours[0].to_numpy() == approx(ours[1]) and len(saved.evaluation) == len(fresh.evaluation)
+    for part in ("answer", "claims", "paste"):
+        lab.show.report(saved, part)
+
+
+def test_format_2_still_opens_and_predicts():
+    """tests/study/format_2 holds a study of synthetic images. Never regenerate it."""
+    saved = lab.load_study(ROOT / "tests/study/format_2")
+    assert saved.parameters["noise"] == "perturb" and saved.data._copies.shape == (16, 5, 13)
+    assert len(saved._stored.tables) == 12 and len(saved.predictions) == 16 * 14
+    fresh = lab.run_study(saved.data, **saved.parameters)
+    ours = [s.compare().query("method == 'noise_aware'").flip_rate for s in (saved, fresh)]
+    assert ours[0].to_numpy() == approx(ours[1])
+    assert saved.predict(saved.data.X, "noise_aware").flip_probability.between(0, 0.5).all()
+
+
+def test_a_new_rule_or_measure_is_one_entry_and_older_studies_open(monkeypatch):
+    monkeypatch.setitem(RULES, "above_one", Rule("λ > 1", lambda evidence: (1.0, np.inf)))
+    monkeypatch.setitem(MEASURES, "margin", Measure("margin", lambda s: abs(s.log_odds).mean(axis=1)))
+    saved = lab.load_study(ROOT / "tests/study/format_1")
+    assert len(saved.summary) == 3 and "above_one" in set(saved.compare().method)
+    assert (lab.run_study(X, y, folds=2).summary.query("components > 0").margin > 0).all()
+
+
+def test_a_study_owns_its_rows_and_its_parameters():
+    mine, data = X.copy(), lab.load_data("wine")
+    study, of_data = lab.run_study(mine, y, folds=3), lab.run_study(data, folds=3)
+    mine *= 1000
+    data.X[:] = 0  # which a released program may do to its own Dataset
+    assert study.rules.equals(lab.run_study(X, y, folds=3).rules) and of_data.data.X.any()
+    study.parameters["distances"].append(9)
+    assert lab.run_study(X, y, folds=2).parameters["distances"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("wobble", [0, 1])
+def test_a_huge_column_does_not_hide_small_ones(wobble):
+    huge = 1e12 + wobble * np.random.default_rng(1).integers(5, size=120)
+    study = lab.run_study(np.c_[1e-6 * X, huge], y, folds=3)
+    assert study.components.component.max() == 5 + wobble and study.summary.accuracy.max() > 0.8
+
+
+def test_a_feature_that_pca_cannot_resolve_is_named():
+    with pytest.warns(UserWarning, match="PCA may lose 'x1'"):
+        lab.run_study(X[:, :2] * [1e12, 1e-6], y, folds=2)
+
+
+def test_predict_takes_any_kind_of_missing_value():
+    study = lab.run_study(X, y, folds=2, missing="impute")
+    frame = pd.DataFrame(with_value(np.nan), columns=study.data.features)
+    for kind in (frame.astype("Float64"), frame.astype(object).fillna(pd.NA)):
+        assert study.predict(kind).equals(study.predict(frame))
+    with pytest.raises(lab.InputError, match="column 'x2', row 3"):
+        lab.run_study(X, y, folds=2).predict(frame.astype("Float64"))
 
 
 def test_damaged_and_newer_folders_are_refused(tmp_path):

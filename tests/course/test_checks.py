@@ -1,0 +1,238 @@
+"""Each self-check against answers written here, independently of its own reference."""
+
+import numpy as np
+import pytest
+from numpy.linalg import cholesky, det, inv
+from scipy import linalg, special, stats
+from scipy.spatial import distance
+from skimage.feature import graycomatrix, graycoprops
+from sklearn import metrics
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+
+import lab
+from lab._course import exercise as module
+from lab._course.exercise import PASSED, UNTRIED, WRONG, judge
+from lab._course.handout import student_copy
+from lab._course.hidden_tests import hidden_test
+from lab._course.lessons import choose
+from tests.helpers import said_by
+
+LESSONS = choose(None, None)
+EXERCISES = {name: each for lesson in LESSONS for name, each in lesson.exercises.items()}
+
+
+def bell(x, m, c):
+    return np.exp(-(x - m) @ inv(c) @ (x - m) / 2)
+
+
+def bias(a, b, c):
+    return np.log(bell(0, a, c) / bell(0, b, c))
+
+
+def logit(p):
+    return np.log(p / (1 - p))
+
+
+def gap(A, B):
+    return A.mean(axis=0) - B.mean(axis=0)
+
+
+def glcm(image, levels, d, angle=np.pi / 2, symmetric=True):
+    return graycomatrix(image.astype(np.uint8), [d], [angle], levels, symmetric)[:, :, 0, 0]
+
+
+def repeated_pairs_once(image, levels, d):
+    counts = np.zeros((levels, levels))
+    counts[image[:-d], image[d:]] += 1
+    return counts + counts.T
+
+
+def draw(m, n, rng):
+    return rng.normal(size=(n, len(m)))
+
+
+def prop(name):
+    return lambda counts: graycoprops(counts[:, :, None, None], name)
+
+
+def slope(function, z):
+    return (function(z + 1e-30j)).imag / 1e-30  # the complex step, which has no rounding error
+
+
+def gauss(z, mean, variance):
+    return np.exp(-((z - mean) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+
+
+def dealt(n, k, rng):
+    folds = np.zeros(n)
+    for number, (_, rows) in enumerate(KFold(k, shuffle=True, random_state=3).split(folds)):
+        folds[rows] = number
+    return folds
+
+
+def weighted(z, share):
+    means = [np.average(z, weights=w) for w in share.T]
+    return share.mean(axis=0), means, [np.cov(z, aweights=w, ddof=0) for w in share.T]
+
+
+def binned(y, p, bins):
+    return tuple(stats.binned_statistic(p, v, bins=bins, range=(0, 1))[0] for v in (p, 1.0 * y))
+
+
+def naive(Z, means, variances):
+    def terms(Z):
+        return np.log(gauss(Z, means[1], variances[1]) / gauss(Z, means[0], variances[0]))
+
+    return terms(Z), slope(terms, Z)
+
+
+def law(mean, cov):
+    return stats.multivariate_normal(mean, cov)
+
+
+LDA = LinearDiscriminantAnalysis(priors=[0.5, 0.5])
+RIGHT = {  # each in another form than the reference's
+    "gaussian_density": lambda x, m, c: law(m, c).pdf(x),
+    "sample_gaussian": lambda m, c, n, rng: m + draw(m, n, np.random.default_rng(5)) @ linalg.sqrtm(c),
+    "fit_gaussian": lambda X: list(stats.multivariate_normal.fit(X)),
+    "class_priors": lambda y: tuple(np.bincount(~y) / len(y)),
+    "log_odds": lambda a, b, p: special.logit(a * p / (a * p + b * (1 - p))),
+    "sigmoid_bias": lambda a, b, c, p: bias(a, b, c) + logit(p),
+    "quadratic_log_odds": lambda X, a, A, b, B: law(a, A).logpdf(X) - law(b, B).logpdf(X),
+    "project": lambda X, w: np.linalg.norm(X, axis=1) * (1 - distance.cdist(X, [w], "cosine")[:, 0]),
+    "fisher_criterion": lambda w, A, B: (w @ gap(A, B)) ** 2 / (w @ (np.cov(A.T) + np.cov(B.T)) @ w),
+    "fisher_direction": lambda A, B: 7 * inv(np.cov(A.T, ddof=0) + np.cov(B.T, ddof=0)) @ gap(A, B),
+    "halfway": lambda a, b: np.median([np.mean(a), np.mean(b)]),
+    "projection_classifier": lambda X, w, t: [2 - (sum(x * w) > t) for x in X],
+    "confusion_counts": lambda y, c: metrics.confusion_matrix(y, c, labels=[True, False]).ravel(),
+    "rates": lambda h, m, a, r: (1 / (1 + r / a), 1 / (1 + m / h)),
+    "roc_points": lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[:2],
+    "roc_area": metrics.auc,
+    "cost_threshold": lambda miss, alarm: 1 / (1 + miss / alarm),
+    "mahalanobis_distance": lambda x, m, c: distance.mahalanobis(x, m, inv(c)),
+    "whiten": lambda X: PCA(whiten=True).fit_transform(X),
+    "pooled_covariance": lambda A, B: np.cov(np.r_[A - A.mean(0), B - B.mean(0)].T, ddof=2),
+    "nearest_mean": lambda X, m, c: distance.cdist(X, m, "mahalanobis", VI=inv(c)).argmin(axis=1),
+    "fold_numbers": dealt,
+    "cross_validated_accuracy": lambda X, y, f: cross_val_score(LDA, X, y, cv=PredefinedSplit(f)),
+    "principal_axes": lambda X: linalg.eigh(np.cov(X.T))[1].T[::-1],
+    "pca_eigenvalues": lambda X: PCA().fit(X).explained_variance_,
+    "pca_scores": lambda X, m, axes: np.linalg.solve(axes.T, (X - m).T).T,
+    "log_peak": lambda e: stats.norm.logpdf(0, scale=e**0.5).sum(),
+    "keep_window": lambda e, low, high: [low < value < high for value in e],
+    "e_step": lambda z, w, m, v: special.softmax(np.log(w * gauss(z[:, None], m, v)), axis=1),
+    "m_step": weighted,
+    "bic": lambda ll, k, n: -2 * ll + np.log(n) * (k + k + k - 1),
+    "log_density_slope": lambda z, s, m, v: (s * slope(lambda z: np.log(gauss(z, m, v)), z[:, None])).sum(1),
+    "score_gradient": lambda a, d: slope(lambda a: 2 / (1 + np.exp(-a)) - 1, a)[:, None] * d,
+    "sensitivity_coefficient": lambda s: np.sin(np.arctan(stats.tstd(s))),
+    "quantise": lambda image, n: np.digitize(image, np.arange(1, n) * 256 / n),
+    "vertical_cooccurrence": glcm,
+    "contrast": prop("contrast"),
+    "entropy": lambda m: stats.entropy(m.ravel(), base=2),
+    "correlation": prop("correlation"),
+    "precision_and_recall": lambda y, c: (metrics.precision_score(y, c), metrics.recall_score(y, c)),
+    "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))),
+    "brier_score": metrics.brier_score_loss,
+    "reliability": binned,
+    "bootstrap_means": lambda v, n, rng: stats.bootstrap([v], np.mean, n_resamples=n, rng=1).bootstrap_distribution,
+    "observed_flips": lambda X, e, w, w0: np.mean((X @ w + w0) * ((X + e) @ w + w0) < 0),
+    "flip_probability": lambda a, w, N: stats.norm(0, np.linalg.norm(w @ cholesky(N))).sf(abs(a)),
+    "component_noise": lambda U, N: np.diag(U @ N @ U.T),
+    "widened_log_odds": lambda z, a, b, v, nu: np.log(gauss(z, a, v + nu) / gauss(z, b, v + nu)),
+    "noise_aware_direction": lambda g, S, N, t, r: inv(S * (1 + r * np.eye(len(g))) + t * N) @ g,
+    "fit_naive": lambda Z, y: (GaussianNB().fit(Z, y).theta_, GaussianNB(var_smoothing=0).fit(Z, y).var_),
+    "naive_terms": naive,
+}
+SLIPS = [  # as students write them, with a word of the hint that they must get
+    ("gaussian_density", lambda x, m, c: bell(x, m, c) / np.sqrt(2 * np.pi ** len(x) * det(c)), "constant"),
+    ("gaussian_density", lambda x, m, c: bell(x, m, c) ** 2 / np.sqrt(det(2 * np.pi * c)), "½"),
+    ("gaussian_density", lambda x, m, c: bell(x, m, inv(c)) / np.sqrt(det(2 * np.pi * c)), "narrower"),
+    ("sample_gaussian", lambda m, c, n, rng: m + draw(m, n, rng) @ cholesky(c), "tilted"),
+    ("sample_gaussian", lambda m, c, n, rng: m + np.sign(draw(m, n, rng)) @ cholesky(c).T, "not Gaussian"),
+    ("sample_gaussian", lambda m, c, n, rng: m + (rng.random((n, len(m))) - 0.5) * 12**0.5 @ cholesky(c).T, "not Gaussian"),
+    ("sigmoid_bias", lambda a, b, c, p: bias(a, b, c) + logit(1 - p), "more common"),
+    ("sigmoid_bias", lambda a, b, c, p: 2 * bias(a, b, c) + logit(p), "½"),
+    ("fisher_direction", lambda A, B: inv(np.cov(A) + np.cov(B)) @ gap(A, B), "rowvar"),
+    ("fisher_direction", lambda A, B: linalg.solve(np.cov(A) + np.cov(B), gap(A, B)), "rowvar"),
+    ("fisher_direction", gap, "between the means"),
+    ("roc_area", lambda f, t: sum(t), "How wide"),
+    ("roc_area", lambda f, t: sum(np.diff(f) * t[1:]), "rectangle"),
+    ("mahalanobis_distance", lambda x, m, c: (x - m) @ inv(c) @ (x - m), "four times"),
+    ("whiten", stats.zscore, "still correlated"),
+    ("whiten", lambda X: RIGHT["whiten"](np.random.default_rng(1).normal(size=X.shape)), "that row of X"),
+    ("pca_eigenvalues", lambda X: PCA().fit(X).singular_values_, "singular"),
+    ("bic", lambda ll, k, n: 3 * k - 1, "right count"),
+    ("sensitivity_coefficient", lambda s: np.sin(np.arctan(np.std(s))), "n − 1"),
+    ("vertical_cooccurrence", repeated_pairs_once, "counted once"),
+]
+
+
+def written(name, notebook):
+    """An exercise's function as it stands in a notebook."""
+    (source,) = [cell.source for cell in notebook.cells if cell.source.startswith(f"def {name}(")]
+    earlier = type("my", (), {name: staticmethod(function) for name, function in RIGHT.items()})
+    exec(source, scope := {"np": np, "norm": stats.norm, "my": earlier})
+    return scope[name]
+
+
+def passes(test, name, function):
+    try:
+        with np.errstate(all="ignore"):
+            exec(test, {name: function})
+    except Exception:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_another_form_every_mistake_and_the_stub(name):
+    exercise, homes = EXERCISES[name], [lesson for lesson in LESSONS if name in lesson.exercises]
+    right = [RIGHT[name], *(written(name, lesson.notebook) for lesson in homes)]
+    assert [judge(exercise, answer).status for answer in right] == [PASSED] * len(right)
+    assert judge(exercise, written(name, student_copy(homes[0]))).status == UNTRIED
+    assert len(exercise.mistakes) >= 2
+    for mistake, hint in exercise.mistakes:
+        verdict = judge(exercise, mistake)
+        assert verdict.status == WRONG and verdict.message.endswith(hint)
+    tests = [hidden_test(exercise, seed) for seed in (0, 11, 12)]
+    assert len(set(tests)) == 3 and not any("import lab" in test or "lab." in test for test in tests)
+    assert all(passes(test, name, answer) for test in tests[1:] for answer in right)
+    assert not any(passes(tests[1], name, mistake) for mistake, _ in exercise.mistakes)
+
+
+@pytest.mark.parametrize(("name", "slip", "word"), SLIPS)
+def test_common_slips_get_their_hint(name, slip, word):
+    verdict = judge(EXERCISES[name], slip)
+    assert verdict.status == WRONG and word in verdict.message
+
+
+def test_other_wrong_answers_get_feedback_and_no_crash(monkeypatch):
+    def endless(*case):
+        while True:
+            pass
+
+    monkeypatch.setattr(module, "SECONDS", 0.2)
+    answers = {lambda *_: 1 / 0: "ZeroDivisionError", lambda *_: [1, 2]: "single number", endless: "loop"}
+    answers |= {lambda *_: np.nan: "differ", lambda *_: "five": "not made of numbers", lambda *_: None: "return"}
+    for answer, word in answers.items():
+        verdict = judge(EXERCISES["bic"], answer)
+        assert word in verdict.message and not verdict.usable
+    with pytest.raises(lab.InputError, match="Unknown exercise"):
+        lab.check(bell)
+
+
+def test_later_cells_get_a_wrong_answer_as_it_is_and_the_reference_for_a_missing_one(monkeypatch):
+    def cost_threshold(miss, alarm):
+        return 0.5
+
+    def bic(*case):
+        raise NotImplementedError
+
+    text, _ = said_by(lambda: lab.use(cost_threshold, bic), monkeypatch)
+    assert "your `cost_threshold`, which has not passed" in text and "reference for `bic`" in text
+    my = lab.use(cost_threshold, bic)
+    assert (my.cost_threshold(9, 1), my.bic(-1, 1, 1)) == (0.5, 2)

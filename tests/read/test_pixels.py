@@ -1,0 +1,108 @@
+"""An image is read as a viewer shows it."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from skimage import data
+
+import lab
+from lab._features import batch
+from lab._read.pixels import read_mask, read_picture
+from tests.helpers import SHARED, noise_image, write_dicom, write_image
+
+UPRIGHT = noise_image(0, 48)[:32]
+TURNS = {2: np.fliplr, 3: lambda a: a[::-1, ::-1], 6: np.rot90, 8: lambda a: np.rot90(a, -1)}
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+@pytest.mark.parametrize("orientation", TURNS)
+def test_exif_orientation(tmp_path, suffix, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    options = {"quality": 100} if suffix == "jpg" else {}
+    path = write_image(tmp_path / f"a.{suffix}", TURNS[orientation](UPRIGHT).copy(), exif=exif, **options)
+    assert np.abs(read_picture(path).pixels - UPRIGHT.astype(int)).max() <= 2 * (suffix == "jpg")
+
+
+def test_tiffs_and_dicom_without_a_suffix(tmp_path):
+    (tmp_path / "a").mkdir()
+    wide = UPRIGHT.astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "a/white16.tif", 65535 - wide, photometric="miniswhite")
+    tifffile.imwrite(tmp_path / "a/white8.tif", 255 - UPRIGHT, photometric="miniswhite")
+    tifffile.imwrite(tmp_path / "a/signed.tif", (wide.astype(int) - 32768).astype(np.int16))
+    for name, pages in {"last": [0, 1], "first": [1, 0], "stack": [0, 0]}.items():
+        with tifffile.TiffWriter(tmp_path / f"a/{name}.tif") as file:
+            for small in pages:
+                file.write(UPRIGHT[::4, ::4] if small else UPRIGHT, subfiletype=small)
+    write_dicom(tmp_path / "b/IM0001", wide)
+    write_dicom(tmp_path / "b/1.2.840.17", wide)
+    (tmp_path / "b/README").write_text("words")
+    found = lab.load_data(tmp_path)
+    assert len(found.y) == 7 and (lab.haralick(UPRIGHT).to_numpy() == found.X).all()
+    assert "stack.tif: it has 2 frames" in str(found) and "other types: README" in str(found)
+
+
+def test_masks_of_class_numbers_of_alpha_and_with_soft_edges(tmp_path):
+    numbers = np.zeros((32, 48), np.uint8)
+    numbers[2:12, 3:20], numbers[20:, 30:] = 1, 2
+    inside, zero = 255 * (numbers > 0).astype(np.uint8), 0 * numbers
+    kinds = {"n.png": numbers, "g.png": numbers * 100, "w.png": numbers.astype(np.uint16), "j.jpg": inside}
+    kinds |= {"black.png": np.dstack([zero] * 3 + [inside]), "white.png": np.dstack([zero + 255] * 3 + [inside])}
+    kinds |= {"opaque.png": np.dstack([inside] * 3 + [zero + 255])}
+    for name, pixels in kinds.items():
+        assert np.array_equal(read_mask(write_image(tmp_path / name, pixels)), numbers > 0), name
+
+
+def test_collapsed_levels_are_warned_of_and_one_range_serves_the_whole_set(tmp_path, cli):
+    slices = [noise_image(k).astype(np.int16) * (8 - 4 * (k == 1)) - 1000 for k in range(4)]
+    for k, pixels in enumerate(slices):
+        write_dicom(tmp_path / "ct" / "ab"[k // 2] / f"{k}.dcm", pixels)
+    with pytest.warns(UserWarning, match="4 of 4 images collapse.*--value_range auto"):
+        lab.load_data(tmp_path / "ct")
+    ends = np.min(slices), np.max(slices)
+    found = lab.load_data(tmp_path / "ct", value_range="auto")
+    assert np.array_equal(found.X, [lab.haralick(pixels, value_range=ends) for pixels in slices])
+    assert "collapse" not in str(found) and f"{ends[0]} to {ends[1]}" in str(found)
+    said = cli("features", tmp_path / "ct", "--out", tmp_path / "f.csv", "--value_range", -160, 240)[1]
+    assert "clipped" in said
+    expected = lab.haralick(slices[0].clip(-160, 240), value_range=(-160, 240))
+    assert list(lab.load_data(tmp_path / "f.csv").X[0]) == list(expected)
+
+
+def test_near_copies_share_a_group_and_smooth_strangers_do_not(tmp_path):
+    photo, ramp = data.camera()[100:356, 100:356], np.linspace(0, 200, 64)[None] + np.zeros((64, 1))
+    write_image(tmp_path / "a/0.png", photo)
+    write_image(tmp_path / "a/1.jpg", photo // 2 + 40, quality=60)
+    write_image(tmp_path / "b/2.png", np.asarray(Image.fromarray(photo).resize((180, 180))))
+    for k in (3, 4):
+        write_image(tmp_path / f"b/{k}.png", (ramp + noise_image(k, 64) / 8).astype(np.uint8))
+    found = lab.load_data(tmp_path)
+    assert list(found.groups) == ["a/0.png"] * 3 + ["b/3.png", "b/4.png"]
+    assert "3 pairs of images are near-copies, 2 of them across" in str(found)
+
+
+def test_perturbed_copies_are_cached_and_an_older_reading_is_not_reused(tmp_path, monkeypatch):
+    for k in range(4):
+        write_image(tmp_path / "ab"[k % 2] / f"{k}.png", data.gravel()[64 * k :, :64][:64])
+    first, calls, compute = lab.load_data(tmp_path, noise="perturb"), [], batch._compute
+    assert first._copies.shape == (4, 5, 156) and np.ptp(first._copies, axis=1).all()
+    assert first._copies.mean(axis=1)[:, 1] == pytest.approx(first.X[:, 1], rel=0.1)
+    monkeypatch.setattr(batch, "_compute", lambda *job: calls.append(1) or compute(*job))
+    assert np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies) and not calls
+    monkeypatch.setattr(batch, "_READING", batch._READING + 1)
+    assert np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies) and len(calls) == 4
+
+
+def test_the_shared_cases(shared, tmp_path):
+    folder = SHARED.parent / "cases/images"
+    upright = read_picture(folder / "upright.png").pixels
+    for suffix in ("png", "tif"):
+        assert np.array_equal(read_picture(folder / f"orientation-6.{suffix}").pixels, upright)
+    assert [read_mask(path).sum() for path in folder.glob("mask*")] == [760, 760]
+    for label in "ab":
+        (tmp_path / label).mkdir()
+        (tmp_path / label / "x.png").write_bytes((folder / "eight-bits-in-sixteen.png").read_bytes())
+    with pytest.warns(UserWarning, match="--value_range"):
+        lab.load_data(tmp_path)
+    assert list(lab.load_data(tmp_path, value_range="auto").X[0]) == list(lab.haralick(upright))

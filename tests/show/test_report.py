@@ -1,0 +1,104 @@
+"""Every number in a report's summary, parsed back and matched to the saved tables."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import lab
+from lab import show
+from lab._show.wording import headline_methods
+from tests.helpers import said_by, two_classes
+
+NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?%?"
+
+
+def rare():
+    X, _ = two_classes(420, 4, gap=0)
+    y = np.arange(420) % 21 == 0
+    return X + 0.7 * y[:, None], y
+
+
+def skewed():
+    X, y = two_classes(300, 2, gap=2)
+    X[::9, 0] += 60 * (2 * y[::9] - 1)  # far on their own side: no Gaussian fits them
+    return X, y
+
+
+CASES = {
+    "folds disagree": (lambda: (two_classes(120, 8, gap=0.6)[0] * np.geomspace(1, 99, 8), np.arange(120) % 2), {}),
+    "empty window": (two_classes, {"lambda_min": 1e9}),
+    "one in twenty": (rare, {"max_flips": 0.01, "noise": 0.1}),
+    "noise": (lambda: two_classes(gap=0), {}),
+    "peer better": (skewed, {}),
+}
+
+
+def numbers(text):
+    return [float(n.rstrip("%")) / (100 if "%" in n else 1) for n in re.findall(rf"(?<![\w.]){NUMBER}", text)]
+
+
+def near(values):
+    return approx(list(values), abs=5.1e-4, rel=5e-3)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_summary_is_the_saved_tables(case, tmp_path, monkeypatch):
+    make, options = CASES[case]
+    study = lab.run_study(*make(), folds=5, repeats=1, **options)
+    answer, _ = said_by(lambda: show.report(study, "answer"), monkeypatch)
+    window, _ = said_by(lambda: show.conclusions(study), monkeypatch)
+    study.save(tmp_path)
+    saved = {path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")}
+    ends = ["estimate", "low", "high"]
+    metrics = saved["evaluation"].set_index(["method", "metric"])[ends]
+    gaps = saved["differences"].set_index(["method", "against", "metric"])[ends]
+
+    rows = [re.sub("<.*?>", " ", row) for row in re.findall("<tr><td.*", answer)]
+    *methods, _ = headline_methods(study)
+    for method, row in zip(methods, rows[:3], strict=True):
+        expected = metrics.loc[method].loc[["auc", "accuracy", "balanced_accuracy", "flip_rate"]]
+        assert numbers(row) == near(expected.to_numpy().ravel())
+    assert numbers(rows[3])[:3] == near(metrics.loc["majority", "accuracy"])
+    if case == "noise":
+        assert "Nothing here beats chance" in answer and "lab predict" not in answer
+    else:
+        model = re.search(r"--model (\w+)", answer)[1]
+        model = methods[1] if model == "window" else model
+        good, stable, peer = (re.search(rf"\*\*{title}.*", answer)[0] for title in ("How good", "How st", "Beside"))
+        assert numbers(good) == near([*metrics.loc[model, "auc"], *metrics.loc[model, "accuracy"]])
+        assert numbers(stable)[1:4] == near(metrics.loc[model, "flip_rate"])
+        other = methods[0] if model == methods[2] else methods[2]
+        assert numbers(peer) == near(gaps.loc[model, other, "auc"])
+        assert ("no clear gain" in good) == (gaps.low[model, "majority", "accuracy"] <= 0)
+        assert (model != "noise_aware") == (case == "peer better") == ("clearly better" in answer)
+
+    own, nested, *rest = window.splitlines()
+    low, high = study.window
+    cell = saved["windows"].query("lambda_min == @low and lambda_max == @high").mean()
+    plain = saved["windows"].query("lambda_min == 0 and lambda_max == inf").mean()
+    figures, measures = numbers(own.split(".** ")[1]), ["accuracy", "auc", "gradient_rms", "sensitivity"]
+    if case == "empty window":
+        assert figures == near([cell.accuracy]) and "No eigenvalue lies in it" in own and "clearly better" not in own
+    else:
+        flips = saved["front"].query("lambda_min == @low and lambda_max == @high").flip_rate
+        assert figures[0] == approx(cell.components, abs=0.051)
+        assert figures[1:] == near([*cell[measures], *(plain[measures] if (low, high) != (0, np.inf) else []), *flips])
+    rule = methods[1]
+    expected = [*metrics.loc[rule, "accuracy"], *metrics.loc[rule, "auc"], *gaps.loc[rule, "no_threshold", "accuracy"]]
+    assert numbers(nested) == near(expected)
+    if case == "folds disagree":
+        chosen = saved["rules"].query("rule == @rule")
+        same = len(chosen.query("lambda_min == @low and lambda_max == @high"))
+        spans = chosen[["components", "gradient_rms"]].agg(["min", "max"]).to_numpy().T.ravel()
+        assert "The folds disagree" in rest[0] and numbers(rest[0]) == near([same, 5, *spans])
+
+
+def test_the_methods_paragraph_states_the_design(monkeypatch):
+    X, y = two_classes(60)
+    study = lab.run_study(np.r_[X, X[:1]], np.r_[y, y[:1]], folds=3, noise=0.05, max_flips=0.1)
+    text, _ = said_by(lambda: show.report(study, "paste"), monkeypatch)
+    facts = ["5 features", "3 stratified folds", "60 groups for 61 rows", "only copies", "5% of each", "at most 10.0%"]
+    assert [fact for fact in facts if fact not in text] == [] and r"5\% of each" in text

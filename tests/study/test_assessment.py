@@ -1,0 +1,139 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn import metrics
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_predict
+
+import lab
+from lab._study import remeasuring
+from lab._study.evaluation import Predicted, estimate, evaluate
+from tests.helpers import two_classes
+
+OURS, PEER = "noise_aware", "tuned_logistic_regression"
+
+
+def points(study):
+    return study.evaluation.pivot(index="method", columns="metric", values="estimate")
+
+
+def of(study, method):
+    return study.predictions.query("method == @method").sort_values("row")
+
+
+def repeated(seed=0):
+    rng, cases = np.random.default_rng(seed), np.repeat(np.arange(200), 3)
+    X = (rng.normal(size=(200, 3)) + np.arange(200)[:, None] % 2)[cases]
+    return X + rng.normal(size=(600, 3)) * [0.5, 0.1, 0.1], cases % 2, cases
+
+
+def test_predictions_are_those_of_the_public_estimators(wdbc, wdbc_study):
+    assert list(wdbc_study.predictions) == ["row", "fold", "method", "probability", "flip_probability"]
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    for name, model in {OURS: lab.NoiseAwareBayes(), "widened": lab.EigenBayes(noise=0.01)}.items():
+        theirs = cross_val_predict(model, wdbc.X, wdbc.is_positive, cv=folds, method="predict_proba")
+        assert of(wdbc_study, name).probability.to_numpy() == approx(theirs[:, 1], abs=1e-5)
+        scored, model = wdbc_study.predict(wdbc.X, name), model.fit(wdbc.X, wdbc.is_positive)
+        assert scored.probability.to_numpy() == approx(model.predict_proba(wdbc.X)[:, 1], abs=1e-6)
+        assert scored.flip_probability.to_numpy() == approx(model.flip_probability(wdbc.X), abs=1e-6)
+
+
+def test_pooled_metrics_against_scikit_learn(wdbc, wdbc_study):
+    y, table = wdbc.is_positive, points(wdbc_study)
+    for method in (OURS, "no_threshold", "majority"):
+        p = of(wdbc_study, method).probability.to_numpy()
+        theirs = {
+            "auc": metrics.roc_auc_score(y, p),
+            "average_precision": metrics.average_precision_score(y, p),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, p > 0.5),
+            "recall": metrics.recall_score(y, p > 0.5),
+            "specificity": metrics.recall_score(~y, p <= 0.5),
+            "ppv": metrics.precision_score(y, p > 0.5, zero_division=np.nan),
+            "npv": metrics.precision_score(~y, p <= 0.5),
+            "log_loss": metrics.log_loss(y, p),
+            "brier": metrics.brier_score_loss(y, p),
+        }
+        assert dict(table.loc[method, list(theirs)]) == approx(theirs, nan_ok=True)
+    pooled = wdbc_study.compare().groupby("method").calibration_error.mean()
+    assert pooled.to_numpy() == approx(table.calibration_error[pooled.index].to_numpy())
+
+
+def test_calibration_error_by_hand_and_on_a_calibrated_score():
+    by_hand = Predicted(np.array([0.25, 0.25, 1.0, 1.0]), np.zeros(4))
+    assert estimate("calibration_error", np.array([1, 0, 1, 1], bool), by_hand) == approx(0.125)
+    p, luck = np.random.default_rng(0).random((2, 569))
+    assert estimate("calibration_error", luck < p, Predicted(p, 0 * p)) < 0.07
+
+
+def test_intervals_cover_resample_groups_and_are_paired():
+    rng, covered, y = np.random.default_rng(0), [], np.arange(150) // 3 % 3 == 0
+    for seed in range(100):  # each case is three copies of one score, whose true AUC is Φ(1/√2)
+        p = np.repeat(0.5 + (rng.normal(size=50) + y[::3]) / 20, 3)
+        table = evaluate(y, {"a": Predicted(p, 0 * p)}, np.arange(150) // 3, seed)[0]
+        covered.append(table.low[0] < 0.76025 < table.high[0])
+    assert 0.89 <= np.mean(covered) < 1
+    twins = {"a": Predicted(p, 0 * p), "b": Predicted(p + 1e-3 * rng.normal(size=150), 0 * p)}
+    each, gaps = evaluate(y, twins, None, 0, against=("a",))
+    assert gaps.high[0] - gaps.low[0] < (each.high[0] - each.low[0]) / 10
+    perfect = evaluate(y, {"a": Predicted(1.0 * y, 0 * p)}, None, 0)[0]
+    assert 0.9 < perfect.low[0] < perfect.estimate[0] == 1
+
+
+def test_repeats_give_real_flips_and_name_the_noisy_feature():
+    X, y, cases = repeated()
+    study = lab.run_study(X, y, cases, noise="repeats", folds=4)
+    said = (of(study, OURS).probability.to_numpy() > 0.5).reshape(-1, 3)
+    seen = np.mean([said[:, a] != said[:, b] for a, b in combinations(range(3), 2)])
+    assert points(study).flip_rate[OURS] == approx(seen)
+    assert points(study).predicted_flip_rate[OURS] == approx(seen, rel=0.25)
+    assert study.noise_sources.feature[0] == "x0" and study.noise_sources.share[0] > 0.7
+    caught = study.second_look.query("method == @OURS").set_index("remeasured").flips_caught
+    assert caught.is_monotonic_increasing and caught[0.2] > 0.5
+    front = study.front.query("method == @OURS").set_index("max_flips")
+    assert front.flip_rate[0.03] < 0.75 * front.flip_rate[1] and front.auc[0.03] < front.auc[1]
+
+
+@pytest.mark.parametrize("noise", [0.3, "repeats"])
+def test_noise_and_tuning_see_no_test_row(noise):
+    X, y, cases = repeated()
+    first = lab.run_study(X, y, cases, noise=noise, folds=3, max_flips=0.05)
+    train, test = next(StratifiedGroupKFold(3, shuffle=True, random_state=0).split(X, y, cases))
+    X[test[1:]] *= 9
+    second = lab.run_study(X, y, cases, noise=noise, folds=3, max_flips=0.05)
+    rows = [s.predictions[s.predictions.row == test[0]] for s in (first, second)]
+    assert len(rows[0]) == 14 and rows[0].equals(rows[1])
+    root = remeasuring.estimate("repeats", first.data, first._folds[0]).root
+    within = np.mean([np.cov(X[cases == case].T) for case in np.unique(cases[train])], axis=0)
+    assert root.T @ root == approx(within)
+
+
+def test_a_noise_table_in_any_layout_and_none_for_categories(tmp_path):
+    X, y = two_classes(80, 2)
+    frame, wanted = pd.DataFrame(X, columns=["a", "b"]).assign(c=["u", "v"] * 20 + ["w"] * 40), {"a": 0.5, "b": 0.0}
+    for text in ("feature,sd\nB,0\na,0.5\n", "a;0,5\nb;0\n", "b,a\n0,0.5\n"):
+        (tmp_path / "n.csv").write_text(text)
+        assert lab.run_study(frame, y, encode="c", folds=2, noise=tmp_path / "n.csv").parameters["noise"] == wanted
+    study = lab.run_study(frame, y, encode="c", folds=2, noise=0.5)
+    assert list(remeasuring.estimate(0.5, study.data, study._folds[0]).root > 0) == [True] * 2 + [False] * 3
+    for noise, message in [({"a": 1}, "lacks 'b'"), ("repeats", "--group"), ("perturb", "images"), ("5%", "share")]:
+        with pytest.raises(lab.InputError, match=message):
+            lab.run_study(frame, y, encode="c", noise=noise)
+
+
+def test_above_noise_keeps_the_components_wider_than_their_noise():
+    X, y = two_classes(200, 3)
+    X *= [10, 1, 0.1]
+    study = lab.run_study(X, y, folds=2, noise=dict.fromkeys(["x0", "x1", "x2"], 0.5))
+    expected = lab.EigenBayes(0.25).fit(X, y).predict_proba(X)[:, 1]
+    assert study.predict(X, "above_noise").probability.to_numpy() == approx(expected)
+
+
+def test_the_headline_on_real_data(shared):
+    voices = lab.load_data(shared / "voice/parkinson-replicated.csv", label="Status", group="ID", drop=["Recording", "Gender"])
+    table = points(lab.run_study(voices, noise="repeats", gaussians=1))
+    assert table.auc[OURS] > table.auc[PEER] - 0.01
+    assert 1 / 1.5 < table.predicted_flip_rate[OURS] / table.flip_rate[OURS] < 1.5
+    table = points(lab.run_study(lab.load_data(shared / "busi", noise="perturb"), noise="perturb", max_flips=0.02, gaussians=1))
+    assert table.flip_rate[OURS] <= 0.03 and table.auc[OURS] >= 0.83
