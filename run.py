@@ -11,8 +11,10 @@ python run.py spread       run the lessons with other parameters, and print thei
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -22,7 +24,8 @@ TASKS = {
     "refresh": "tools.refresh",
     "benchmark": "benchmarks",
     "findings": "tools.findings",
-    "coverage": "tools.coverage", "spread": "tools.spread",
+    "coverage": "tools.coverage",
+    "spread": "tools.spread",
 }
 
 
@@ -32,12 +35,31 @@ def python(*arguments: str, cwd: Path | None = ROOT) -> None:
         sys.exit(status)
 
 
+def unsupported(system: str, machine: str) -> str | None:
+    """Why the pinned versions cannot be installed for this Python, if they cannot."""
+    if system == "win-arm64":
+        return (
+            "Some pinned packages have no build for Python on ARM Windows. Install the x64 Python "
+            "from python.org, which Windows runs too, and use that for run.py."
+        )
+    if system.startswith("macosx") and machine == "x86_64":
+        return (
+            "The pinned numba has no build for Python on Intel Macs. With Python 3.11 to 3.13, "
+            "in a "
+            "virtual environment, run `pip install --prefer-binary .` and then use `lab` in "
+            "place of run.py. On an Apple chip, use an arm64 Python instead."
+        )
+    return None
+
+
 def install(pins: str) -> None:
     """Install a file of pinned versions, and the package, unless that has been done."""
     wanted = (ROOT / pins).read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     digest, stamp = hashlib.sha256(wanted).hexdigest(), ROOT / ".venv" / f"{pins}.installed"
     if stamp.exists() and stamp.read_text() == digest:
         return
+    if reason := unsupported(sysconfig.get_platform(), platform.machine()):
+        sys.exit(reason)
     print(f"Installing {pins} into .venv. This takes a few minutes, once.", flush=True)
     if not any(stamp.parent.glob("*.installed")):
         venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")

@@ -6,11 +6,20 @@ from importlib.metadata import version
 
 from joblib import cpu_count
 
-from benchmarks import scale, speed, waiting
+from benchmarks import reading, scale, speed, waiting
 from tools.refresh import compile_kernels
 
-PARTS = [speed.features, speed.mixtures, speed.wdbc, speed.paper]
-PARTS += [scale.rows, scale.cores, scale.memory, scale.images, waiting.start, waiting.lessons]
+PARTS = [speed.features, speed.mixtures, speed.wdbc, speed.paper, speed.noise_aware]
+PARTS += [reading.table, reading.folder]
+PARTS += [
+    scale.rows,
+    scale.cores,
+    scale.memory,
+    scale.images,
+    waiting.start,
+    waiting.command,
+    waiting.lessons,
+]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -41,11 +43,20 @@ def require(condition: bool, what: str) -> None:
         sys.exit(f"The answers disagree: {what}")
 
 
-def in_new_process(code: str) -> tuple[str, float]:
+@contextmanager
+def released() -> Iterator[str]:
+    """A folder that holds release 0.1.0, taken from the repository's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", "252e36a", "lab", "notebooks"])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield folder
+
+
+def in_new_process(code: str, folder: str | None = None) -> tuple[str, float]:
     """What some code prints, and its peak memory in MB (on Linux)."""
     peak = "print(next(x for x in open('/proc/self/status') if 'VmHWM' in x).split()[1])"
     command = [sys.executable, "-c", f"{code}\n{peak}"]
-    *printed, kilobytes = subprocess.check_output(command, text=True).splitlines()
+    *printed, kilobytes = subprocess.check_output(command, text=True, cwd=folder).splitlines()
     return "\n".join(printed), int(kilobytes) * 1024 / 1e6
 
 

@@ -4,8 +4,10 @@ import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import logsumexp, softmax
+from scipy.linalg import solve_triangular
+from scipy.special import expit, logsumexp, softmax
 from scipy.stats import norm, rankdata
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
@@ -67,3 +69,32 @@ def study(X: np.ndarray, y: np.ndarray, windows: np.ndarray) -> np.ndarray:
     """The fold means for each window, with the folds spread over every core."""
     splits = StratifiedKFold(10, shuffle=True, random_state=0).split(X, y)
     return np.mean(Parallel(-1)(delayed(fold)(X, y, *rows, windows) for rows in splits), axis=0)
+
+
+class Regularised(ClassifierMixin, BaseEstimator):
+    """The noise-aware classifier at one setting, by Cholesky factors, for `GridSearchCV`."""
+
+    def __init__(self, pooling: float = 1.0, ridge: float = 1.0):
+        self.pooling, self.ridge = pooling, ridge
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "Regularised":
+        self.classes_, self.scale_ = np.unique(y), X.std(axis=0, ddof=1)
+        parts = [X[y == label] / self.scale_ for label in self.classes_]
+        self.priors_ = np.array([len(part) / len(X) for part in parts])
+        self.means_, own = [p.mean(axis=0) for p in parts], [np.cov(p.T, ddof=0) for p in parts]
+        shared = self.pooling * np.average(own, axis=0, weights=self.priors_)
+        shared += (0.01**2 + self.ridge) * np.eye(X.shape[1])
+        self.factors_ = [np.linalg.cholesky(shared + (1 - self.pooling) * cov) for cov in own]
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        low, high = (
+            -(solve_triangular(factor, (X / self.scale_ - mean).T, lower=True) ** 2).sum(axis=0) / 2
+            + np.log(prior)
+            - np.log(factor.diagonal()).sum()
+            for prior, mean, factor in zip(self.priors_, self.means_, self.factors_, strict=True)
+        )
+        return high - low
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))

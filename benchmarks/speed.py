@@ -6,7 +6,7 @@ from functools import partial
 import mahotas
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 import lab
@@ -18,6 +18,7 @@ from benchmarks.common import (
     photograph,
     race,
     require,
+    seconds,
     texture_table,
 )
 
@@ -77,9 +78,15 @@ def _study(
     windows = study.summary[["lambda_min", "lambda_max"]].to_numpy()
     Parallel(-1)(delayed(peers.mixture)(X[:50, 0]) for _ in range(8))  # warm the peer's workers
     peer, theirs = best_time(lambda: peers.study(X, y, windows), 1)
-    gaps = np.abs(study.summary[["accuracy", "auc"]].to_numpy() - theirs[:, :2]).mean(axis=0)
-    require(gaps.max() < 0.015, work)
-    agreement = f"mean gap over {len(windows):,} windows: accuracy {gaps[0]:.4f}, AUC {gaps[1]:.4f}"
+    mine = study.summary[["accuracy", "auc", "sensitivity", "gradient_rms"]].to_numpy()
+    gaps = np.abs(mine[:, :3] - theirs[:, [0, 1, 3]]).mean(axis=0)
+    kept = (mine[:, 3] > 0) & (theirs[:, 4] > 0)
+    factor = np.exp(np.abs(np.log(mine[kept, 3] / theirs[kept, 4])).mean())
+    require(gaps.max() < 0.015 and factor < 1.1, f"{work}: {gaps}, {factor}")
+    agreement = (
+        f"mean gap over {len(windows):,} windows: accuracy {gaps[0]:.4f}, AUC {gaps[1]:.4f}, "
+        f"∇c {gaps[2]:.4f}, gradient norm {factor - 1:.1%}"
+    )
     return race(work, ours, peer, agreement), ours, windows
 
 
@@ -103,3 +110,34 @@ def paper() -> Iterator[Row]:
     whole = spent / len(sample) * len(windows) * 10 / cpu_count()
     note = f"estimated from {len(sample)} random windows of one fold, on perfectly shared cores"
     yield race("The same, peer refitted for each window", ours, whole, note)
+
+
+def noise_aware() -> Iterator[Row]:
+    X, y = texture_table()
+    ours, model = best_time(lambda: lab.NoiseAwareBayes().fit(X, y))
+    grid = {name: list(model.search_[name].unique()) for name in ("pooling", "ridge")}
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    search = GridSearchCV(peers.Regularised(), grid, scoring="neg_log_loss", cv=folds, n_jobs=-1)
+    peer, _ = best_time(lambda: search.fit(X, y), 2)
+    same = peers.Regularised(model.setting_["pooling"], model.setting_["ridge"]).fit(X, y)
+    gap = 1 - np.corrcoef(same.decision_function(X), model.decision_function(X))[0, 1]
+    require(gap < 1e-6, "the noise-aware classifier's log-odds")
+    work = f"`NoiseAwareBayes`, 1,872 × 156, {len(model.search_)} settings"
+    yield race(
+        work, ours, peer, f"at our setting, the log-odds correlate to within {max(gap, 1e-15):.0e}"
+    )
+    for name, noise in {"a share": "0.01", "a vector": "rng.random(20_000)"}.items():
+        spent, peak = in_new_process(
+            "import lab, numpy, time; rng = numpy.random.default_rng(0); y = numpy.arange(100) "
+            "% 2\n"
+            "X = rng.normal(size=(100, 20_000)) + y[:, None] / 10; lab.NoiseAwareBayes; t = "
+            "time.time()\n"
+            f"lab.NoiseAwareBayes({noise}).fit(X, y); print(time.time() - t)"
+        )
+        yield (
+            f"The same, 100 × 20,000 (synthetic), noise as {name}",
+            f"{peak:,.0f} MB, {seconds(float(spent))}",
+            "",
+            "",
+            "",
+        )

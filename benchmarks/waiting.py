@@ -4,15 +4,17 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
-from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from nbformat.v4 import new_code_cell
 
-from benchmarks.common import Row, best_time, require, seconds
-from lab._run import notebooks
+from benchmarks.common import Row, best_time, released, require, seconds, texture_table
+from lab._jupyter import notebooks
+from lab._jupyter.running import execute
 
 _REDRAW = """\
 import gc, statistics, timeit
@@ -23,30 +25,49 @@ print(max(statistics.median(timeit.repeat(x.redraw, number=1, repeat=9)) for x i
 
 
 def _python(*arguments: str, repeats: int = 1, **variables: str) -> float:
-    options = {"check": True, "capture_output": True, "env": os.environ | variables}
+    options = {
+        "check": True,
+        "cwd": tempfile.gettempdir(),
+        "capture_output": True,
+        "env": os.environ | variables,
+    }
     return best_time(partial(subprocess.run, [sys.executable, *arguments], **options), repeats)[0]
+
+
+def _duration(cell: Any) -> float:
+    times = [cell.metadata.execution[f"iopub.status.{state}"] for state in ("busy", "idle")]
+    return (datetime.fromisoformat(times[1]) - datetime.fromisoformat(times[0])).total_seconds()
 
 
 def start() -> Iterator[Row]:
     yield "`lab --help`", seconds(_python("-m", "lab", "--help", repeats=5)), "", "", ""
-    code = "from tools.refresh import compile_kernels; compile_kernels()"
+    code = "import lab; lab.haralick([[0, 1], [1, 0]], [1]); lab.ColumnMixtures().fit([[0], [1]])"
     with tempfile.TemporaryDirectory() as folder:
         cold, warm = (_python("-c", code, NUMBA_CACHE_DIR=folder) for _ in range(2))
         yield "Compiling both kernels, once", seconds(cold - warm), "", "", ""
-        total = _python("-m", "lab", "study", "--out", f"{folder}/study")
-        parts: Counter[str] = Counter()
-        stages = {"import lab": "imports", "run_study": "loading and the study"}
-        stages |= {
-            "show.figure": "figures",
-            "study.rules": "nested rules",
-            "study.claims": "claims",
-        }
-        for cell in notebooks.read(Path(folder, "study", "notebook.ipynb")).cells:
-            stage = next((name for text, name in stages.items() if text in cell.source), "the rest")
-            parts[stage] += cell.metadata.papermill.duration
-    parts["starting the kernel and writing the report"] = total - parts.total()
-    split = ", ".join(f"{name} {spent:.1f} s" for name, spent in parts.most_common())
-    yield "`lab study`, warm", seconds(total), "", "", split
+
+
+def _study(*options: str, **variables: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        return _python("-m", "lab", "study", *options, "--out", f"{folder}/out", **variables)
+
+
+def command() -> Iterator[Row]:
+    with released() as old:
+        runs = [(_study(), _study(PYTHONPATH=old)) for _ in range(4)]  # in turn, to share noise
+    ours, theirs = map(min, zip(*runs[1:], strict=True))
+    work = "`lab study` on WDBC, warm, against release 0.1.0"
+    yield work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""
+    spent = []
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (569, 5690):
+            X, y = texture_table(rows)
+            pd.DataFrame(X[:, :30]).add_prefix("f").assign(label=y).to_csv(
+                f"{folder}/t.csv", index=False
+            )
+            spent.append(_study("--data", f"{folder}/t.csv"))
+    work = "`lab study` on 5,690 × 30, against 569 × 30"
+    yield work, seconds(spent[1]), seconds(spent[0]), f"{spent[1] / spent[0]:.1f}× the time", ""
 
 
 def lessons() -> Iterator[Row]:
@@ -55,12 +76,10 @@ def lessons() -> Iterator[Row]:
         notebook = notebooks.read(path)
         if any("show.explore" in cell.source for cell in notebook.cells):
             notebook.cells.append(new_code_cell(_REDRAW))
-            spent, (done, error) = best_time(
-                partial(notebooks.execute, notebook, {}, path.parent), 1
-            )
+            spent, (done, error) = best_time(partial(execute, notebook, {}, path.parent), 1)
             require(error is None, f"{path.name}: {error}")
-            redraws[path.stem] = float(done.cells[-1].outputs[0].text)
+            redraws[path.stem] = float(done.cells[-1].outputs[-1].text)
             if any("lab.check" in cell.source for cell in notebook.cells):
-                runs[path.stem] = spent - done.cells[-1].metadata.papermill.duration
+                runs[path.stem] = spent - _duration(done.cells[-1])
     for work, times in {"The slowest lesson": runs, "The slowest slider redraw": redraws}.items():
         yield work, seconds(max(times.values())), "", "", max(times, key=times.__getitem__)

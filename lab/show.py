@@ -19,6 +19,7 @@ from lab._show.plots import (
     roc_curves,
 )
 from lab._show.report import report
+from lab._show.space import two_views
 from lab._show.start import setup, study_parameters
 from lab._show.study_plots import front, gaussian_counts, surface, sweep
 from lab._show.theme import panels
@@ -53,5 +54,6 @@ __all__ = [
     "surface",
     "sweep",
     "table",
+    "two_views",
     "versions",
 ]

@@ -336,10 +336,8 @@ bias = lab.use(sigmoid_bias).sigmoid_bias
 
 # %%
 def move_prior(ax, prior1):
-    problem, w0 = (
-        lab.TwoGaussians(mu1, mu2, cov, priors=[prior1, 1 - prior1]),
-        bias(mu1, mu2, Sigma, prior1),
-    )
+    problem = lab.TwoGaussians(mu1, mu2, cov, priors=[prior1, 1 - prior1])
+    w0 = bias(mu1, mu2, Sigma, prior1)
     show.boundary(A.log_odds, "equal priors", dashes=":", ax=show.classes(X, y, A, ax=ax))
     show.boundary(problem.log_odds, "true", reference=True, ax=ax)
     show.boundary(lambda points: points @ w + w0, "yours", ax=ax)
@@ -395,14 +393,16 @@ my, C = lab.use(fit_gaussian, quadratic_log_odds), lab.TwoGaussians(mean1, mean2
 Xc, yc = C.sample(n, seed)
 
 # %%
-axes, reach = show.panels(2), 6 * np.ptp(Xc, axis=0).max() * np.array([-0.4, 0.4])
+gaussians = mu1, C.covs[0], mu2, C.covs[1]
+reach = 2.4 * np.ptp(Xc, axis=0).max() * np.array([-1, 1])
+
+# %%
+axes = show.panels(2)
 show.classes(Xc, yc, C, ax=axes[0])
 show.classes(Xc, yc, ax=axes[1]).set(xlim=middle[0] + reach, ylim=middle[1] + reach)
 for ax in axes:
     show.boundary(C.log_odds, "true", reference=True, ax=ax)
-    show.boundary(
-        lambda P: my.quadratic_log_odds(P, mu1, C.covs[0], mu2, C.covs[1]), "yours", ax=ax
-    )
+    show.boundary(lambda points: my.quadratic_log_odds(points, *gaussians), "yours", ax=ax)
 show.figure(axes, "Problem C's boundary, close up and from afar, with yours over it.")
 
 # %% [markdown]
@@ -416,15 +416,15 @@ low, high = np.linalg.eigvalsh(Q).round(12)
 
 # %%
 if low * high > 0:
-    show.say(
-        f"Class {1 if low > 0 else 2} is wider in every direction, so any boundary is an ellipse around the other."
-    )
+    show.say(f"Class {1 if low > 0 else 2} is wider every way, so any boundary is an ellipse.")
 elif low * high < 0:
     show.say("Each class is the wider one in some directions, so the boundary is a hyperbola.")
 else:
-    show.say(
-        "In some direction the classes fall off alike, so the boundary is a parabola, or straight."
-    )
+    show.say("In some direction they fall off alike, so the boundary is a parabola, or straight.")
+
+# %% [markdown]
+# When both classes are round, $Q$ is a multiple of the identity, and completing the square gives a
+# circle. The next cell reports it if that is so.
 
 # %%
 if low == high != 0 and (squared := w_c @ w_c / (4 * low**2) - w0_c / low) > 0:

@@ -210,10 +210,8 @@ show.say(
 ax = show.classes(X, y, problem)
 ax.axline(X1.mean(axis=0), X2.mean(axis=0), color="black", linestyle=":", label="between the means")
 ax.axline(centre, centre + exact, color="#aaaaaa", linewidth=5, label="true direction")
-show.figure(
-    show.arrow(fisher, "yours", centre, ax=ax).legend().axes,
-    "Fisher's direction as an arrow over both classes.",
-)
+show.arrow(fisher, "yours", centre, ax=ax).legend(loc="lower left")
+show.figure(ax, "Fisher's direction as an arrow over both classes.")
 
 # %% [markdown]
 # ## Three directions
@@ -229,13 +227,18 @@ random = unit(np.random.default_rng(seed).uniform(0, 360))
 directions = {"Fisher": fisher, "between the means": gap, "random": random}
 
 # %%
-axes, reach = show.panels(3, height=3.3), np.linalg.norm(X - centre, axis=1).max()
+bins = np.linalg.norm(X - centre, axis=1).max() * np.linspace(-1, 1, 41)
+
+# %%
+axes = show.panels(3, height=3.3)
 for ax, (name, w) in zip(axes, directions.items()):
-    show.histograms(
-        shadows(X - centre, w), y, f"shadow: {name}", bins=np.linspace(-reach, reach, 41), ax=ax
-    )
+    show.histograms(shadows(X - centre, w), y, f"shadow: {name}", bins=bins, ax=ax)
 plt.setp(axes, ylim=(0, max(ax.get_ylim()[1] for ax in axes)))
 show.figure(axes, "Histograms of both classes on three directions, on the same axes.")
+
+# %% [markdown]
+# The table puts numbers on those pictures. It gives the two ingredients of the criterion
+# separately, so that you can see which of them each direction is good at.
 
 # %%
 pairs = {name: (shadows(X1, w), shadows(X2, w)) for name, w in directions.items()}
@@ -316,12 +319,13 @@ def fit(w, first, second):
 
 
 # %%
-ax = show.classes(X, y)
-show.boundary(
-    LinearDiscriminantAnalysis().fit(X, y).decision_function, "scikit-learn", reference=True, ax=ax
-)
-show.boundary(lambda points: fit(fisher, X1, X2)(points) - 1.5, "yours: Fisher", ax=ax)
-show.boundary(lambda points: fit(gap, X1, X2)(points) - 1.5, "yours: the means", dashes=":", ax=ax)
+theirs = LinearDiscriminantAnalysis().fit(X, y)
+by_fisher, by_means = fit(fisher, X1, X2), fit(gap, X1, X2)
+
+# %%
+ax = show.boundary(theirs.decision_function, "scikit-learn", reference=True, ax=show.classes(X, y))
+show.boundary(lambda points: by_fisher(points) - 1.5, "yours: Fisher", ax=ax)
+show.boundary(lambda points: by_means(points) - 1.5, "yours: the means", dashes=":", ax=ax)
 show.figure(ax, "The boundaries of your two classifiers, with scikit-learn's under them.")
 
 # %% [markdown]
@@ -361,14 +365,15 @@ train, test, labels = wdbc.X[::2], wdbc.X[1::2], 2 - wdbc.is_positive
 first, second = train[labels[::2] == 1], train[labels[::2] == 2]
 
 # %%
-real = {
-    "Fisher": my.fisher_direction(first, second),
-    "between the means": first.mean(axis=0) - second.mean(axis=0),
-}
-show.table(
-    {"direction": name, "test accuracy": np.mean(fit(w, first, second)(test) == labels[1::2])}
-    for name, w in real.items()
-)
+real = {"Fisher": my.fisher_direction(first, second)}
+real["between the means"] = first.mean(axis=0) - second.mean(axis=0)
+
+# %% [markdown]
+# Each direction gets its own threshold from the training rows. The table gives the share of the
+# test rows that each of the two classifiers then gets right.
+
+# %%
+show.table([{k: np.mean(fit(w, first, second)(test) == labels[1::2]) for k, w in real.items()}])
 
 # %% [markdown]
 # ### Exercise 8: your plot
@@ -379,19 +384,12 @@ show.table(
 
 # %%
 # BEGIN SOLUTION
-ax, across, up = show.panels(), *(shadows(test, w) for w in real.values())
-for label, name in [(1, "malignant"), (2, "benign")]:
-    ax.scatter(
-        across[labels[1::2] == label],
-        up[labels[1::2] == label],
-        12,
-        marker="o^"[label - 1],
-        label=name,
-    )
+ax = show.panels()
+for label, name, marker in [(1, "malignant", "o"), (2, "benign", "^")]:
+    rows = test[labels[1::2] == label]
+    ax.plot(*(shadows(rows, w) for w in real.values()), marker, ms=3, label=name)
 ax.set(xlabel="shadow on Fisher's direction", ylabel="shadow on the line between the means")
-show.figure(
-    ax.legend().axes, "The test rows on both directions. A vertical cut separates them better."
-)
+show.figure(ax.legend().axes, "The test rows on both directions. A vertical cut does better.")
 # END SOLUTION
 
 # %% [markdown]

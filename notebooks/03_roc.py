@@ -126,12 +126,8 @@ def slide(axes, threshold):
 
 
 # %%
-step = float(f"{np.ptp(scores) / 100:.1g}")
-low, high, start = (
-    round(round(v / step) * step, 10)
-    for v in (scores.min() - step, scores.max() + step, np.quantile(scores, 0.65))
-)
-show.explore(slide, 2, threshold=(low, high, step, start))
+low, high = float(np.floor(scores.min())), float(np.ceil(scores.max()))
+show.explore(slide, 2, threshold=(low, high, (high - low) / 100, low + 0.62 * (high - low)))
 
 # %% [markdown]
 # ## The whole curve
@@ -236,14 +232,9 @@ both = {
 
 # %%
 left, right = show.panels(2)
-show.roc_curves(y, {"Fisher": scores}, ax=left).plot(
-    *my.roc_points(positive, scores), "k:", label="yours"
-)
-left.legend()
-show.figure(
-    show.lines(t, both, "threshold", "accuracy", ax=right),
-    "The Fisher ROC curve, and accuracy against threshold.",
-)
+show.roc_curves(y, {"Fisher": scores}, ax=left).plot(*my.roc_points(positive, scores), "k:")
+show.lines(t, both, "threshold", "accuracy", ax=right)
+show.figure(left, "The Fisher ROC curve, and accuracy against threshold.")
 
 # %% [markdown]
 # The sample's best threshold is chosen on the very points that score it. On average that flatters
@@ -251,13 +242,12 @@ show.figure(
 # this one is.
 
 # %%
-halfway, fresh = (
-    problem.means.mean(axis=0) @ fisher,
-    float(problem.accuracy(fisher, best.threshold)),
-)
-verdict = {1: "flatters it", 0: "is fair to it", -1: "happens to understate it"}[
-    np.sign(round(best.accuracy, 3) - round(fresh, 3))
-]
+halfway = problem.means.mean(axis=0) @ fisher
+fresh = float(problem.accuracy(fisher, best.threshold))
+
+# %%
+verdicts = {1: "flatters it", 0: "is fair to it", -1: "happens to understate it"}
+verdict = verdicts[np.sign(round(best.accuracy, 3) - round(fresh, 3))]
 
 # %%
 show.say(
@@ -283,30 +273,26 @@ show.say(
 
 # %%
 gap, angle = problem.means[0] - problem.means[1], np.random.default_rng(seed).uniform(0, 2 * np.pi)
-directions = {
-    "Fisher": fisher,
-    "means": gap,
-    "random": np.array([np.cos(angle), np.sin(angle)]),
-    "reversed": -fisher,
-}
+random = np.array([np.cos(angle), np.sin(angle)])
+directions = {"Fisher": fisher, "means": gap, "random": random, "reversed": -fisher}
 
 # %%
 ax = show.roc_curves(y, {name: X @ u for name, u in directions.items()})
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show.figure(ax, "ROC curves of four directions. The reversed one lies below the diagonal.")
 
+# %% [markdown]
+# Now set your areas, which come from this one sample, beside what the theory says about an endless
+# one. They should be close, and closer when `n` is large. The last column is the accuracy at the
+# halfway threshold.
+
 # %%
 d = np.array([problem.separation(u) for u in directions.values()])
+theory = {"d": d, "Φ(d/√2)": norm.cdf(d / 2**0.5), "Φ(d/2)": norm.cdf(d / 2)}
+
+# %%
 areas = [my_auc(positive, X @ u) for u in directions.values()]
-show.table(
-    {
-        "direction": list(directions),
-        "your AUC": areas,
-        "d": d,
-        "Φ(d/√2)": norm.cdf(d / 2**0.5),
-        "Φ(d/2)": norm.cdf(d / 2),
-    }
-)
+show.table({"direction": list(directions), "your AUC": areas} | theory)
 
 # %% [markdown]
 # A direction that points the wrong way has a negative $d$ and an AUC below ½. That is not a useless
@@ -338,17 +324,14 @@ unequal = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
 moved = halfway - np.log(priors[0] / priors[1]) / 2
 assert np.isclose(unequal.accuracy(fisher, moved), unequal.bayes_accuracy(), atol=1e-4)
 
+# %% [markdown]
+# Look at the two ends of each curve. With unequal priors, calling everything by the commoner
+# class's name already scores that class's share, so the same accuracy means less than it did.
+
 # %%
-both = {
-    "equal priors": problem.accuracy(fisher, t),
-    f"priors {priors}": unequal.accuracy(fisher, t),
-}
-show.figure(
-    show.lines(t, both, "threshold", "accuracy"), "Accuracy against threshold under both priors."
-)
-show.say(
-    f"With those priors the best threshold is {moved:.3f}, for an accuracy of {unequal.bayes_accuracy():.3f}."
-)
+both = {"equal": problem.accuracy(fisher, t), f"priors {priors}": unequal.accuracy(fisher, t)}
+show.figure(show.lines(t, both, "threshold", "accuracy"), "Accuracy under both priors.")
+show.say(f"The best threshold is now {moved:.3f}, with accuracy {unequal.bayes_accuracy():.3f}.")
 
 # %% [markdown]
 # ### Exercise 6: costs
@@ -390,10 +373,12 @@ left, right = show.panels(2, height=3.3)
 left.hist(auc_fisher.round(6), 40)
 left.set(xlabel="AUC of Fisher's direction", ylabel="samples")
 right.hist(lead.round(6), 40)
-right.axvline(0, color="black").axes.set(
-    xlabel="Fisher's AUC minus the between-means AUC", ylabel="samples"
-)
+right.axvline(0, color="black").axes.set(xlabel="its lead over the means", ylabel="samples")
 show.figure(left, "Histograms over repeated samples: Fisher's AUC, and its lead over the means.")
+
+# %% [markdown]
+# The left histogram is how far one AUC can stray. The right one is how far the *difference* can
+# stray, and anything to the left of its black line is a sample on which the worse direction won.
 
 # %%
 ends = np.quantile(auc_fisher, [0.025, 0.975])
@@ -430,35 +415,32 @@ wdbc, my = lab.load_data("wdbc"), lab.use(confusion_counts, roc_points, roc_area
 malignant = wdbc.is_positive[1::2]
 p = lab.GaussianBayes().fit(wdbc.X[::2], wdbc.is_positive[::2]).predict_proba(wdbc.X[1::2])[:, 1]
 
+# %% [markdown]
+# In the table, a false alarm costs 1 throughout. As a miss gets dearer, your threshold falls, and
+# misses are traded for alarms. No one row is correct: which is best depends on what the two errors
+# really cost.
+
 # %%
-cuts = {cost: my.cost_threshold(cost, 1) for cost in (1, 10, 100)}
-counts = np.array([my.confusion_counts(malignant, p >= cut) for cut in cuts.values()])
-show.table(
-    {
-        "cost of a miss": list(cuts),
-        "threshold": list(cuts.values()),
-        "misses": counts[:, 1],
-        "alarms": counts[:, 2],
-    }
-)
+costs = np.array([1, 10, 100])
+cuts = [my.cost_threshold(cost, 1) for cost in costs]
+_, misses, alarms, _ = np.transpose([my.confusion_counts(malignant, p >= cut) for cut in cuts])
+
+# %%
+show.table({"cost of a miss": costs, "threshold": cuts, "misses": misses, "alarms": alarms})
 
 # %% [markdown]
 # ### Exercise 8: your plot
 #
-# Draw the ROC curve of `p` with your `roc_points`, and put its area in the title. Draw a second
+# Draw the ROC curve of `p` with your `roc_points`, and put its area in the legend. Draw a second
 # curve for a single raw feature, the mean texture, which is `wdbc.X[1::2, 1]`. A feature is a score
 # too.
 
 # %%
 # BEGIN SOLUTION
 ax = show.panels()
-for name, score, dashes in [("the classifier", p, "-"), ("mean texture", wdbc.X[1::2, 1], "--")]:
-    ax.plot(*my.roc_points(malignant, score), dashes, label=name)
-ax.set(
-    xlabel="false positive rate",
-    ylabel="true positive rate",
-    title=f"AUC of the classifier: {my_auc(malignant, p):.3f}",
-)
+ax.plot(*my.roc_points(malignant, p), label=f"the classifier: AUC {my_auc(malignant, p):.3f}")
+ax.plot(*my.roc_points(malignant, wdbc.X[1::2, 1]), "--", label="mean texture")
+ax.set(xlabel="false positive rate", ylabel="true positive rate")
 show.figure(ax.legend().axes, "The classifier's ROC curve lies far above that of one feature.")
 # END SOLUTION
 

@@ -85,14 +85,8 @@ steps = 2 * np.linalg.eigh(Sigma).eigenvectors.T
 yours = [distance(mu1 + step, mu1, Sigma) for step in steps]
 
 # %%
-show.table(
-    {
-        "axis": ["short", "long"],
-        "by a ruler": [2, 2],
-        "yours": yours,
-        "lab": lab.mahalanobis(mu1 + steps, mu1, Sigma),
-    }
-)
+theirs = lab.mahalanobis(mu1 + steps, mu1, Sigma)
+show.table({"axis": ["short", "long"], "by a ruler": [2, 2], "yours": yours, "lab": theirs})
 
 # %% [markdown]
 # ## Whitening
@@ -127,30 +121,20 @@ lab.check(whiten)
 # the right form rings that fit the circles.
 
 # %%
-cloud = X[y == 1]
-panels = {
-    "as measured, less the mean": cloud - cloud.mean(axis=0),
-    "your whitening": lab.use(whiten).whiten(cloud),
-}
-far, circle = (
-    lab.mahalanobis(cloud, cloud.mean(axis=0), np.cov(cloud.T)),
-    np.exp(1j * np.linspace(0, 2 * np.pi, 90)),
-)
+cloud = X[y == 1] - X[y == 1].mean(axis=0)
+panels = {"as measured, less the mean": cloud, "your whitening": lab.use(whiten).whiten(X[y == 1])}
+
+# %%
+far = lab.mahalanobis(cloud, [0, 0], np.cov(cloud.T))
+circles = np.outer(np.exp(1j * np.linspace(0, 2 * np.pi, 90)), [1, 2, 3])
 
 # %%
 for ax, (title, points) in zip(axes := show.panels(2), panels.items()):
-    ax.plot(
-        np.outer(circle.real, [1, 2, 3]),
-        np.outer(circle.imag, [1, 2, 3]),
-        color="#aaaaaa",
-        zorder=0,
-    )
+    ax.plot(circles.real, circles.imag, color="#aaaaaa", zorder=0)
     dots = ax.scatter(*points.T, 14, far)
     ax.set(title=title, aspect="equal", xlabel="first coordinate", ylabel="second coordinate")
 ax.figure.colorbar(dots, label="Mahalanobis distance")
-show.figure(
-    axes, "Class 1 before and after whitening, which turns ellipses of equal distance into circles."
-)
+show.figure(axes, "Class 1 before and after whitening, which turns ellipses into circles.")
 
 # %% [markdown]
 # ## The nearest-mean rule
@@ -204,25 +188,16 @@ lab.check(nearest_mean)
 
 # %%
 my = lab.use(pooled_covariance, nearest_mean)
-means, pooled = (
-    np.array([X[y == k].mean(axis=0) for k in (1, 2)]),
-    my.pooled_covariance(X[y == 1], X[y == 2]),
-)
+means = np.array([X[y == k].mean(axis=0) for k in (1, 2)])
+pooled = my.pooled_covariance(X[y == 1], X[y == 2])
 
 # %%
-ax = show.classes(X, y, problem)
-show.boundary(
-    lab.NearestMean("mahalanobis").fit(X, y).decision_function, "lab", reference=True, ax=ax
-)
-show.boundary(
-    lambda points: my.nearest_mean(points, means, pooled) - 0.5, "yours: Mahalanobis", ax=ax
-)
-show.boundary(
-    lambda points: my.nearest_mean(points, means, np.eye(2)) - 0.5,
-    "yours: ruler",
-    dashes=":",
-    ax=ax,
-)
+theirs = lab.NearestMean("mahalanobis").fit(X, y)
+
+# %%
+ax = show.boundary(theirs.decision_function, "lab", reference=True, ax=show.classes(X, y, problem))
+show.boundary(lambda P: my.nearest_mean(P, means, pooled) - 0.5, "yours: Mahalanobis", ax=ax)
+show.boundary(lambda P: my.nearest_mean(P, means, np.eye(2)) - 0.5, "ruler", dashes=":", ax=ax)
 show.figure(ax, "Your nearest-mean boundaries, by a ruler and by the Mahalanobis distance.")
 
 # %% [markdown]
@@ -234,9 +209,8 @@ show.figure(ax, "Your nearest-mean boundaries, by a ruler and by the Mahalanobis
 def correlate(ax, correlation):
     tilted = lab.TwoGaussians(mean1, mean2, [[2, 2 * correlation], [2 * correlation, 2]])
     gap, middle = tilted.means[0] - tilted.means[1], tilted.means.mean(axis=0)
-    show.boundary(
-        tilted.log_odds, "Mahalanobis", ax=show.classes(*tilted.sample(n, seed), tilted, ax=ax)
-    )
+    show.classes(*tilted.sample(n, seed), tilted, ax=ax)
+    show.boundary(tilted.log_odds, "Mahalanobis", ax=ax)
     show.boundary(lambda points: (points - middle) @ gap, "ruler", dashes=":", ax=ax)
     ruler, best = tilted.accuracy(gap, gap @ middle), tilted.bayes_accuracy()
     return f"At correlation {correlation:.2f}, the ruler's accuracy is {ruler:.3f}, and Mahalanobis's {best:.3f}."
@@ -260,22 +234,20 @@ show.explore(correlate, correlation=(-0.95, 0.95, 0.05, 0.85))
 # %%
 uneven = lab.TwoGaussians(mean1, mean2, cov, cov2)
 sample, fresh = uneven.sample(n, seed), uneven.sample(100_000, seed + 1)
-nearest, bayes = (
-    lab.NearestMean("mahalanobis", "separate").fit(*sample),
-    lab.GaussianBayes("separate").fit(*sample),
-)
+nearest = lab.NearestMean("mahalanobis", "separate").fit(*sample)
+bayes = lab.GaussianBayes("separate").fit(*sample)
 
 # %%
-ax = show.boundary(
-    nearest.decision_function, "nearest mean", dashes="--", ax=show.classes(*sample, uneven)
-)
-show.figure(
-    show.boundary(bayes.decision_function, "Bayes", ax=ax),
-    "The nearest-mean and Bayes boundaries with separate covariances.",
-)
-show.say(
-    f"On new points: nearest mean {nearest.score(*fresh):.3f}, Bayes {bayes.score(*fresh):.3f}."
-)
+ax = show.boundary(bayes.decision_function, "Bayes", ax=show.classes(*sample, uneven))
+show.boundary(nearest.decision_function, "nearest mean", dashes="--", ax=ax)
+show.figure(ax, "The nearest-mean and Bayes boundaries with separate covariances.")
+
+# %% [markdown]
+# The strip between the two curves is where they disagree. To see what that costs, we score both on
+# 200,000 new points, enough for the luck of the test set to be very small.
+
+# %%
+show.table([{"nearest mean": nearest.score(*fresh), "Bayes": bayes.score(*fresh)}])
 
 # %% [markdown]
 # ## One split is not enough
@@ -292,9 +264,11 @@ parts = [
 ]
 
 # %%
-test = pd.DataFrame(
-    {name: [model.fit(a, c).score(b, d) for a, b, c, d in parts] for name, model in models.items()}
-)
+test = pd.DataFrame(columns=list(models), dtype=float)
+for k, (X_train, X_test, y_train, y_test) in enumerate(parts):
+    test.loc[k] = [model.fit(X_train, y_train).score(X_test, y_test) for model in models.values()]
+
+# %%
 show.table(test.agg(["min", "mean", "max"]).T.rename_axis("test accuracy"))
 
 # %%
@@ -386,28 +360,21 @@ folds = validation.fold_numbers(len(wdbc.y), 10, np.random.default_rng(seed))
 real = {"yours": validation.cross_validated_accuracy(wdbc.X, wdbc.is_positive.astype(int), folds)}
 
 # %%
-rules = {
-    "shared": lab.NearestMean("mahalanobis"),
-    "separate": lab.NearestMean("mahalanobis", "separate"),
-    "ruler": lab.NearestMean(),
-}
-real |= {
-    name: cross_val_score(rule, wdbc.X, wdbc.y, cv=PredefinedSplit(folds))
-    for name, rule in rules.items()
-}
-real = pd.DataFrame({name: pd.Series(scores) for name, scores in real.items()})
+rules = {kind: lab.NearestMean("mahalanobis", kind) for kind in ("shared", "separate")}
+for name, rule in (rules | {"ruler": lab.NearestMean()}).items():
+    real[name] = cross_val_score(rule, wdbc.X, wdbc.y, cv=PredefinedSplit(folds))
+
+# %% [markdown]
+# Each dot below is one fold, and each diamond is a mean. Notice how widely the folds of a single
+# rule scatter. A gap between two diamonds that is small beside that scatter should not impress you.
 
 # %%
-ax = show.dots(
-    real.melt(var_name="distance", value_name="accuracy"),
-    "distance",
-    "accuracy",
-    ax=show.panels(height=2.8),
-)
-show.figure(
-    ax,
-    "Accuracy of each distance on ten folds of the breast cancer table, with diamonds for the means.",
-)
+real = pd.DataFrame({name: pd.Series(scores) for name, scores in real.items()})
+long = real.melt(var_name="distance", value_name="accuracy")
+
+# %%
+ax = show.dots(long, "distance", "accuracy", ax=show.panels(height=2.8))
+show.figure(ax, "Accuracy of each distance on ten folds of the breast cancer table.")
 show.table([real.mean().add_suffix(", mean")])
 
 # %% [markdown]

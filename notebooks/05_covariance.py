@@ -33,7 +33,6 @@ n = 200  # points per class
 seed = 0
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import multivariate_normal, norm
 from sklearn.naive_bayes import GaussianNB
@@ -60,38 +59,7 @@ def with_total(points, noise=0.0):
 
 
 # %%
-def two_views(points):
-    views = plt.subplots(
-        1,
-        2,
-        figsize=(9, 4.2),
-        subplot_kw={"projection": "3d", "proj_type": "ortho"},
-        layout="constrained",
-    )[1]
-    for ax, view, title in zip(
-        views, [(20, -135), (0, -45)], ["facing the sheet", "along the sheet"]
-    ):
-        for k, marker in [(1, "o"), (2, "^")]:
-            ax.plot(*points[y == k].T, marker, ms=3, alpha=0.35)
-        ax.set(
-            xlabel="x₁",
-            ylabel="x₂",
-            zlabel="total",
-            title=title,
-            xticklabels=[],
-            yticklabels=[],
-            zticklabels=[],
-            aspect="equal",
-        )
-        ax.view_init(*view)
-        ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -10
-    return views
-
-
-# %%
-show.figure(
-    two_views(with_total(X)), "The three features from two sides: a broad cloud, and a thin line."
-)
+show.figure(show.two_views(with_total(X), y), "From two sides: a broad cloud, and a thin line.")
 
 # %% [markdown]
 # Across the sheet the variance is zero, so the covariance is *singular*: it has no inverse, and its
@@ -207,30 +175,21 @@ lab.check(pca_eigenvalues)
 
 # %%
 my, thin = lab.use(principal_axes, pca_eigenvalues), with_total(X, 0.001)
-axes, eigenvalues, pca = (
-    my.principal_axes(thin),
-    my.pca_eigenvalues(thin),
-    lab.WindowPCA().fit(thin),
-)
+axes = my.principal_axes(thin)
+eigenvalues = my.pca_eigenvalues(thin)
+pca = lab.WindowPCA().fit(thin)
 
 # %%
-for ax in (views := two_views(thin)):
-    for directions, look in [
-        (pca.components_, {"color": "#aaaaaa", "lw": 5}),
-        (axes, {"color": "black"}),
-    ]:
-        for axis in directions:
-            ax.plot(*(pca.mean_ + np.outer([-1.5, 1.5], axis) * thin.std(axis=0).max()).T, **look)
+views = show.two_views(thin, y, axes, reference=pca.components_)
 show.figure(views, "The three principal axes: two in the sheet, and one across it.")
 
+# %% [markdown]
+# The table has a row for each axis. It gives the eigenvalue, and then how much of each feature goes
+# into that axis. An axis can point either way, so `lab` makes its largest entry positive.
+
 # %%
-show.table(
-    {
-        "your eigenvalue": eigenvalues,
-        "lab's eigenvalue": pca.eigenvalues_,
-        **dict(zip(["x₁", "x₂", "total"], pca.components_.T)),
-    }
-)
+loadings = dict(zip(["x₁", "x₂", "total"], pca.components_.T))
+show.table({"your eigenvalue": eigenvalues, "lab's eigenvalue": pca.eigenvalues_} | loadings)
 
 # %% [markdown]
 # The last row has found the redundancy: its axis is $x_1 + x_2 - \text{total}$, up to a factor.
@@ -336,15 +295,10 @@ peak_of = lab.use(log_peak).log_peak
 # %%
 def shrink(ax, log10_eigenvalue):
     z, sd = np.linspace(-3, 3, 1201), 10 ** (log10_eigenvalue / 2)
-    show.lines(
-        z,
-        {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "for comparison, λ = 1": norm.pdf(z)},
-        "score z",
-        "density",
-        ax=ax,
-    )
-    ax.plot(0, peak := np.exp(peak_of(np.array([sd**2]))), "ko")
-    return f"With λ = {sd**2:.3g}, your peak is {peak:.3g}. The steepest slope is {norm.pdf(sd, scale=sd) / sd:.3g}."
+    curves = {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "for comparison, λ = 1": norm.pdf(z)}
+    peak, slope = np.exp(peak_of(np.array([sd**2]))), norm.pdf(sd, scale=sd) / sd
+    show.lines(z, curves, "score z", "density", ax=ax).plot(0, peak, "ko")
+    return f"With λ = {sd**2:.3g}, your peak is {peak:.3g}. The steepest slope is {slope:.3g}."
 
 
 # %%
@@ -385,24 +339,22 @@ my = lab.use(principal_axes, pca_eigenvalues, pca_scores, keep_window)
 
 # %%
 def my_accuracy(train, labels, test, truth, lambda_min):
-    kept = my.principal_axes(train)[
-        np.asarray(my.keep_window(my.pca_eigenvalues(train), lambda_min, np.inf), bool)
-    ]
+    inside = np.asarray(my.keep_window(my.pca_eigenvalues(train), lambda_min, np.inf), bool)
+    kept = my.principal_axes(train)[inside]
     seen, unseen = (my.pca_scores(rows, train.mean(axis=0), kept) for rows in (train, test))
-    return (
-        GaussianNB(var_smoothing=0).fit(seen, labels).score(unseen, truth) if len(kept) else np.nan
-    )
+    naive = GaussianNB(var_smoothing=0)
+    return naive.fit(seen, labels).score(unseen, truth) if inside.any() else np.nan
 
+
+# %% [markdown]
+# With no threshold, all three components vote, and the thin one drowns out the others. A threshold
+# anywhere between the sheet's own variance and the other two eigenvalues removes it, and changes
+# nothing else.
 
 # %%
 sheet = with_total(X, 1e-5), y, with_total(X_test, 1e-5) + error, y_test
-repaired = {
-    t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) for t in (0.0, 0.001)
-}
-show.table(
-    {"λ_min": t, "your accuracy": my_accuracy(*sheet, t), "lab's": score}
-    for t, score in repaired.items()
-)
+repaired = {t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) for t in (0, 1e-3)}
+show.table({"λ_min": t, "yours": my_accuracy(*sheet, t), "lab's": repaired[t]} for t in repaired)
 
 # %% [markdown]
 # ## Real data

@@ -137,15 +137,14 @@ def parts(points, weight, mean, variance):
 history, grid = run_em(z, 2), np.linspace(z.min() - 1, z.max() + 1, 200)
 fit = np.array([np.log(parts(z, *mixture).sum(axis=1)).mean() for mixture in history])
 
+# %% [markdown]
+# For comparison, scikit-learn runs its own EM from the same start, until it has all but stopped
+# moving.
+
 # %%
-start = {
-    "weights_init": history[0][0],
-    "means_init": history[0][1][:, None],
-    "precisions_init": np.ones((2, 1, 1)),
-}
-theirs = GaussianMixture(2, tol=1e-7, max_iter=5000, reg_covar=1e-3, random_state=0, **start).fit(
-    z[:, None]
-)
+weight, mean, variance = history[0]
+start = {"weights_init": weight, "means_init": mean[:, None], "precisions_init": np.ones((2, 1, 1))}
+theirs = GaussianMixture(2, tol=1e-7, max_iter=5000, reg_covar=1e-3, **start).fit(z[:, None])
 
 # %% [markdown]
 # **Move the slider** to watch your EM work. The pale curve is where scikit-learn's ends, from the
@@ -154,22 +153,17 @@ theirs = GaussianMixture(2, tol=1e-7, max_iter=5000, reg_covar=1e-3, random_stat
 
 
 # %%
+end = {"scikit-learn": np.exp(theirs.score_samples(grid[:, None]))}
+
+
+# %%
 def watch(axes, step):
     first, second = parts(grid, *history[step]).T
+    curves = {"your mixture": first + second, "Gaussian 1": first, "Gaussian 2": second}
     axes[0].stairs(*np.histogram(z, 25, density=True), fill=True, color="#e4e4e4")
-    axes[0].plot(
-        grid, np.exp(theirs.score_samples(grid[:, None])), color="#aaaaaa", linewidth=5, label="scikit-learn"
-    )
-    show.lines(
-        grid,
-        {"your mixture": first + second, "Gaussian 1": first, "Gaussian 2": second},
-        "standardised score",
-        "density",
-        ax=axes[0],
-    )
-    show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1]).plot(
-        step, fit[step], "ko"
-    )
+    show.lines(grid, curves, "standardised score", "density", reference=end, ax=axes[0])
+    show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1])
+    axes[1].plot(step, fit[step], "ko")
     return f"After {step} steps, the log-likelihood per row is {fit[step]:.4f}."
 
 
@@ -183,12 +177,8 @@ show.explore(watch, 2, step=(0, 60, 1, 3))
 
 # %%
 ours = lab.ColumnMixtures(gaussians=2).fit(z[:, None])
-show.table(
-    {
-        "fit": ["yours", "lab", "scikit-learn"],
-        "log-likelihood per row": [fit[-1], ours.score(z[:, None]), theirs.score(z[:, None])],
-    }
-)
+ends = [fit[-1], ours.score(z[:, None]), theirs.score(z[:, None])]
+show.table({"fit": ["yours", "lab", "scikit-learn"], "log-likelihood per row": ends})
 
 # %% [markdown]
 # ## How many Gaussians?
@@ -253,14 +243,9 @@ threshold = lambda_min if lambda_min < largest[0] else np.sqrt(largest[0] * larg
 model = lab.EigenBayes(threshold).fit(X, y)
 
 # %%
-changed = (
-    ""
-    if threshold == lambda_min
-    else f"No eigenvalue is above {lambda_min:g}, so λ_min is {threshold:.3g} instead. "
-)
-show.say(
-    f"{changed}Components kept: {len(model.pca_.eigenvalues_)}. The test accuracy is {model.score(X_test, y_test):.3f}."
-)
+if threshold != lambda_min:
+    show.say(f"No eigenvalue is above {lambda_min:g}, so λ_min is {threshold:.3g} instead.")
+show.table([{"components": len(model.pca_.eigenvalues_), "accuracy": model.score(X_test, y_test)}])
 
 # %% [markdown]
 # ## The decision score and its gradient
@@ -283,11 +268,10 @@ show.say(
 # %%
 a = sp.symbols("a", real=True)
 S = 2 / (1 + sp.exp(-a)) - 1
-assert (
-    sp.simplify((S - sp.tanh(a / 2)).rewrite(sp.exp))
-    == sp.simplify(S.diff(a) - (1 - S**2) / 2)
-    == 0
-)
+
+# %%
+assert sp.simplify((S - sp.tanh(a / 2)).rewrite(sp.exp)) == 0
+assert sp.simplify(S.diff(a) - (1 - S**2) / 2) == 0
 
 # %% [markdown]
 # ### Exercise 4: the slope of a mixture
@@ -341,11 +325,12 @@ scores = everything.pca_.transform(X_test)
 
 
 # %%
+@np.errstate(invalid="ignore")
 def class_slopes(mixtures):
-    with np.errstate(invalid="ignore"):
-        return np.transpose(
-            [my.log_density_slope(z, my.e_step(z, *m), *m[1:]) for z, m in zip(scores.T, mixtures)]
-        )
+    pairs = zip(
+        scores.T, mixtures
+    )  # each component's scores, with its weights, means and variances
+    return np.transpose([my.log_density_slope(z, my.e_step(z, *m), *m[1:]) for z, m in pairs])
 
 
 # %%
@@ -403,16 +388,10 @@ coefficient = lab.use(sensitivity_coefficient).sensitivity_coefficient
 def examine(threshold, units=1):
     fitted = lab.EigenBayes(threshold * units**2).fit(X * units, y)
     gradient = fitted.score_gradient(X_test * units, by="component")
-    row = {
-        "λ_min": threshold * units**2,
-        "units": f"× {units}",
-        "accuracy": fitted.score(X_test * units, y_test),
-    }
-    slopes = gradient.sum(axis=1) / np.sqrt(max(1, gradient.shape[1]))
-    return row | {
-        "∇c": coefficient(slopes),
-        "RMS gradient norm": np.sqrt(np.sum(gradient**2) / len(gradient)),
-    }
+    row = {"λ_min": threshold * units**2, "units": f"× {units}"}
+    row["accuracy"] = fitted.score(X_test * units, y_test)
+    row["∇c"] = coefficient(gradient.sum(axis=1) / np.sqrt(max(1, gradient.shape[1])))
+    return row | {"RMS gradient norm": np.sqrt(np.sum(gradient**2) / len(gradient))}
 
 
 # %%
@@ -469,14 +448,13 @@ errors = np.linalg.norm(estimates - slopes, axis=1) / np.linalg.norm(slopes)
 assert errors.min() < 1e-3  # at its best step, the difference confirms the analytic gradient
 
 # %%
-ax = show.lines(
-    steps, {"error": errors}, "step h", "relative error of the slope", log="xy", markers=True
-)
+ax = show.lines(steps, {"error": errors}, "step h", "relative error", log="xy", markers=True)
 ax.axvline(1e-15, color="black", linestyle=":", label="the paper's h")
-show.figure(
-    ax.legend().axes,
-    "The finite difference's error against h is a V, with the paper's step far up one side.",
-)
+show.figure(ax.legend().axes, "The error against h is a V, with the paper's step far up one side.")
+
+# %% [markdown]
+# At the far left the relative error is about 1, which means that the estimate holds no information
+# at all. The reason is simple: many of the nudges are too small to change the stored number.
 
 # %%
 show.say(

@@ -189,9 +189,8 @@ my = lab.use(quantise, vertical_cooccurrence, contrast, entropy, correlation)
 
 # %%
 def pull_apart(axes, distance):
-    show.picture(photos["gravel"][:100, :100], "a corner of the gravel", ax=axes[0]).plot(
-        [50, 50], [30, 30 + distance], "o-", color="yellow", mec="black"
-    )
+    show.picture(photos["gravel"][:100, :100], "a corner of the gravel", ax=axes[0])
+    axes[0].plot([50, 50], [30, 30 + distance], "o-", color="yellow", mec="black")
     matrix = my.vertical_cooccurrence(my.quantise(photos["gravel"], 64), 64, distance)
     axes[1].imshow(np.sqrt(matrix), origin="lower").axes.grid(False)
     axes[1].set(xlabel="level i", ylabel="level j", title="your co-occurrences")
@@ -211,12 +210,7 @@ show.explore(pull_apart, 2, distance=(1, 30, 1, 1))
 
 # %%
 corners = range(0, 512 - patch + 1, patch)
-patches = [
-    photo[r : r + patch, c : c + patch]
-    for photo in photos.values()
-    for r in corners
-    for c in corners
-]
+patches = [p[r:, c:][:patch, :patch] for p in photos.values() for r in corners for c in corners]
 kind = np.repeat(list(photos), len(corners) ** 2)
 
 # %%
@@ -244,28 +238,21 @@ yours["brightness"] = [patches[k].mean() for k in rough]
 # the AUC of each number on its own, taken whichever way round is better.
 
 # %%
+theirs = table.loc[rough, ["contrast_d1_a90", "correlation_d1_a90"]].to_numpy().T
+
+# %%
 left, right = show.panels(2)
 show.histograms(yours.brightness, kind[rough], "mean brightness", ax=left).set(ylabel="patches")
-right.plot(
-    table.contrast_d1_a90[rough],
-    table.correlation_d1_a90[rough],
-    "o",
-    color="#cccccc",
-    fillstyle="none",
-    ms=7,
-    label="lab",
-)
-for name, marker in [("grass", "o"), ("gravel", "^")]:
-    right.plot(
-        *yours[kind[rough] == name][["contrast", "correlation"]].to_numpy().T,
-        marker,
-        ms=3,
-        label=name,
-    )
+right.plot(*theirs, "o", color="#cccccc", fillstyle="none", ms=7, label="lab")
+for (name, rows), marker in zip(yours.groupby(kind[rough]), "o^"):
+    right.plot(rows.contrast, rows.correlation, marker, ms=3, label=name)
 right.set(xlabel="contrast", ylabel="correlation")
-show.figure(
-    right.legend().axes, "Grass and gravel patches by brightness, and by contrast and correlation."
-)
+show.figure(right.legend().axes, "Grass and gravel by brightness, and by contrast and correlation.")
+
+# %% [markdown]
+# Blades of grass are thinner than stones, so neighbouring pixels tend to differ more, and to
+# predict each other less. Brightness cannot see that. It is also the feature that a passing cloud
+# would change.
 
 # %%
 areas = yours.apply(lambda values: lab.auc(kind[rough], values, "gravel"))
@@ -280,17 +267,12 @@ show.table([np.maximum(areas, 1 - areas)])
 
 # %%
 # BEGIN SOLUTION
-distances = range(1, 31)
-curves = {
-    name: [
-        my.correlation(my.vertical_cooccurrence(my.quantise(photo, 64), 64, d)) for d in distances
-    ]
-    for name, photo in photos.items()
-}
-show.figure(
-    show.lines(distances, curves, "distance (pixels)", "correlation"),
-    "Correlation falls slowly for brick, whose joints run down the picture.",
-)
+distances, curves = range(1, 31), {}
+for name, photo in photos.items():
+    grey = my.quantise(photo, 64)
+    curves[name] = [my.correlation(my.vertical_cooccurrence(grey, 64, d)) for d in distances]
+ax = show.lines(distances, curves, "distance (pixels)", "correlation")
+show.figure(ax, "Correlation falls slowly for brick, whose joints run down the picture.")
 # END SOLUTION
 
 # %% [markdown]

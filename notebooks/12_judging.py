@@ -220,15 +220,14 @@ show.figure(
     ax, "The observed share of positives against the predicted probability, for both classifiers."
 )
 
+# %% [markdown]
+# The AUC judges only the order. The Brier score also punishes confident mistakes, so the two need
+# not rank classifiers alike. For scale, always saying 0.1 has a Brier score of about 0.09.
+
 # %%
-show.table(
-    {
-        "classifier": kind,
-        "AUC": lab.auc(positive, v, True),
-        "your Brier score": my.brier_score(positive, v),
-    }
-    for kind, v in p.items()
-)
+areas = [lab.auc(positive, values, True) for values in p.values()]
+briers = [my.brier_score(positive, values) for values in p.values()]
+show.table({"classifier": list(p), "AUC": areas, "your Brier score": briers})
 
 # %% [markdown]
 # ## How sure is a score?
@@ -271,16 +270,13 @@ values["accuracy, separate minus shared"] = right["separate"] - right["shared"]
 ends = {name: np.quantile(bootstrap(v, 2000, rng), [0.025, 0.975]) for name, v in values.items()}
 
 # %%
-show.table(
-    {"score": name, "estimate": v.mean(), "low": ends[name][0], "high": ends[name][1]}
-    for name, v in values.items()
-)
-low, high = ends["accuracy, separate minus shared"]
-show.say(
-    "The last interval holds 0, so these rows cannot rank the two by accuracy."
-    if low <= 0 <= high
-    else "The last interval excludes 0, so that difference is more than the luck of the test rows."
-)
+low, high = np.transpose(list(ends.values()))
+means = [v.mean() for v in values.values()]
+show.table({"score": list(values), "estimate": means, "low": low, "high": high})
+
+# %%
+verdict = "holds 0: it may be luck" if low[2] <= 0 <= high[2] else "excludes 0: it is hardly luck"
+show.say(f"The interval of the difference {verdict}.")
 
 # %% [markdown]
 # These intervals hold the fitted classifiers fixed, so they are somewhat too narrow. And if rows
@@ -296,17 +292,8 @@ show.say(
 # BEGIN SOLUTION
 ax = show.panels()
 for kind in p:
-    ax.hist(
-        bootstrap(right[kind][positive], 2000, rng),
-        np.arange(0.5, positive.sum() + 1) / positive.sum(),
-        alpha=0.6,
-        label=kind,
-    )
-ax.set(
-    xlabel="recall",
-    ylabel="resamples",
-    xlim=(min(right[kind][positive].mean() for kind in p) - 0.15, 1.01),
-)
+    ax.hist(bootstrap(right[kind][positive], 2000, rng), 12, alpha=0.6, label=kind)
+ax.set(xlabel="recall", ylabel="resamples")
 show.figure(ax.legend().axes, "The bootstrap distribution of recall for each classifier.")
 # END SOLUTION
 
@@ -324,15 +311,15 @@ picked_first = SelectKBest(k=20).fit_transform(noise, coin)
 picked_inside = make_pipeline(SelectKBest(k=20), lab.NearestMean())
 
 # %%
-leaky, honest = (
-    cross_val_score(lab.NearestMean(), picked_first, coin, cv=folds),
-    cross_val_score(picked_inside, noise, coin, cv=folds),
-)
-show.say(
-    f"Picked before the folds: an accuracy of {leaky.mean():.2f}. Picked inside each fold: {honest.mean():.2f}."
-)
+leaky = cross_val_score(lab.NearestMean(), picked_first, coin, cv=folds).mean()
+honest = cross_val_score(picked_inside, noise, coin, cv=folds).mean()
+show.say(f"Picked before the folds, the accuracy is {leaky:.2f}. Picked inside, {honest:.2f}.")
 
 # %% [markdown]
+# Among so many features, some agree with the labels by luck. Picking first finds those that agree
+# on *all* the rows, the test rows included, so the folds come too late to catch it. The same goes
+# for scaling, PCA, and the choice of any threshold.
+#
 # ### Exercise 7: find the leak
 #
 # The digits were written by a few dozen people, who each wrote every digit several times. Our folds

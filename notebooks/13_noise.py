@@ -129,20 +129,18 @@ many, factors = np.tile(X, (50, 1)), np.linspace(0.2, 3, 15)
 errors = rng.standard_normal(many.shape) * noise_sd
 
 # %%
-curves = {"your formula": [flips.flip_probability(X @ w + w0, w, k**2 * N).mean() for k in factors]}
-curves["your count"] = [flips.observed_flips(many, k * errors, w, w0) for k in factors]
+rates = {"your formula": [flips.flip_probability(X @ w + w0, w, k**2 * N).mean() for k in factors]}
+rates["your count"] = [flips.observed_flips(many, k * errors, w, w0) for k in factors]
 
 
 # %%
 def shake(axes, noise):
     risk = flips.flip_probability(X @ w + w0, w, noise**2 * N)
-    show.boundary(problem.log_odds, ax=show.classes(X, y, ax=axes[0])).plot(
-        *X[risk > 0.05].T, "ko", fillstyle="none", ms=6, mew=0.7
-    )
-    show.lines(
-        factors, curves, "noise, times the instrument's", "share that flips", ax=axes[1]
-    ).plot(noise, risk.mean(), "ko")
-    return f"With {noise:.1f} times the noise, {risk.mean():.1%} of predictions should flip, and {np.sum(risk > 0.05)} rows are ringed."
+    show.boundary(problem.log_odds, ax=show.classes(X, y, ax=axes[0]))
+    axes[0].plot(*X[risk > 0.05].T, "ko", fillstyle="none", ms=6, mew=0.7)
+    show.lines(factors, rates, "noise, times the instrument's", "share that flips", ax=axes[1])
+    axes[1].plot(noise, risk.mean(), "ko")
+    return f"With {noise:.1f} times the noise, {risk.mean():.1%} of predictions should flip."
 
 
 # %%
@@ -207,17 +205,9 @@ vote = [
 ]
 
 # %%
-ax = show.lines(
-    ratio,
-    {"widened: yours": vote, "a threshold at ν": 1.0 * (ratio > 1)},
-    "λ / ν",
-    "share of its vote that is left",
-    log="x",
-)
-show.figure(
-    ax,
-    "Widening silences a component smoothly as its eigenvalue falls below its noise. A threshold does it at once.",
-)
+curves = {"widened: yours": vote, "a threshold at ν": 1.0 * (ratio > 1)}
+ax = show.lines(ratio, curves, "λ / ν", "share of its vote that is left", log="x")
+show.figure(ax, "Widening silences a thin component smoothly, and a threshold does it at once.")
 
 # %% [markdown]
 # The curve is $\lambda/(\lambda + \nu)$. A component far thinner than its noise falls silent by
@@ -269,16 +259,9 @@ turned = {
 # %%
 ax = show.boundary(problem.log_odds, "Bayes", reference=True, ax=show.classes(X, y))
 for (t, v), dashes in zip(turned.items(), ["-", "--", ":"]):
-    show.boundary(
-        lambda points, v=v: (points - middle) @ v, f"yours, t = {t}", dashes=dashes, ax=ax
-    )
-ax.errorbar(
-    *(X.max(axis=0) - 2 * np.array(noise_sd)),
-    2 * noise_sd[1],
-    2 * noise_sd[0],
-    color="black",
-    capsize=3,
-)
+    show.boundary(lambda P, v=v: (P - middle) @ v, f"yours, t = {t}", dashes=dashes, ax=ax)
+arms = 2 * np.array(noise_sd)
+ax.errorbar(*(X.max(axis=0) - arms), xerr=arms[0], yerr=arms[1], color="black", capsize=3)
 show.figure(ax, "The boundary for three weights of the noise, with a cross for the noise's size.")
 
 # %%
@@ -299,21 +282,21 @@ seen = np.unique(tiles.groups, return_inverse=True)[1] % 2 == 0
 train, test, gravel = tiles.X[seen], tiles.X[~seen], tiles.is_positive
 
 # %%
-real_noise, pca = (
-    np.diag((noise_share * train.std(axis=0, ddof=1)) ** 2),
-    lab.WindowPCA().fit(train),
-)
+real_noise = np.diag((noise_share * train.std(axis=0, ddof=1)) ** 2)
+pca = lab.WindowPCA().fit(train)
 nu = my.component_noise(pca.components_, real_noise)
 
+# %% [markdown]
+# Compare each eigenvalue with the noise that your function finds on its axis. Wherever the dashed
+# curve is on top, a new measurement of that component is mostly noise, and a classifier that leans
+# on it will flip.
+
 # %%
-ax = show.lines(
-    np.arange(len(nu)) + 1,
-    {"eigenvalue λ": pca.eigenvalues_, "your noise ν": nu},
-    "component",
-    "variance",
-    log="y",
-)
+curves = {"eigenvalue λ": pca.eigenvalues_, "your noise ν": nu}
+ax = show.lines(np.arange(len(nu)) + 1, curves, "component", "variance", log="y")
 show.figure(ax, "Each component's eigenvalue and its noise, on a logarithmic axis.")
+
+# %%
 show.say(f"Of {len(nu)} components, {np.sum(pca.eigenvalues_ > nu)} are wider than their noise.")
 
 # %% [markdown]
@@ -322,21 +305,16 @@ show.say(f"Of {len(nu)} components, {np.sum(pca.eigenvalues_ > nu)} are wider th
 
 # %%
 first, second = train[gravel[seen]], train[~gravel[seen]]
-gap, centre, pooled = (
-    first.mean(axis=0) - second.mean(axis=0),
-    (first.mean(axis=0) + second.mean(axis=0)) / 2,
-    (np.cov(first.T) + np.cov(second.T)) / 2,
-)
+gap = first.mean(axis=0) - second.mean(axis=0)
+centre = (first.mean(axis=0) + second.mean(axis=0)) / 2
+pooled = (np.cov(first.T) + np.cov(second.T)) / 2
 
 
 # %%
 def step(t):
     v = direction(gap, pooled, real_noise, t, 1e-6)
-    return {
-        "t": t,
-        "AUC": lab.auc(gravel[~seen], test @ v, True),
-        "flips": flips.flip_probability((test - centre) @ v, v, real_noise).mean(),
-    }
+    risk = flips.flip_probability((test - centre) @ v, v, real_noise)
+    return {"t": t, "AUC": lab.auc(gravel[~seen], test @ v, True), "flips": risk.mean()}
 
 
 # %%
@@ -365,16 +343,22 @@ show.figure(ax, "Test AUC against predicted flips, as the weight of the noise gr
 # classifier, with flips counted by simulation.
 
 # %%
-models = {
-    "the paper's, no threshold": lab.EigenBayes().fit(train, gravel[seen]),
-    "the paper's, widened": lab.EigenBayes(noise=noise_share).fit(train, gravel[seen]),
-}
-with warnings.catch_warnings(
-    action="ignore"
-):  # it would warn if the limit cannot be met, and we say so below
-    models["noise-aware"] = aware = lab.NoiseAwareBayes(noise_share, max_flips).fit(
-        train, gravel[seen], tiles.groups[seen]
-    )
+models = {"the paper's, no threshold": lab.EigenBayes().fit(train, gravel[seen])}
+models["the paper's, widened"] = lab.EigenBayes(noise=noise_share).fit(train, gravel[seen])
+
+# %% [markdown]
+# The noise-aware classifier is given the groups, so that its own inner folds do not leak. If no
+# useful setting meets the limit it warns you; we silence that here, and print the same words under
+# the table.
+
+# %%
+models["noise-aware"] = aware = lab.NoiseAwareBayes(noise_share, max_flips)
+with warnings.catch_warnings(action="ignore"):
+    aware.fit(train, gravel[seen], tiles.groups[seen])
+
+# %% [markdown]
+# To count flips, we measure every test row ten more times, with simulated noise, and see how often
+# each classifier changes its answer.
 
 # %%
 repeated = np.tile(test, (10, 1))

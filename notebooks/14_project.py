@@ -38,6 +38,7 @@ seed = 0
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
+from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 import lab
 from lab import show
@@ -184,15 +185,8 @@ lab.check(naive_terms)
 # positive, because the direction of $\nabla c$ depends on that.
 
 # %%
-my = lab.use(
-    fold_numbers,
-    principal_axes,
-    keep_window,
-    score_gradient,
-    sensitivity_coefficient,
-    fit_naive,
-    naive_terms,
-)
+my = lab.use(fold_numbers, principal_axes, keep_window, score_gradient, sensitivity_coefficient)
+naive = lab.use(fit_naive, naive_terms)
 
 # %%
 X, truth = dataset.X, dataset.is_positive
@@ -206,19 +200,25 @@ def components(train):
     return axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
 
 
+# %% [markdown]
+# Fitting a fold gives four things: the eigenvalues, the prior's log-odds, and the test rows' terms
+# and slopes. Only `train` is used to find the mean, the axes and the Gaussians. A class that is
+# constant on some axis would have no variance there, so we give it a tiny one.
+
+
 # %%
 def fit_fold(labels, train):
     Z = (X - X[train].mean(axis=0)) @ components(X[train]).T
-    means, variances = my.fit_naive(Z[train], labels[train])
-    terms, slopes = my.naive_terms(
-        Z[~train], means, np.maximum(variances, 1e-12 * Z[train].var(axis=0))
-    )
-    return (
-        Z[train].var(axis=0, ddof=1),
-        np.log(labels[train].mean() / (1 - labels[train].mean())),
-        terms,
-        slopes,
-    )
+    eigenvalues, share = Z[train].var(axis=0, ddof=1), labels[train].mean()
+    means, variances = naive.fit_naive(Z[train], labels[train])
+    terms, slopes = naive.naive_terms(Z[~train], means, np.maximum(variances, 1e-12 * eigenvalues))
+    return eigenvalues, np.log(share / (1 - share)), terms, slopes
+
+
+# %% [markdown]
+# Scoring a window fits nothing. It picks the columns inside the window, and adds up their terms to
+# get the log-odds. The slope along the all-ones direction is the sum of the gradient's entries,
+# divided by that direction's length.
 
 
 # %%
@@ -227,11 +227,8 @@ def score_window(fit, labels, lambda_min):
     kept = np.asarray(my.keep_window(eigenvalues, lambda_min, np.inf), bool)
     odds = prior + terms[:, kept].sum(axis=1)
     along = my.score_gradient(odds, slopes[:, kept]).sum(axis=1) / np.sqrt(max(1, kept.sum()))
-    return {
-        "λ_min": lambda_min,
-        "accuracy": np.mean((odds > 0) == labels),
-        "∇c": my.sensitivity_coefficient(along),
-    }
+    scores = {"accuracy": np.mean((odds > 0) == labels), "∇c": my.sensitivity_coefficient(along)}
+    return {"λ_min": lambda_min} | scores
 
 
 # %% [markdown]
@@ -247,11 +244,8 @@ thresholds = np.geomspace(spectrum[-1] / 10, spectrum[0] / 2, 25)
 # %%
 def run(labels):
     fits = {f: fit_fold(labels, folds != f) for f in np.unique(folds)}
-    return pd.DataFrame(
-        {"fold": f} | score_window(fit, labels[folds == f], t)
-        for f, fit in fits.items()
-        for t in thresholds
-    )
+    rows = [score_window(fits[f], labels[folds == f], t) for f in fits for t in thresholds]
+    return pd.DataFrame(rows)
 
 
 # %%
@@ -264,14 +258,8 @@ results, control = run(truth), run(np.random.default_rng(seed).permutation(truth
 
 # %%
 def refitted(t):
-    return np.mean(
-        [
-            lab.EigenBayes(t, gaussians=1)
-            .fit(X[folds != f], truth[folds != f])
-            .score(X[folds == f], truth[folds == f])
-            for f in np.unique(folds)
-        ]
-    )
+    model = lab.EigenBayes(t, gaussians=1)
+    return cross_val_score(model, X, truth, cv=PredefinedSplit(folds)).mean()
 
 
 # %%
@@ -281,18 +269,19 @@ show.say(
     f"The largest gap between your mean accuracy and `lab`'s is {np.abs(mine.accuracy - reference).max():.3f}."
 )
 
+# %% [markdown]
+# These are the paper's Figures 2 and 3, from your code. On the left, your curve should lie on the
+# pale one, and the control shows what no skill looks like. On the right, ask what the control says
+# about a falling $\nabla c$.
+
+# %%
+curves = {m: {"yours": mine[m], "labels shuffled": shuffled[m]} for m in ("accuracy", "∇c")}
+
 # %%
 left, right = show.panels(2)
-left.plot(thresholds, reference, color="#aaaaaa", linewidth=5, label="lab")
-for ax, measure in [(left, "accuracy"), (right, "∇c")]:
-    show.lines(
-        thresholds,
-        {"yours": mine[measure], "labels shuffled": shuffled[measure]},
-        "λ_min",
-        measure,
-        log="x",
-        ax=ax,
-    )
+theirs = {"lab": reference}
+show.lines(thresholds, curves["accuracy"], "λ_min", "accuracy", log="x", reference=theirs, ax=left)
+show.lines(thresholds, curves["∇c"], "λ_min", "∇c", log="x", ax=right)
 show.figure(left, "Your accuracy and sensitivity against the lower threshold, with the control.")
 
 # %% [markdown]
@@ -303,14 +292,9 @@ show.figure(left, "Your accuracy and sensitivity against the lower threshold, wi
 
 # %%
 def by_fold(ax, step):
-    rows = results[results["λ_min"] == thresholds[step]]
+    rows, lowest = results[results["λ_min"] == thresholds[step]], results.accuracy.min()
     ax.plot(rows["∇c"], rows.accuracy, "o")
-    ax.set(
-        xlabel="∇c",
-        ylabel="accuracy",
-        xlim=(-0.03, 1.03),
-        ylim=(results.accuracy.min() - 0.02, 1.02),
-    )
+    ax.set(xlabel="∇c", ylabel="accuracy", xlim=(-0.03, 1.03), ylim=(lowest - 0.02, 1.02))
     return f"With λ_min = {thresholds[step]:.3g}, the folds' accuracies run from {rows.accuracy.min():.3f} to {rows.accuracy.max():.3f}."
 
 
@@ -325,13 +309,9 @@ show.explore(by_fold, step=(0, 24, 1, 0))
 
 # %%
 # BEGIN SOLUTION
-ax, by_threshold = show.panels(), results.groupby("λ_min").accuracy
-ax.fill_between(
-    thresholds, by_threshold.min(), by_threshold.max(), alpha=0.2, label="lowest to highest fold"
-)
-show.lines(
-    thresholds, {"mean over folds": by_threshold.mean()}, "λ_min", "accuracy", log="x", ax=ax
-)
+spread = results.groupby("λ_min").accuracy
+ax = show.lines(thresholds, {"mean over folds": spread.mean()}, "λ_min", "accuracy", log="x")
+ax.fill_between(thresholds, spread.min(), spread.max(), alpha=0.2, label="lowest to highest fold")
 show.figure(ax.legend().axes, "Accuracy against the lower threshold, with its range over folds.")
 # END SOLUTION
 

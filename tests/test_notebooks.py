@@ -50,8 +50,19 @@ def test_every_ipynb_has_a_source_and_a_place_in_the_index():
 @each_lesson
 def test_a_lesson_has_its_parts_and_later_cells_use_every_answer(lesson):
     text, code = "\n".join(cell.source for cell in lesson.notebook.cells), code_of(lesson.notebook)
-    parts = ["By the end", "*You need:*", "*Time:*", "show.explore", "Move the slider", ": your plot"]
-    assert [part for part in [*parts, "## Summary", "**Next:**", "**Further reading:**"] if part not in text] == []
+    parts = [
+        "By the end",
+        "*You need:*",
+        "*Time:*",
+        "show.explore",
+        "Move the slider",
+        ": your plot",
+    ]
+    assert [
+        part
+        for part in [*parts, "## Summary", "**Next:**", "**Further reading:**"]
+        if part not in text
+    ] == []
     assert len(LESSONS) == 10 and len(lesson.exercises) >= 5
     for name in lesson.exercises:
         later = code.partition(f"lab.check({name})")[2]
@@ -63,7 +74,9 @@ def test_a_lesson_has_its_parts_and_later_cells_use_every_answer(lesson):
 
 def test_cells_are_short_and_prose_leads():
     cells = [cell for lesson in LESSONS for cell in lesson.notebook.cells]
-    code = [re.findall(r"(?m)^(?! *# \w+ SOLUTION).+", c.source) for c in cells if c.cell_type == "code"]
+    code = [
+        re.findall(r"(?m)^(?! *# \w+ SOLUTION).+", c.source) for c in cells if c.cell_type == "code"
+    ]
     words = sum(len(cell.source.split()) for cell in cells if cell.cell_type == "markdown")
     assert statistics.median(map(len, code)) <= 3 and words / sum(map(len, code)) >= 10
 
@@ -72,20 +85,30 @@ def test_cells_are_short_and_prose_leads():
 def test_an_unsolved_copy_runs_with_other_parameters_and_its_sliders_move(lesson, tmp_path):
     notebook = student_copy(lesson)
     notebook.cells.append(notebooks.nbformat.v4.new_code_cell(MOVE_SLIDERS))
-    given = {name: SPREAD[0][name] for name in notebooks.parameter_names(notebook) if name in SPREAD[0]}
+    given = {
+        name: SPREAD[0][name] for name in notebooks.parameter_names(notebook) if name in SPREAD[0]
+    }
     done, error = execute(notebook, given, tmp_path, threads=1, quick_exit=True)
     assert given and error is None
     assert not [output.text for output in notebooks.outputs(done) if output.get("name") == "stderr"]
     assert set(notebooks.marked(done, "lab_checks").values()) == {"not attempted"}
-    notices = [o.data["text/markdown"] for o in notebooks.outputs(done) if "lab_use" in o.get("metadata", {})]
+    notices = [
+        o.data["text/markdown"]
+        for o in notebooks.outputs(done)
+        if "lab_use" in o.get("metadata", {})
+    ]
     assert notices and all(text.startswith("**Using the reference") for text in notices)
     assert notebooks.marked(done, "lab_results")
 
 
 @pytest.mark.parametrize("source", SOURCES[8:11], ids=stem)
 def test_studies_spell_the_parameters_as_python_does(source):
-    assert rewritten(source.read_text("utf-8")) == source.read_text("utf-8"), "run: python run.py refresh"
-    (cell,) = [cell for cell in notebooks.read(source).cells if notebooks.tagged(cell, "parameters")]
+    assert rewritten(source.read_text("utf-8")) == source.read_text("utf-8"), (
+        "run: python run.py refresh"
+    )
+    (cell,) = [
+        cell for cell in notebooks.read(source).cells if notebooks.tagged(cell, "parameters")
+    ]
     exec(cell.source, values := {})
     assert all(values[name] == plain(STUDY[name].default) for name in STUDY if name != "data")
 
@@ -97,8 +120,13 @@ def test_mistakes_in_the_study_notebook_are_short_early_and_leave_no_old_study(t
     (tmp_path / "used/study.json").touch()
     (tmp_path / "gap.csv").write_text("a,label\n1.5,x\n,y\n")
     edits = [("positive =", "postive ="), ("out = None", "out = 'used'"), ('"wdbc"', '"gap.csv"')]
-    cells = [["study = 'an earlier one'", usual.replace(*edit, 1), load, "assert study is None"] for edit in edits]
-    notebook.cells = [notebooks.nbformat.v4.new_code_cell(source) for each in cells for source in each]
+    cells = [
+        ["study = 'an earlier one'", usual.replace(*edit, 1), load, "assert study is None"]
+        for edit in edits
+    ]
+    notebook.cells = [
+        notebooks.nbformat.v4.new_code_cell(source) for each in cells for source in each
+    ]
     NotebookClient(notebook, kernel_manager_class=own_kernel(tmp_path), allow_errors=True).execute()
     (misspelt,), (taken,), (gap,) = [output.traceback for output in notebooks.outputs(notebook)]
     assert "Did you mean 'positive'" in misspelt and "holds an earlier run" in taken

@@ -18,6 +18,7 @@ import pytest
 import yaml
 
 import lab
+import run
 from lab import show
 from lab._base.keywords import StudyKeywords
 from lab._base.parameters import STUDY
@@ -40,7 +41,7 @@ def loaded_by(code):
 
 ADDED = {
     lab: "Exercise NoiseAwareBayes show use",
-    show: "calibration flip_front precision_recall report",
+    show: "calibration flip_front precision_recall report two_views",
 }
 PUBLIC = [getattr(module, name) for module in RELEASED for name in module.__all__ if name != "show"]
 
@@ -53,11 +54,15 @@ def test_the_public_names_are_deliberate():
 
 
 @pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
-def test_a_docstring_is_written_names_the_parameters_and_has_an_example_that_runs(thing, tmp_path, monkeypatch):
+def test_a_docstring_is_written_names_the_parameters_and_has_an_example_that_runs(
+    thing, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     assert ast.get_docstring(ast.parse(inspect.getsource(thing)).body[0])  # not a generated one
     if thing not in (lab.InputError, lab.Study):
-        names = [name for name in inspect.signature(thing).parameters if name[0] != "_" and name != "ax"]
+        names = [
+            name for name in inspect.signature(thing).parameters if name[0] != "_" and name != "ax"
+        ]
         assert [name for name in names if not re.search(rf"\b{name}\b", thing.__doc__)] == []
     scope = {"lab": lab, "show": show, "np": np, "pd": pd}
     example = doctest.DocTestParser().get_doctest(thing.__doc__, scope, thing.__name__, None, 0)
@@ -70,8 +75,10 @@ def test_help_and_the_type_checker_see_every_parameter(tmp_path):
     assert set(StudyKeywords.__annotations__) == set(STUDY)
     assert "max_flips=None" in pydoc.render_doc(lab.run_study, renderer=pydoc.plaintext)
     (tmp_path / "mine.py").write_text(
-        "import lab\ndata = lab.load_data('wdbc', drop=['a'])\nlab.run_study(data, folds=5).window[0]\n"
-        "lab.show.say(lab.__version__)\nlab.run_study(data, fold=5)\nlab.NoiseAwareBayes(max_flips='few')\n"
+        "import lab\ndata = lab.load_data('wdbc', drop=['a'])\nlab.run_study(data, "
+        "folds=5).window[0]\n"
+        "lab.show.say(lab.__version__)\nlab.run_study(data, "
+        "fold=5)\nlab.NoiseAwareBayes(max_flips='few')\n"
     )
     command = [sys.executable, "-m", "mypy", "--cache-dir", ROOT / ".mypy_cache/user", "mine.py"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
@@ -100,3 +107,19 @@ def test_every_dependency_is_pinned_without_urls_and_in_the_conda_file():
 def test_the_installed_lab_command_starts():
     command = shutil.which("lab", path=sysconfig.get_path("scripts"))
     assert "handout" in subprocess.check_output([command, "--help"], text=True)
+
+
+def test_a_program_for_the_first_release_passes_unchanged(tmp_path):
+    command = [sys.executable, ROOT / "tests/released_1.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_run_py_refuses_at_once_where_the_pins_have_no_wheels():
+    assert "x64" in run.unsupported("win-arm64", "ARM64")
+    assert "Intel" in run.unsupported("macosx-10.9-universal2", "x86_64")
+    assert (
+        run.unsupported("macosx-10.9-universal2", "arm64")
+        is run.unsupported("win-amd64", "ARM64")
+        is None
+    )

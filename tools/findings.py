@@ -130,7 +130,7 @@ def main(busi: str, voice: str) -> None:
     for name, study in plain.items():
         curves = halving(study)
         print(name, "lowest ∇c over the first:", (curves.min() / curves.iloc[0]).round(2).to_dict())
-        print("   ", study.claims.evidence[3], "|", study.claims.evidence[4])
+        print("   ", *study.claims.detail_evidence.dropna(), sep=" | ")
     curves = halving(plain["WDBC"])
     save(
         show.lines(curves.index, dict(curves), "λ_min, over the mean eigenvalue", "∇c", log="x"),

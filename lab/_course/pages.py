@@ -75,7 +75,7 @@ class _Pictures:
             controls.append(
                 f'<label>{escape(name.replace("_", " "))} <input type="range" '
                 f'max="{len(stops) - 1}" value="{start}" autocomplete="off"> '
-                f'<span>{stops[start]:g}</span></label>'
+                f"<span>{stops[start]:g}</span></label>"
             )
         data = {
             "stops": [s for _, s in frames["stops"]],

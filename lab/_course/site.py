@@ -43,6 +43,10 @@ pygments_dark_style = "a11y-high-contrast-dark"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 """
+_THEIRS = (  # inherited members that scikit-learn and Python document themselves
+    "get_metadata_routing, get_params, set_params, set_output, set_score_request, set_fit_request, "
+    "fit_transform, add_note, with_traceback, args"
+)
 _NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)(?:[^)]*/)?([^)/]+)\.ipynb\)")
 
 
@@ -70,10 +74,8 @@ def _api_page() -> str:
         parts.append(f"## {module.__name__}")
         for name in sorted(set(vars(module)["__all__"]) - {"show"}, key=str.lower):
             is_class = isinstance(getattr(module, name), type)
-            members = "\n   :members:\n   :exclude-members: set_score_request, set_fit_request"
-            members += (
-                "\n   :inherited-members: BaseEstimator, ClassifierMixin, TransformerMixin, "
-                "ValueError, ClassNamePrefixFeaturesOutMixin"
+            members = (
+                f"\n   :members:\n   :inherited-members: Exception\n   :exclude-members: {_THEIRS}"
             )
             directive = f".. auto{'class' if is_class else 'function'}:: {module.__name__}.{name}"
             parts.append(_fence("{eval-rst}", directive + members * is_class))

@@ -207,7 +207,7 @@ class TunedClassifier(BayesClassifier):
     def flip_probability(self, X: ArrayLike) -> Floats:
         """For each row, the chance that one more dose of the noise changes its prediction.
 
-        It is Φ(-|a| / √(gᵀNg)) for log-odds a with gradient g, which is exact for two classes
+        It is `Φ(-|a| / √(gᵀNg))` for log-odds a with gradient g, which is exact for two classes
         with a shared covariance. The result has shape (rows,).
         """
         rows = fitted_rows(self, X)

@@ -39,7 +39,9 @@ def _separator(lines: list[str], is_wanted: Wanted) -> str:
         return max(widths.values(), default=0)
 
     def names(mark: str) -> bool:
-        return any(is_wanted(cell.strip('"') for cell in line.strip().split(mark)) for line in lines)
+        return any(
+            is_wanted(cell.strip('"') for cell in line.strip().split(mark)) for line in lines
+        )
 
     best = max("\t;|,", key=agreement)
     spaced = agreement(" ") > 1 and (not agreement(best) or (names(" ") and not names(best)))
@@ -110,9 +112,7 @@ def _has_errors(path: Path) -> bool:
         return any(b' t="e"' in parts.read(name) for name in sheets)
 
 
-def sheet_rows(
-    path: Path, sheet: str | None, is_wanted: Wanted
-) -> Rows:
+def sheet_rows(path: Path, sheet: str | None, is_wanted: Wanted) -> Rows:
     """The rows of the named sheet, or else of the only one whose first rows are wanted."""
     with CalamineWorkbook.from_path(path) as book:
         names = {key(name): name for name in book.sheet_names}

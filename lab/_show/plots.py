@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from lab._base.arrays import Floats
 from lab._models.population import TwoGaussians
 from lab._models.roc import auc, roc
-from lab._show.theme import COLOURS, GUIDE, INK, MARKERS, given_or_new, labels, plain, style
+from lab._show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, given_or_new, labels, plain, style
 
 
 def _over_plane(function: Callable[[Floats], ArrayLike], ax: Axes) -> tuple[Floats, Floats, Floats]:
@@ -92,7 +92,7 @@ def boundary(
     """
     ax = given_or_new(ax)
     x, y, z = _over_plane(score, ax)
-    colour, width = ("#aaaaaa", 5) if reference else (INK, 1.8)
+    colour, width = (PALE, 5) if reference else (INK, 1.8)
     if z.min() < 0 < z.max():
         ax.contour(x, y, z, [0], colors=colour, linestyles=dashes, linewidths=width)
     ax.plot([], [], color=colour, linestyle=dashes, linewidth=width, label=plain(label))
@@ -247,6 +247,7 @@ def lines(
     *,
     log: str = "",
     markers: bool = False,
+    reference: Mapping[str, ArrayLike] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Named curves over `x`. `log` is "x", "y" or "xy" for logarithmic axes.
@@ -257,18 +258,22 @@ def lines(
     curves : dict of arrays of shape (points,)
     xlabel, ylabel, log : str
     markers : bool
+    reference : dict of arrays of shape (points,), optional
+        Curves to draw wide and pale, under the others.
 
     Examples
     --------
     >>> ax = show.lines([1, 2, 3], {"square": [1, 4, 9]}, "x", "y", log="y")
     """
     ax = given_or_new(ax)
+    for name, values in (reference or {}).items():
+        ax.plot(x, values, color=PALE, linewidth=5, label=plain(name))
     for k, (name, values) in enumerate(curves.items()):
         marker = MARKERS[k % len(MARKERS)] if markers else ""
         ax.plot(x, values, marker=marker, ms=4, label=plain(name), **style(k))
     log_axes(ax, log)
     ax.set(xlabel=plain(xlabel), ylabel=plain(ylabel))
-    if len(curves) > 1:
+    if len(curves) > 1 or reference:
         ax.legend()
     return ax
 

@@ -162,7 +162,9 @@ def _claims(study: "Study", out: Out) -> None:
             [str(claim["claim"]), claim["statement"], claim["verdict"], control, claim["evidence"]]
         )
         if isinstance(claim.get("detail"), str):
-            rows.append(["", claim["detail"], claim["detail_verdict"], "", ""])
+            rows.append(
+                ["", claim["detail"], claim["detail_verdict"], "", claim["detail_evidence"]]
+            )
     table(
         pd.DataFrame(
             rows, columns=["claim", "statement", "verdict", "with permuted labels", "evidence"]

@@ -9,7 +9,7 @@ from matplotlib.rcsetup import cycler
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
 DASHES: list[Any] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3))]
-INK = "#222222"
+INK, PALE = "#222222", "#aaaaaa"
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8}  # chance, or perfection
 _THEME: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),

@@ -87,11 +87,7 @@ def _sensitivity_falls(summary: pd.DataFrame, components: pd.DataFrame) -> Parts
     curve = _curve(summary, "lambda_min")
     if len(curve) < _FEWEST:
         return {}
-    after = (curve.lambda_min >= first_trough(summary)[0]).sum()
-    return {
-        "∇c falls to half or less": curve.sensitivity.min() <= curve.sensitivity[0] / 2,
-        "it levels off (a trough before the last window)": 1 < after < len(curve),
-    }
+    return {"∇c falls to half or less": curve.sensitivity.min() <= curve.sensitivity[0] / 2}
 
 
 def _bump(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
@@ -102,7 +98,10 @@ def _bump(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     rise = after - np.minimum.accumulate(after)
     top = int(rise.argmax())
     met = rise[top] >= 0.02 and after[top:].min() <= after[top] - 0.02
-    return {"after the trough, a bump and a drop, each ≥ 0.02": met}
+    return {
+        "a trough before the last window": 1 < len(after) < len(curve),
+        "then a bump and a drop, each ≥ 0.02": met,
+    }
 
 
 def _sensitivity_stays(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
@@ -150,9 +149,9 @@ CLAIMS = [
     Claim("Lowering λ_max makes accuracy fall to a floor, with a wide spread", _falls_to_a_floor),
     Claim("Raising λ_min gives a dip, a steadier peak of accuracy, then a drop", _dip_gain_drop),
     Claim(
-        "Raising λ_min lowers ∇c, which levels off",
+        "Raising λ_min lowers ∇c",
         _sensitivity_falls,
-        Claim("… and then bumps and drops", _bump),
+        Claim("… which levels off, then bumps and drops", _bump),
     ),
     Claim(
         "Lowering λ_max leaves ∇c high",
@@ -208,6 +207,7 @@ def judge(first: list[Fold], data: Dataset, method: Method) -> pd.DataFrame:
         row["permuted_labels"] = verdict([permuted])[0]
         if claim.detail:
             row["detail"] = claim.detail.statement
-            row["detail_verdict"] = verdict([claim.detail.criterion(*d) for d in draws])[0]
+            judged = verdict([claim.detail.criterion(*d) for d in draws])
+            row["detail_verdict"], row["detail_evidence"] = judged
         rows.append({"claim": number, "statement": claim.statement} | row)
     return pd.DataFrame(rows)

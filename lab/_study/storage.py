@@ -89,7 +89,9 @@ def _rows(path: Path, names: list[str]) -> pd.DataFrame:
 
 
 def _table(path: Path) -> pd.DataFrame:
-    options = pyarrow.csv.ConvertOptions(column_types=_TEXT, null_values=[""], strings_can_be_null=True)
+    options = pyarrow.csv.ConvertOptions(
+        column_types=_TEXT, null_values=[""], strings_can_be_null=True
+    )
     lines = pyarrow.csv.ParseOptions(newlines_in_values=True)
     table = pyarrow.csv.read_csv(path, None, lines, options).to_pandas()
     table = table.astype({name: float for name in table if table[name].isna().all()})

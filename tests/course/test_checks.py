@@ -96,14 +96,20 @@ def law(mean, cov):
 LDA = LinearDiscriminantAnalysis(priors=[0.5, 0.5])
 RIGHT = {  # each in another form than the reference's
     "gaussian_density": lambda x, m, c: law(m, c).pdf(x),
-    "sample_gaussian": lambda m, c, n, rng: m + draw(m, n, np.random.default_rng(5)) @ linalg.sqrtm(c),
+    "sample_gaussian": lambda m, c, n, rng: (
+        m + draw(m, n, np.random.default_rng(5)) @ linalg.sqrtm(c)
+    ),
     "fit_gaussian": lambda X: list(stats.multivariate_normal.fit(X)),
     "class_priors": lambda y: tuple(np.bincount(~y) / len(y)),
     "log_odds": lambda a, b, p: special.logit(a * p / (a * p + b * (1 - p))),
     "sigmoid_bias": lambda a, b, c, p: bias(a, b, c) + logit(p),
     "quadratic_log_odds": lambda X, a, A, b, B: law(a, A).logpdf(X) - law(b, B).logpdf(X),
-    "project": lambda X, w: np.linalg.norm(X, axis=1) * (1 - distance.cdist(X, [w], "cosine")[:, 0]),
-    "fisher_criterion": lambda w, A, B: (w @ gap(A, B)) ** 2 / (w @ (np.cov(A.T) + np.cov(B.T)) @ w),
+    "project": lambda X, w: (
+        np.linalg.norm(X, axis=1) * (1 - distance.cdist(X, [w], "cosine")[:, 0])
+    ),
+    "fisher_criterion": lambda w, A, B: (
+        (w @ gap(A, B)) ** 2 / (w @ (np.cov(A.T) + np.cov(B.T)) @ w)
+    ),
     "fisher_direction": lambda A, B: 7 * inv(np.cov(A.T, ddof=0) + np.cov(B.T, ddof=0)) @ gap(A, B),
     "halfway": lambda a, b: np.median([np.mean(a), np.mean(b)]),
     "projection_classifier": lambda X, w, t: [2 - (sum(x * w) > t) for x in X],
@@ -126,7 +132,9 @@ RIGHT = {  # each in another form than the reference's
     "e_step": lambda z, w, m, v: special.softmax(np.log(w * gauss(z[:, None], m, v)), axis=1),
     "m_step": weighted,
     "bic": lambda ll, k, n: -2 * ll + np.log(n) * (k + k + k - 1),
-    "log_density_slope": lambda z, s, m, v: (s * slope(lambda z: np.log(gauss(z, m, v)), z[:, None])).sum(1),
+    "log_density_slope": lambda z, s, m, v: (
+        s * slope(lambda z: np.log(gauss(z, m, v)), z[:, None])
+    ).sum(1),
     "score_gradient": lambda a, d: slope(lambda a: 2 / (1 + np.exp(-a)) - 1, a)[:, None] * d,
     "sensitivity_coefficient": lambda s: np.sin(np.arctan(stats.tstd(s))),
     "quantise": lambda image, n: np.digitize(image, np.arange(1, n) * 256 / n),
@@ -134,26 +142,50 @@ RIGHT = {  # each in another form than the reference's
     "contrast": prop("contrast"),
     "entropy": lambda m: stats.entropy(m.ravel(), base=2),
     "correlation": prop("correlation"),
-    "precision_and_recall": lambda y, c: (metrics.precision_score(y, c), metrics.recall_score(y, c)),
+    "precision_and_recall": lambda y, c: (
+        metrics.precision_score(y, c),
+        metrics.recall_score(y, c),
+    ),
     "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))),
     "brier_score": metrics.brier_score_loss,
     "reliability": binned,
-    "bootstrap_means": lambda v, n, rng: stats.bootstrap([v], np.mean, n_resamples=n, rng=1).bootstrap_distribution,
+    "bootstrap_means": lambda v, n, rng: (
+        stats.bootstrap([v], np.mean, n_resamples=n, rng=1).bootstrap_distribution
+    ),
     "observed_flips": lambda X, e, w, w0: np.mean((X @ w + w0) * ((X + e) @ w + w0) < 0),
     "flip_probability": lambda a, w, N: stats.norm(0, np.linalg.norm(w @ cholesky(N))).sf(abs(a)),
     "component_noise": lambda U, N: np.diag(U @ N @ U.T),
     "widened_log_odds": lambda z, a, b, v, nu: np.log(gauss(z, a, v + nu) / gauss(z, b, v + nu)),
     "noise_aware_direction": lambda g, S, N, t, r: inv(S * (1 + r * np.eye(len(g))) + t * N) @ g,
-    "fit_naive": lambda Z, y: (GaussianNB().fit(Z, y).theta_, GaussianNB(var_smoothing=0).fit(Z, y).var_),
+    "fit_naive": lambda Z, y: (
+        GaussianNB().fit(Z, y).theta_,
+        GaussianNB(var_smoothing=0).fit(Z, y).var_,
+    ),
     "naive_terms": naive,
 }
 SLIPS = [  # as students write them, with a word of the hint that they must get
-    ("gaussian_density", lambda x, m, c: bell(x, m, c) / np.sqrt(2 * np.pi ** len(x) * det(c)), "constant"),
+    (
+        "gaussian_density",
+        lambda x, m, c: bell(x, m, c) / np.sqrt(2 * np.pi ** len(x) * det(c)),
+        "constant",
+    ),
     ("gaussian_density", lambda x, m, c: bell(x, m, c) ** 2 / np.sqrt(det(2 * np.pi * c)), "½"),
-    ("gaussian_density", lambda x, m, c: bell(x, m, inv(c)) / np.sqrt(det(2 * np.pi * c)), "narrower"),
+    (
+        "gaussian_density",
+        lambda x, m, c: bell(x, m, inv(c)) / np.sqrt(det(2 * np.pi * c)),
+        "narrower",
+    ),
     ("sample_gaussian", lambda m, c, n, rng: m + draw(m, n, rng) @ cholesky(c), "tilted"),
-    ("sample_gaussian", lambda m, c, n, rng: m + np.sign(draw(m, n, rng)) @ cholesky(c).T, "not Gaussian"),
-    ("sample_gaussian", lambda m, c, n, rng: m + (rng.random((n, len(m))) - 0.5) * 12**0.5 @ cholesky(c).T, "not Gaussian"),
+    (
+        "sample_gaussian",
+        lambda m, c, n, rng: m + np.sign(draw(m, n, rng)) @ cholesky(c).T,
+        "not Gaussian",
+    ),
+    (
+        "sample_gaussian",
+        lambda m, c, n, rng: m + (rng.random((n, len(m))) - 0.5) * 12**0.5 @ cholesky(c).T,
+        "not Gaussian",
+    ),
     ("sigmoid_bias", lambda a, b, c, p: bias(a, b, c) + logit(1 - p), "more common"),
     ("sigmoid_bias", lambda a, b, c, p: 2 * bias(a, b, c) + logit(p), "½"),
     ("fisher_direction", lambda A, B: inv(np.cov(A) + np.cov(B)) @ gap(A, B), "rowvar"),
@@ -163,7 +195,11 @@ SLIPS = [  # as students write them, with a word of the hint that they must get
     ("roc_area", lambda f, t: sum(np.diff(f) * t[1:]), "rectangle"),
     ("mahalanobis_distance", lambda x, m, c: (x - m) @ inv(c) @ (x - m), "four times"),
     ("whiten", stats.zscore, "still correlated"),
-    ("whiten", lambda X: RIGHT["whiten"](np.random.default_rng(1).normal(size=X.shape)), "that row of X"),
+    (
+        "whiten",
+        lambda X: RIGHT["whiten"](np.random.default_rng(1).normal(size=X.shape)),
+        "that row of X",
+    ),
     ("pca_eigenvalues", lambda X: PCA().fit(X).singular_values_, "singular"),
     ("bic", lambda ll, k, n: 3 * k - 1, "right count"),
     ("sensitivity_coefficient", lambda s: np.sin(np.arctan(np.std(s))), "n − 1"),
@@ -199,7 +235,9 @@ def test_the_solution_another_form_every_mistake_and_the_stub(name):
         verdict = judge(exercise, mistake)
         assert verdict.status == WRONG and verdict.message.endswith(hint)
     tests = [hidden_test(exercise, seed) for seed in (0, 11, 12)]
-    assert len(set(tests)) == 3 and not any("import lab" in test or "lab." in test for test in tests)
+    assert len(set(tests)) == 3 and not any(
+        "import lab" in test or "lab." in test for test in tests
+    )
     assert all(passes(test, name, answer) for test in tests[1:] for answer in right)
     assert not any(passes(tests[1], name, mistake) for mistake, _ in exercise.mistakes)
 
@@ -216,8 +254,16 @@ def test_other_wrong_answers_get_feedback_and_no_crash(monkeypatch):
             pass
 
     monkeypatch.setattr(module, "SECONDS", 0.2)
-    answers = {lambda *_: 1 / 0: "ZeroDivisionError", lambda *_: [1, 2]: "single number", endless: "loop"}
-    answers |= {lambda *_: np.nan: "differ", lambda *_: "five": "not made of numbers", lambda *_: None: "return"}
+    answers = {
+        lambda *_: 1 / 0: "ZeroDivisionError",
+        lambda *_: [1, 2]: "single number",
+        endless: "loop",
+    }
+    answers |= {
+        lambda *_: np.nan: "differ",
+        lambda *_: "five": "not made of numbers",
+        lambda *_: None: "return",
+    }
     for answer, word in answers.items():
         verdict = judge(EXERCISES["bic"], answer)
         assert word in verdict.message and not verdict.usable

@@ -1,12 +1,17 @@
 import json
 import re
 import shutil
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from lab import InputError
-from lab._run import notebooks, site
+from lab._course import site
+from lab._course.lessons import choose
+from lab._jupyter import notebooks
+from tests.course import teacher
 from tests.helpers import ROOT, write_notebook
 
 RIGHT = "def cost_threshold(miss, alarm):\n    return alarm / (alarm + miss)"
@@ -23,9 +28,10 @@ def test_a_handout_holds_no_solution_and_no_output(cli, tmp_path):
             code = re.findall(r"(?s)BEGIN SOLUTION\n(.*?) *# END", cell.source)
             for secret in [cell.source] if notebooks.tagged(cell, "solution") else code:
                 last_line = json.dumps(secret.strip().splitlines()[-1].strip(), ensure_ascii=False)
-                assert last_line[1:-1] not in raw and len(theirs.source) < len(cell.source) + 60
+                assert last_line[1:-1] not in json.dumps(theirs.source, ensure_ascii=False)
+                assert notebooks.tagged(cell, "solution") or "# BEGIN" not in theirs.source
                 checked += 1
-    assert checked > 25
+    assert checked > 75
 
 
 def test_a_handout_keeps_edits(cli, tmp_path):
@@ -34,33 +40,92 @@ def test_a_handout_keeps_edits(cli, tmp_path):
     assert mine.name in cli("handout", tmp_path)[1] and mine.read_text() == "my work"
 
 
-def test_marking_survives_broken_and_endless_notebooks(cli, tmp_path):
+def test_a_stub_outlines_its_steps_and_broken_markers_are_refused(cli, tmp_path):
+    cli("handout", tmp_path / "a", "--lessons", "mixtures", 2)
+    assert sorted(path.stem for path in tmp_path.glob("a/*")) == ["02_fisher", "06_mixtures"]
+    assert r"# mass = ...\n" in (tmp_path / "a/06_mixtures.ipynb").read_text("utf-8")
+    open_ended = write_notebook(
+        tmp_path / "b.ipynb", "", "def f():\n    # BEGIN SOLUTION\n    return 1"
+    )
+    status, said = cli("handout", tmp_path / "b", "--notebooks", open_ended)
+    assert status == 2 and "would be handed out" in said and not (tmp_path / "b").exists()
+
+
+def test_marking_a_zip_survives_broken_and_endless_notebooks(cli, tmp_path):
     work = tmp_path / "work"
     work.mkdir()
     write_notebook(work / "a_mixed.ipynb", "1 / 0", RIGHT, WRONG, "print('✓ Passed: roc_area')")
-    endless = ["import lab; lab.check(cost_threshold)", "while True: print('x' * 99)"]
-    write_notebook(work / "b_endless.ipynb", RIGHT, *endless)
+    endless = "def roc_area(fpr, tpr):\n    while True: pass"
+    write_notebook(work / "b_endless.ipynb", endless, "while True: print('x' * 99)", RIGHT)
     write_notebook(work / "c_dies.ipynb", RIGHT, "import os; os._exit(1)")
     (work / "d_broken.ipynb").write_text("{")
-    assert cli("check", work, "--timeout", 20, "--out", tmp_path / "marks.csv")[0] == 0
+    download = shutil.make_archive(tmp_path / "download", "zip", work)
+    status, said = cli("check", download, "--timeout", 20, "--out", tmp_path / "marks.csv")
+    assert status == 0 and "a_mixed.ipynb: 1 of 2 passed, lesson 03_roc" in said
     marks = pd.read_csv(tmp_path / "marks.csv").groupby("notebook")
     assert marks.status.agg(list).tolist() == [
         ["not yet", "passed"],
-        ["not reached", "passed"],
+        ["not yet", "passed"],
         ["not reached", "not reached"],
         ["unreadable"],
     ]
     assert "time limit" in marks.note.first().iloc[1]
+    with ZipFile(tmp_path / "empty.zip", "w") as nothing:
+        nothing.writestr("essay.txt", "words")
+    assert cli("check", tmp_path / "empty.zip")[0] == 2
+    assert cli("check", work / "d_broken.ipynb")[0] == 1
 
 
 def test_a_solved_lesson_passes(cli):
-    assert "2 of 2 passed" in cli("check", notebooks.shipped()[2])[1]
+    assert "5 of 5 passed" in cli("check", notebooks.shipped()[2])[1]
 
 
-def test_a_broken_link_fails_the_site(tmp_path):
+def test_a_teachers_lesson_through_handout_check_and_the_site(cli, tmp_path):
+    mine = teacher.write_lesson(tmp_path / "mine")
+    assert cli("handout", tmp_path / "class", "--notebooks", mine)[0] == 0
+    copy = tmp_path / "class/week9.ipynb"
+    assert {path.name for path in copy.parent.iterdir()} == {
+        "week9.ipynb",
+        "checks_week9.py",
+        "heights.txt",
+    }
+    assert "max()" not in copy.read_text() and "outliers" not in copy.read_text()
+    (tmp_path / "work.ipynb").write_text(
+        teacher.completed(copy, midrange=teacher.RIGHT["midrange"])
+    )
+    assert (
+        "1 of 2 passed, lesson week9"
+        in cli("check", tmp_path / "work.ipynb", "--notebooks", mine)[1]
+    )
+    assert cli("site", "--out", tmp_path / "site", "--notebooks", mine, "--no_solutions")[0] == 0
+    page = BeautifulSoup((tmp_path / "site/notebooks/week9.html").read_bytes(), "html.parser")
+    text = page.article.get_text()
+    assert (
+        "Of the values." in text and "The midrange is 4." in text and page.select(".slider input")
+    )
+    assert not any(secret in text for secret in ("max(", "outliers", "Passed"))
+    assert [path.name for path in tmp_path.glob("site/notebooks/*")] == ["week9.html"]
+
+
+def test_explore_never_hands_a_student_the_answers(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("subprocess.call", lambda *command, **options: 0)
+    cli("handout", tmp_path / "class", "--lessons", 1)
+    assert cli("explore", tmp_path / "class")[0] == 0 and len(list(tmp_path.glob("class/*"))) == 1
+    assert cli("explore", tmp_path / "class", "--solved")[0] == 2
+    assert "new student copies" in cli("explore", tmp_path / "clas")[1]
+    cli("explore", tmp_path / "mine", "--solved")
+    texts = [(tmp_path / name / "03_roc.ipynb").read_text("utf-8") for name in ("clas", "mine")]
+    assert ["BEGIN SOLUTION" in text for text in texts] == [False, True]
+
+
+def test_a_broken_link_in_the_text_or_in_an_output_fails_the_site(tmp_path, monkeypatch):
+    monkeypatch.setattr(site, "_api_page", lambda: "# API")
     for name in ("docs", "data"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("downloads"))
-    (tmp_path / "README.md").write_text("# Title\n\n[gone](docs/nowhere.md)\n")
-    with pytest.raises(InputError, match="nowhere"):
-        site.build(tmp_path / "out", tmp_path)
+    (tmp_path / "README.md").write_text("# Title\n")
+    (tmp_path / "docs/more.md").write_text("# More\n\n[gone](nowhere.md)\n")
+    shown = "from IPython.display import HTML; HTML('<a href=absent.html>link</a>')"
+    lessons = choose(None, [write_notebook(tmp_path / "mine.ipynb", "", shown)])
+    with pytest.raises(InputError, match="(?s)nowhere.*mine.html: dead link to absent.html"):
+        site.build(tmp_path / "out", lessons, root=tmp_path)
     assert not (tmp_path / "out").exists()

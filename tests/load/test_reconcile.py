@@ -12,7 +12,9 @@ def visits(tmp_path):
     """Synthetic patients whose labels have nothing to do with their features."""
     rng, patient = np.random.default_rng(0), np.repeat(np.arange(60), 5)
     frame = pd.DataFrame(rng.normal(size=(60, 25))[patient] + 0.1 * rng.normal(size=(300, 25)))
-    frame.add_prefix("f").assign(patient=patient, state=patient % 2).to_csv(tmp_path / "v.csv", index=False)
+    frame.add_prefix("f").assign(patient=patient, state=patient % 2).to_csv(
+        tmp_path / "v.csv", index=False
+    )
     return tmp_path / "v.csv"
 
 
@@ -40,7 +42,9 @@ def test_texture_settings_are_those_of_the_rows():
     data = lab.load_data("textures", levels=16, distances=1, angles=0)
     assert lab.run_study(data, folds=2).parameters["levels"] == 16
     again = lab.run_study(data, folds=2, levels=8)
-    assert np.array_equal(again.data.X, lab.load_data("textures", levels=8, distances=1, angles=0).X)
+    assert np.array_equal(
+        again.data.X, lab.load_data("textures", levels=8, distances=1, angles=0).X
+    )
 
 
 def test_another_name_for_the_data_is_not_recorded(wdbc):

@@ -21,7 +21,9 @@ def test_exif_orientation(tmp_path, suffix, orientation):
     exif = Image.Exif()
     exif[274] = orientation
     options = {"quality": 100} if suffix == "jpg" else {}
-    path = write_image(tmp_path / f"a.{suffix}", TURNS[orientation](UPRIGHT).copy(), exif=exif, **options)
+    path = write_image(
+        tmp_path / f"a.{suffix}", TURNS[orientation](UPRIGHT).copy(), exif=exif, **options
+    )
     assert np.abs(read_picture(path).pixels - UPRIGHT.astype(int)).max() <= 2 * (suffix == "jpg")
 
 
@@ -47,8 +49,16 @@ def test_masks_of_class_numbers_of_alpha_and_with_soft_edges(tmp_path):
     numbers = np.zeros((32, 48), np.uint8)
     numbers[2:12, 3:20], numbers[20:, 30:] = 1, 2
     inside, zero = 255 * (numbers > 0).astype(np.uint8), 0 * numbers
-    kinds = {"n.png": numbers, "g.png": numbers * 100, "w.png": numbers.astype(np.uint16), "j.jpg": inside}
-    kinds |= {"black.png": np.dstack([zero] * 3 + [inside]), "white.png": np.dstack([zero + 255] * 3 + [inside])}
+    kinds = {
+        "n.png": numbers,
+        "g.png": numbers * 100,
+        "w.png": numbers.astype(np.uint16),
+        "j.jpg": inside,
+    }
+    kinds |= {
+        "black.png": np.dstack([zero] * 3 + [inside]),
+        "white.png": np.dstack([zero + 255] * 3 + [inside]),
+    }
     kinds |= {"opaque.png": np.dstack([inside] * 3 + [zero + 255])}
     for name, pixels in kinds.items():
         assert np.array_equal(read_mask(write_image(tmp_path / name, pixels)), numbers > 0), name
@@ -64,7 +74,9 @@ def test_collapsed_levels_are_warned_of_and_one_range_serves_the_whole_set(tmp_p
     found = lab.load_data(tmp_path / "ct", value_range="auto")
     assert np.array_equal(found.X, [lab.haralick(pixels, value_range=ends) for pixels in slices])
     assert "collapse" not in str(found) and f"{ends[0]} to {ends[1]}" in str(found)
-    said = cli("features", tmp_path / "ct", "--out", tmp_path / "f.csv", "--value_range", -160, 240)[1]
+    said = cli(
+        "features", tmp_path / "ct", "--out", tmp_path / "f.csv", "--value_range", -160, 240
+    )[1]
     assert "clipped" in said
     expected = lab.haralick(slices[0].clip(-160, 240), value_range=(-160, 240))
     assert list(lab.load_data(tmp_path / "f.csv").X[0]) == list(expected)
@@ -89,9 +101,15 @@ def test_perturbed_copies_are_cached_and_an_older_reading_is_not_reused(tmp_path
     assert first._copies.shape == (4, 5, 156) and np.ptp(first._copies, axis=1).all()
     assert first._copies.mean(axis=1)[:, 1] == pytest.approx(first.X[:, 1], rel=0.1)
     monkeypatch.setattr(batch, "_compute", lambda *job: calls.append(1) or compute(*job))
-    assert np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies) and not calls
+    assert (
+        np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies)
+        and not calls
+    )
     monkeypatch.setattr(batch, "_READING", batch._READING + 1)
-    assert np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies) and len(calls) == 4
+    assert (
+        np.array_equal(lab.load_data(tmp_path, noise="perturb")._copies, first._copies)
+        and len(calls) == 4
+    )
 
 
 def test_the_shared_cases(shared, tmp_path):
@@ -102,7 +120,9 @@ def test_the_shared_cases(shared, tmp_path):
     assert [read_mask(path).sum() for path in folder.glob("mask*")] == [760, 760]
     for label in "ab":
         (tmp_path / label).mkdir()
-        (tmp_path / label / "x.png").write_bytes((folder / "eight-bits-in-sixteen.png").read_bytes())
+        (tmp_path / label / "x.png").write_bytes(
+            (folder / "eight-bits-in-sixteen.png").read_bytes()
+        )
     with pytest.warns(UserWarning, match="--value_range"):
         lab.load_data(tmp_path)
     assert list(lab.load_data(tmp_path, value_range="auto").X[0]) == list(lab.haralick(upright))

@@ -1,4 +1,4 @@
-"""Tables as R, Excel, UCI and pyradiomics write them, in the study's reader and in `lab predict`."""
+"""Tables as R, Excel, UCI and pyradiomics write them, for the study and for `lab predict`."""
 
 import csv
 import io
@@ -16,7 +16,9 @@ from lab._read.new_rows import read_new_rows
 from tests.helpers import SHARED
 
 rng = np.random.default_rng(0)
-CLEAN = pd.DataFrame({"size": rng.normal(14, 2, 40).round(2), "area": rng.normal(990, 200, 40).round(1)})
+CLEAN = pd.DataFrame(
+    {"size": rng.normal(14, 2, 40).round(2), "area": rng.normal(990, 200, 40).round(1)}
+)
 CLEAN["label"] = np.repeat(["benign", "malignant"], 20)
 TEXT, LINES = CLEAN.to_csv(index=False), CLEAN.to_csv(index=False).splitlines()
 VALUES = CLEAN[["size", "area"]].to_numpy()
@@ -41,12 +43,21 @@ AS_CLEAN = {  # each with what the notes must say
     "a shuffled index": (beside(V1=rng.permutation(40)), "'V1': a row number"),
     "an index that restarts": (beside(k=np.r_[0:20, 0:20]), "'k': a row number"),
     "a repeating identifier": (beside(PID=7000 + np.arange(40) // 2), "--group"),
-    "one under any name": (beside(mouse=np.repeat(rng.permutation(20) * 37, 2)), "'mouse'.*--group"),
+    "one under any name": (
+        beside(mouse=np.repeat(rng.permutation(20) * 37, 2)),
+        "'mouse'.*--group",
+    ),
     "dates": (beside(seen=[f"{k % 28 + 1:02}.01.2024" for k in range(40)]), "'seen'"),
     "dates as numbers": (beside(visit_date=20240101 + np.arange(40) % 7), "'visit_date'"),
     "codes": (beside(bed=["3A", "12", "E11.9", "4B"] * 10), "'bed'.*--encode"),
-    "pyradiomics": (beside(diagnostics_Mean=rng.random(40), diagnostics_Version="1.26.4"), "pyradiomics"),
-    "write.table": (CLEAN.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC), "column 1"),
+    "pyradiomics": (
+        beside(diagnostics_Mean=rng.random(40), diagnostics_Version="1.26.4"),
+        "pyradiomics",
+    ),
+    "write.table": (
+        CLEAN.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+        "column 1",
+    ),
     "write.table with tabs": (CLEAN.to_csv(sep="\t", index_label=False), "column 1"),
     "a footer": (TEXT + "\nSource: clinic\nn = 40\n", "row 43, 44|row 44, 43"),
     "units": ("\n".join([LINES[0], "mm,mm2,", *LINES[1:]]), "row 2: a row of units"),
@@ -83,7 +94,9 @@ def test_a_refusal_names_its_cause(content, message, write):
     with pytest.raises(lab.InputError, match=message):
         lab.load_data(write(content))
     study = lab.run_study(lab.load_data(write(TEXT, "clean.csv")), folds=2)
-    with pytest.raises(lab.InputError, match=message.replace("(?s)2 problems.*'big'.*'area', row 4", "'big'")):
+    with pytest.raises(
+        lab.InputError, match=message.replace("(?s)2 problems.*'big'.*'area', row 4", "'big'")
+    ):
         read_new_rows(write(content), study.data, Table())
 
 
@@ -92,7 +105,10 @@ def test_the_options_resolve_them(write):
     assert np.array_equal(lab.load_data(headless, no_header=True, label=3).X, VALUES)
     assert np.array_equal(read_new_rows(headless, clean, Table(no_header=True)).features, VALUES)
     doubt = write("area;label\n900;a\n1.200;b\n")
-    assert [lab.load_data(doubt, decimal=mark).X[1, 0] for mark in ("comma", "point")] == [1200, 1.2]
+    assert [lab.load_data(doubt, decimal=mark).X[1, 0] for mark in ("comma", "point")] == [
+        1200,
+        1.2,
+    ]
 
 
 def test_a_rows_score_does_not_depend_on_its_neighbours(write, cli, tmp_path):
@@ -100,10 +116,22 @@ def test_a_rows_score_does_not_depend_on_its_neighbours(write, cli, tmp_path):
     lab.run_study(lab.load_data(write(german)), folds=2).save(tmp_path / "s")
     expected = lab.load_study(tmp_path / "s").predict([[14, 1650]]).probability[0]
     for k, rest in enumerate(["", "13,5;900\n"]):
-        cli("predict", tmp_path / "s", "--data", write(f"size;area\n14;1.650\n{rest}"), "--out", tmp_path / f"{k}.csv")
-        assert pd.read_csv(tmp_path / f"{k}.csv").probability[0] == pytest.approx(expected, rel=1e-12)
+        cli(
+            "predict",
+            tmp_path / "s",
+            "--data",
+            write(f"size;area\n14;1.650\n{rest}"),
+            "--out",
+            tmp_path / f"{k}.csv",
+        )
+        assert pd.read_csv(tmp_path / f"{k}.csv").probability[0] == pytest.approx(
+            expected, rel=1e-12
+        )
     clash = write("size;area\n14;1.650\n13.5;900\n")
-    assert "--decimal" in cli("predict", tmp_path / "s", "--data", clash, "--out", tmp_path / "2.csv")[1]
+    assert (
+        "--decimal"
+        in cli("predict", tmp_path / "s", "--data", clash, "--out", tmp_path / "2.csv")[1]
+    )
 
 
 def test_workbooks_and_parquet(tmp_path):
@@ -119,7 +147,9 @@ def test_workbooks_and_parquet(tmp_path):
     frame = CLEAN.assign(tags=[[1, 2]] * 40).set_index(pd.Index(rng.random(40), name="when"))
     frame.to_parquet(tmp_path / "t.parquet")
     data = lab.load_data(tmp_path / "t.parquet")
-    assert np.array_equal(data.X, VALUES) and "'when': the index" in str(data) and "lists" in str(data)
+    assert (
+        np.array_equal(data.X, VALUES) and "'when': the index" in str(data) and "lists" in str(data)
+    )
 
 
 def test_copies_share_a_fold_unless_chance_explains_them(write):
@@ -132,18 +162,33 @@ def test_copies_share_a_fold_unless_chance_explains_them(write):
 def test_a_telling_column_is_warned_of_and_ordinary_ones_are_kept(write):
     with pytest.warns(UserWarning, match="alone separates.*'dose'"):
         lab.load_data(write(beside(dose=np.repeat([0.5, 9.5], 20) + rng.random(40))))
-    ordinary = {"age": np.sort(rng.integers(30, 80, 40)), "original_glcm_Id": rng.random(40), "grade": np.arange(40) % 3}
+    ordinary = {
+        "age": np.sort(rng.integers(30, 80, 40)),
+        "original_glcm_Id": rng.random(40),
+        "grade": np.arange(40) % 3,
+    }
     assert lab.load_data(write(beside(**ordinary))).features[:3] == list(ordinary)
 
 
-@pytest.mark.parametrize(("labels", "positive"), [(["+1", "-1"], "+1"), (["10", "2"], "10"), (["0.5", "-3"], "0.5")])
+@pytest.mark.parametrize(
+    ("labels", "positive"), [(["+1", "-1"], "+1"), (["10", "2"], "10"), (["0.5", "-3"], "0.5")]
+)
 def test_numbers_sort_as_numbers(labels, positive, write):
-    assert lab.load_data(write(CLEAN.assign(label=labels * 20).to_csv(index=False))).positive == positive
+    assert (
+        lab.load_data(write(CLEAN.assign(label=labels * 20).to_csv(index=False))).positive
+        == positive
+    )
 
 
 def test_merged_labels_and_categories(write):
-    data = lab.load_data(write(beside(site=["a", "B", "b", "c"] * 10).replace("benign", "Benign", 1)), encode="Site")
-    assert "'benign' = 'Benign'" in str(data) and data.features[2:] == ["site=a", "site=B", "site=c"]
+    data = lab.load_data(
+        write(beside(site=["a", "B", "b", "c"] * 10).replace("benign", "Benign", 1)), encode="Site"
+    )
+    assert "'benign' = 'Benign'" in str(data) and data.features[2:] == [
+        "site=a",
+        "site=B",
+        "site=c",
+    ]
     assert data.X[:4, 2:].tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1]]
 
 
@@ -162,13 +207,22 @@ def test_any_dialect_reads_back_equal_or_is_refused_with_its_cause(
 ):
     rng = np.random.default_rng(seed)
     rows, digits = rng.integers(2, 9), rng.integers(0, 5, rng.integers(1, 4))
-    X = np.column_stack([(rng.normal(size=rows) * 10.0 ** rng.integers(0, 6)).round(d) for d in digits])
+    X = np.column_stack(
+        [(rng.normal(size=rows) * 10.0 ** rng.integers(0, 6)).round(d) for d in digits]
+    )
     marks = str.maketrans(",.", ".,") if comma else {}
-    cells = [[f"{x:{',' * thousands}.{d}f}".translate(marks) for x, d in zip(row, digits)] for row in X]
+    cells = [
+        [f"{x:{',' * thousands}.{d}f}".translate(marks) for x, d in zip(row, digits)] for row in X
+    ]
     labels = ["sain", "léger"] * 4
     file = io.StringIO()
     writer = csv.writer(file, delimiter=separator, quoting=quoting, lineterminator=end)
-    writer.writerows([[*(f"é{j}" for j in range(len(digits))), "label"], *(r + [y] for r, y in zip(cells, labels))])
+    writer.writerows(
+        [
+            [*(f"é{j}" for j in range(len(digits))), "label"],
+            *(r + [y] for r, y in zip(cells, labels)),
+        ]
+    )
     path = tmp_path_factory.mktemp("t") / "t.csv"
     path.write_bytes(file.getvalue().encode(encoding))
     keep = [f"é{j}" for j in range(len(digits))]
@@ -178,11 +232,17 @@ def test_any_dialect_reads_back_equal_or_is_refused_with_its_cause(
         assert "decimals or thousands" in str(error)
         data = lab.load_data(path, keep=keep, decimal="comma" if comma else "point")
     if comma and thousands and "," not in "".join(map("".join, cells)):
-        data = lab.load_data(path, keep=keep, decimal="comma")  # 1.234 alone is a decimal, as stated
+        data = lab.load_data(
+            path, keep=keep, decimal="comma"
+        )  # 1.234 alone is a decimal, as stated
     assert np.array_equal(data.X, X) and list(data.y) == labels[:rows]
 
 
-REFUSED = {"no-header.csv": "header is missing", "stray-quote.tsv": "Line 27", "thousands.csv": "thousands"}
+REFUSED = {
+    "no-header.csv": "header is missing",
+    "stray-quote.tsv": "Line 27",
+    "thousands.csv": "thousands",
+}
 
 
 def test_the_shared_cases(shared, cli, tmp_path):

@@ -6,8 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 from urllib.request import Request, urlopen
 
 import pytest
@@ -15,7 +19,11 @@ from axe_playwright_python.sync_playwright import Axe
 from lab._run.handout import write_copies
 from playwright.sync_api import expect, sync_playwright
 
-from lab._run import notebooks, report, site
+from lab._course import site
+from lab._course.handout import write_copies
+from lab._course.lessons import choose
+from lab._jupyter import notebooks
+from lab._run import report
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("LAB_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
@@ -48,25 +56,106 @@ def inspect(page, files):
     assert problems == []
 
 
-def test_the_report(page, tmp_path):
+def test_the_report_fits_a_printed_page(page, tmp_path):
     file = tmp_path / "report.html"
     file.write_text(report.page(notebooks.read(notebooks.STUDY_NOTEBOOK)), "utf-8")
     inspect(page, [file])
-    assert page.locator("img").count() == 4 and page.locator("math").first.is_visible()
+    assert page.locator("img").count() == 6 and page.locator("math").first.is_visible()
+    assert page.locator("table").first.bounding_box()["y"] < 700  # on the first screen
+    widest = (
+        "Math.max(...[...document.querySelectorAll('table, pre, img')].map(e => "
+        "e.getBoundingClientRect().right + e.scrollWidth - e.clientWidth))"
+    )
+    for media, width in [("screen", 794), ("print", 673)]:  # A4, and A4 less its margins
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 1000})
+        assert page.locator("table").count() >= 7 and page.evaluate(widest) <= width + 0.5
 
 
-def test_the_site(page, tmp_path):
-    site.build(out := tmp_path / "site")
-    inspect(page, [out / "index.html", *out.glob("notebooks/*.html"), *out.glob("docs/*.html")])
-    page.goto((out / "notebooks/01_gaussian_bayes.html").as_uri())
-    assert page.locator("math[display=block]").first.bounding_box()["height"] > 30
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    site.build(out := tmp_path_factory.mktemp("built") / "site", choose(None, None))
+    return out
+
+
+def test_the_sites_lessons(page, built):
+    inspect(
+        page,
+        [
+            built / "index.html",
+            *built.glob("notebooks/0[1348]*.html"),
+            *built.glob("docs/[afs]*.html"),
+        ],
+    )
+    page.goto((built / "notebooks/07_texture.html").as_uri())
+    text = page.locator("article").inner_text()
+    assert "def contrast(counts):" in text and "Passed" not in text and "** 2 * counts" not in text
     solution = page.locator("details.solution").first
     expect(solution.locator("pre")).to_be_hidden()
     solution.locator("summary").click()
     expect(solution.locator("pre")).to_be_visible()
-    assert (out / "notebooks" / page.locator("a.download").get_attribute("href")).is_file()
-    page.goto((out / "search.html").as_uri() + "?q=Cholesky")
-    expect(page.locator("ul.search")).to_contain_text("Gaussian Bayes and the sigmoid")
+    with page.expect_download() as download:
+        page.locator("a.download").click()
+    copy = download.value.path().read_text("utf-8")
+    assert download.value.suggested_filename == "07_texture.ipynb"
+    assert "NotImplementedError" in copy and "SOLUTION" not in copy
+    page.goto((built / "notebooks/06_mixtures.html").as_uri())
+    assert page.evaluate(
+        "document.fonts.ready.then(f => [...f].some(x => x.family.includes('Lab Maths') && "
+        "x.status == 'loaded'))"
+    )
+    for word, lesson in [
+        ("Cholesky", "Gaussian Bayes and the sigmoid"),
+        ("GLCM", "Texture"),
+        ("AUC", "3. ROC"),
+    ]:
+        page.goto((built / "search.html").as_uri() + f"?q={word}")
+        expect(page.locator("ul.search")).to_contain_text(lesson)
+
+
+MOVE = """async () => {
+    const moved = [];
+    for (const input of document.querySelectorAll(".slider input")) {
+        const slider = input.closest(".slider"), picture = slider.querySelector("img");
+        const before = picture.src;
+        input.value = input.value == input.max ? input.max - 1 : input.max;
+        input.dispatchEvent(new Event("input", {bubbles: true}));
+        await picture.decode();
+        moved.push(picture.src != before && picture.alt == slider.querySelector("p").textContent);
+    }
+    return moved;
+}"""
+
+
+@pytest.mark.parametrize("hosted", [False, True])
+def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
+    quiet = type("Handler", (SimpleHTTPRequestHandler,), {"log_message": lambda *words: None})
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(quiet, directory=built.parent)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        root = f"http://127.0.0.1:{server.server_port}/site/" if hosted else built.as_uri() + "/"
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        waiting, seen, sliders = [root + "index.html"], set(), []
+        while waiting:
+            seen.add(address := waiting.pop())
+            assert page.goto(address).ok, address
+            for width in (390, 1280):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width, address
+                shrunk = (
+                    "[...document.querySelectorAll('.cell_output img')].some(i => !(i.width > "
+                    "0.55 * i.naturalWidth))"
+                )
+                assert not page.evaluate(shrunk), address
+                sliders += page.evaluate(MOVE)
+            links = {
+                link.partition("#")[0]
+                for link in page.evaluate("[...document.links].map(a => a.href)")
+            }
+            for link in (link for link in links - seen - {*waiting} if link.startswith(root)):
+                assert (built / unquote(link.removeprefix(root))).is_file(), link
+                waiting += [link] * link.endswith(".html")
+        server.shutdown()
+    assert len(seen) >= 15 + 12 and len(sliders) == 2 * 14 and all(sliders)
 
 
 @contextmanager
@@ -96,42 +185,49 @@ def jupyterlab(folder):
             process.wait(60)
 
 
-def test_a_student_in_jupyterlab(page, tmp_path):
-    write_copies(tmp_path)
+CURRENT = "jupyterapp.shell.currentWidget"
+
+
+def open_lesson(page, base):
+    page.goto(f"{base}/lab/tree/04_mahalanobis.ipynb?token=test")
+    page.wait_for_function(
+        f"window.jupyterapp && {CURRENT}?.sessionContext?.session?.kernel?.status == 'idle'",
+        timeout=90_000,
+    )
+
+
+def go_to(page, start):
+    page.evaluate(
+        f"""start => {{
+            const notebook = {CURRENT}.content;
+            notebook.activeCellIndex = notebook.widgets.findIndex(
+                cell => cell.model.sharedModel.source.startsWith(start));
+            return notebook.scrollToItem(notebook.activeCellIndex, 'start');
+        }}""",
+        start,
+    )
+
+
+def test_a_student_works_saves_and_comes_back(page, tmp_path):
+    write_copies(tmp_path, choose(["4"], None))
     page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+    cell = page.locator(".jp-Cell", has_text="show.explore(correlate")
     with jupyterlab(tmp_path) as base:
-        page.goto(f"{base}/lab/tree/04_mahalanobis.ipynb?token=test")
-        current = "jupyterapp.shell.currentWidget"
-        page.wait_for_function(
-            f"window.jupyterapp && {current}?.sessionContext?.session?.kernel?.status == 'idle'",
-            timeout=90_000,
-        )
+        open_lesson(page, base)
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        go_to(page, "show.explore")
+        expect(cell).to_contain_text("correlation 0.85")
+        before = cell.locator("img").get_attribute("src")
+        cell.locator(".noUi-base").click(position={"x": 30, "y": 2})
+        expect(cell).to_contain_text("correlation -0")
+        moved = cell.locator("img").get_attribute("src")
+        assert moved != before
 
-        def go_to(start):
-            page.evaluate(
-                f"""start => {{
-                    const notebook = {current}.content;
-                    notebook.activeCellIndex = notebook.widgets.findIndex(
-                        cell => cell.model.sharedModel.source.startsWith(start));
-                    return notebook.scrollToItem(notebook.activeCellIndex, 'start');
-                }}""",
-                start,
-            )
-
-        go_to("def correlate")
-        picture = page.locator(".widget-html img")
-        expect(picture).to_have_attribute("alt", re.compile("correlation 0.85"))
-        before = picture.get_attribute("src")
-        page.locator(".noUi-base").click(position={"x": 30, "y": 2})
-        expect(picture).to_have_attribute("alt", re.compile("correlation -0"))
-        assert picture.get_attribute("src") != before
-
-        go_to("def mahalanobis_distance")
+        go_to(page, "def mahalanobis_distance")
         verdict = page.locator(".jp-OutputArea-output", has_text=": mahalanobis_distance")
         expect(verdict).to_contain_text("Not attempted")
         for power, expected in [(1, "Is that a distance?"), (0.5, "Passed")]:
-            go_to("def mahalanobis_distance")
+            go_to(page, "def mahalanobis_distance")
             page.locator(".jp-Cell.jp-mod-active .cm-content").fill(
                 "def mahalanobis_distance(x, m, c): "
                 f"return ((x-m) @ np.linalg.solve(c, x-m)) ** {power}"
@@ -139,4 +235,12 @@ def test_a_student_in_jupyterlab(page, tmp_path):
             page.keyboard.press("Shift+Enter")
             page.keyboard.press("Shift+Enter")
             expect(verdict).to_contain_text(expected)
+        page.evaluate(f"{CURRENT}.context.save()")
+        page.goto("about:blank")
+    with jupyterlab(tmp_path) as base:
+        open_lesson(page, base)
+        go_to(page, "show.explore")
+        expect(cell.locator("img")).to_be_visible()
+        assert cell.locator("img").get_attribute("src") == moved
+        assert "widget" not in cell.inner_text().lower() and "correlation -0" in cell.inner_text()
         page.close()

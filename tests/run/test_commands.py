@@ -88,11 +88,16 @@ def test_an_unwritable_out_is_refused_first_and_by_its_name(cli, tmp_path):
 
 
 def test_a_dead_kernel_is_named_and_its_run_is_kept(cli, tmp_path, monkeypatch):
-    dies = write_notebook(tmp_path / "dies.ipynb", "a = 1", "print('so far')", "import os; os._exit(1)")
+    dies = write_notebook(
+        tmp_path / "dies.ipynb", "a = 1", "print('so far')", "import os; os._exit(1)"
+    )
     monkeypatch.setattr(notebooks, "STUDY_NOTEBOOK", dies)
     status, said = cli("study", "--out", tmp_path / "out")
     assert status == 2 and "The kernel died in cell 3" in said and "out-failed" in said
-    assert notebooks.outputs(notebooks.read(tmp_path / "out-failed/notebook.ipynb"))[0].text == "so far\n"
+    assert (
+        notebooks.outputs(notebooks.read(tmp_path / "out-failed/notebook.ipynb"))[0].text
+        == "so far\n"
+    )
 
 
 @pytest.fixture
@@ -107,13 +112,24 @@ def saved(tmp_path, monkeypatch):
 
 
 def test_predict_says_its_model_and_validates_against_labels(cli, saved):
-    status, said = cli("predict", "study", "--data", "new.csv", "--out", "s.csv", "--model", "noise_aware")
+    status, said = cli(
+        "predict", "study", "--data", "new.csv", "--out", "s.csv", "--model", "noise_aware"
+    )
     scores = pd.read_csv("s.csv")
-    assert status == 0 and "--model noise_aware" in said and scores.flip_probability.between(0, 0.5).all()
-    assert f"{roc_auc_score(saved.label, scores.probability):.3f} (" in said and "Warning" not in said
+    assert (
+        status == 0
+        and "--model noise_aware" in said
+        and scores.flip_probability.between(0, 0.5).all()
+    )
+    assert (
+        f"{roc_auc_score(saved.label, scores.probability):.3f} (" in said and "Warning" not in said
+    )
     said = cli("predict", "study", "--data", "old.csv", "--out", "t.csv")[1]
     assert "--model window" in said and "no external validation" in said
-    assert "Did you mean 'widened'" in cli("predict", "study", "--data", "new.csv", "--out", "u", "--model", "wide")[1]
+    assert (
+        "Did you mean 'widened'"
+        in cli("predict", "study", "--data", "new.csv", "--out", "u", "--model", "wide")[1]
+    )
 
 
 def test_predict_marks_a_row_without_features_and_names_an_unseen_category(cli, saved):

@@ -81,7 +81,9 @@ def test_a_failed_run_stops_nothing_and_the_rest_are_compared(sweep_file, cli, t
     links = re.findall('href="([^"]+)">report', text)
     assert len(links) == 2 and all((page.parent / link).is_file() for link in links)
     with FileLock(tmp_path / "out/.lock"):
-        assert "Another sweep" in cli("sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out")[1]
+        assert (
+            "Another sweep" in cli("sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out")[1]
+        )
     with (tmp_path / "out/runs.csv").open("a") as table:
         table.write("my note")
     assert "has been edited" in cli("sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out")[1]
@@ -99,7 +101,9 @@ def test_a_sweep_of_format_1_is_compared_and_continued(sweep_file, tmp_path):
 def test_the_comparison_shows_every_run_whatever_its_labels(tmp_path):
     names = ["/a/very/long/path" * 9 + ".csv", "乳腺.csv"]
     table = pd.DataFrame({"run": [f"r{k}" for k in range(60)], "data": names * 30, "folds": 5})
-    table = table.assign(status="done", error="", gradient_rms=range(60), auc=[k / 99 for k in range(60)])
+    table = table.assign(
+        status="done", error="", gradient_rms=range(60), auc=[k / 99 for k in range(60)]
+    )
     table.to_csv(tmp_path / "runs.csv", index=False)
     text = compare(tmp_path).read_text("utf-8")
     assert text.count(">report</a>") == 60 and "folds = 5" in text and "Glyph" not in text

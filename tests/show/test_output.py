@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab._jupyter.html import markdown
 from markdown_it.common.utils import escapeHtml
 
 import lab
 from lab import show
+from lab._jupyter.html import markdown
 from lab._show import output
 from lab._show.widgets import Explorer
 from tests.helpers import said_by, two_classes

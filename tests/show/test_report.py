@@ -28,7 +28,10 @@ def skewed():
 
 
 CASES = {
-    "folds disagree": (lambda: (two_classes(120, 8, gap=0.6)[0] * np.geomspace(1, 99, 8), np.arange(120) % 2), {}),
+    "folds disagree": (
+        lambda: (two_classes(120, 8, gap=0.6)[0] * np.geomspace(1, 99, 8), np.arange(120) % 2),
+        {},
+    ),
     "empty window": (two_classes, {"lambda_min": 1e9}),
     "one in twenty": (rare, {"max_flips": 0.01, "noise": 0.1}),
     "noise": (lambda: two_classes(gap=0), {}),
@@ -37,7 +40,10 @@ CASES = {
 
 
 def numbers(text):
-    return [float(n.rstrip("%")) / (100 if "%" in n else 1) for n in re.findall(rf"(?<![\w.]){NUMBER}", text)]
+    return [
+        float(n.rstrip("%")) / (100 if "%" in n else 1)
+        for n in re.findall(rf"(?<![\w.]){NUMBER}", text)
+    ]
 
 
 def near(values):
@@ -67,7 +73,9 @@ def test_the_summary_is_the_saved_tables(case, tmp_path, monkeypatch):
     else:
         model = re.search(r"--model (\w+)", answer)[1]
         model = methods[1] if model == "window" else model
-        good, stable, peer = (re.search(rf"\*\*{title}.*", answer)[0] for title in ("How good", "How st", "Beside"))
+        good, stable, peer = (
+            re.search(rf"\*\*{title}.*", answer)[0] for title in ("How good", "How st", "Beside")
+        )
         assert numbers(good) == near([*metrics.loc[model, "auc"], *metrics.loc[model, "accuracy"]])
         assert numbers(stable)[1:4] == near(metrics.loc[model, "flip_rate"])
         other = methods[0] if model == methods[2] else methods[2]
@@ -79,15 +87,28 @@ def test_the_summary_is_the_saved_tables(case, tmp_path, monkeypatch):
     low, high = study.window
     cell = saved["windows"].query("lambda_min == @low and lambda_max == @high").mean()
     plain = saved["windows"].query("lambda_min == 0 and lambda_max == inf").mean()
-    figures, measures = numbers(own.split(".** ")[1]), ["accuracy", "auc", "gradient_rms", "sensitivity"]
+    figures, measures = (
+        numbers(own.split(".** ")[1]),
+        ["accuracy", "auc", "gradient_rms", "sensitivity"],
+    )
     if case == "empty window":
-        assert figures == near([cell.accuracy]) and "No eigenvalue lies in it" in own and "clearly better" not in own
+        assert (
+            figures == near([cell.accuracy])
+            and "No eigenvalue lies in it" in own
+            and "clearly better" not in own
+        )
     else:
         flips = saved["front"].query("lambda_min == @low and lambda_max == @high").flip_rate
         assert figures[0] == approx(cell.components, abs=0.051)
-        assert figures[1:] == near([*cell[measures], *(plain[measures] if (low, high) != (0, np.inf) else []), *flips])
+        assert figures[1:] == near(
+            [*cell[measures], *(plain[measures] if (low, high) != (0, np.inf) else []), *flips]
+        )
     rule = methods[1]
-    expected = [*metrics.loc[rule, "accuracy"], *metrics.loc[rule, "auc"], *gaps.loc[rule, "no_threshold", "accuracy"]]
+    expected = [
+        *metrics.loc[rule, "accuracy"],
+        *metrics.loc[rule, "auc"],
+        *gaps.loc[rule, "no_threshold", "accuracy"],
+    ]
     assert numbers(nested) == near(expected)
     if case == "folds disagree":
         chosen = saved["rules"].query("rule == @rule")
@@ -100,5 +121,12 @@ def test_the_methods_paragraph_states_the_design(monkeypatch):
     X, y = two_classes(60)
     study = lab.run_study(np.r_[X, X[:1]], np.r_[y, y[:1]], folds=3, noise=0.05, max_flips=0.1)
     text, _ = said_by(lambda: show.report(study, "paste"), monkeypatch)
-    facts = ["5 features", "3 stratified folds", "60 groups for 61 rows", "only copies", "5% of each", "at most 10.0%"]
+    facts = [
+        "5 features",
+        "3 stratified folds",
+        "60 groups for 61 rows",
+        "only copies",
+        "5% of each",
+        "at most 10.0%",
+    ]
     assert [fact for fact in facts if fact not in text] == [] and r"5\% of each" in text

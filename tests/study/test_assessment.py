@@ -30,14 +30,24 @@ def repeated(seed=0):
 
 
 def test_predictions_are_those_of_the_public_estimators(wdbc, wdbc_study):
-    assert list(wdbc_study.predictions) == ["row", "fold", "method", "probability", "flip_probability"]
+    assert list(wdbc_study.predictions) == [
+        "row",
+        "fold",
+        "method",
+        "probability",
+        "flip_probability",
+    ]
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     for name, model in {OURS: lab.NoiseAwareBayes(), "widened": lab.EigenBayes(noise=0.01)}.items():
-        theirs = cross_val_predict(model, wdbc.X, wdbc.is_positive, cv=folds, method="predict_proba")
+        theirs = cross_val_predict(
+            model, wdbc.X, wdbc.is_positive, cv=folds, method="predict_proba"
+        )
         assert of(wdbc_study, name).probability.to_numpy() == approx(theirs[:, 1], abs=1e-5)
         scored, model = wdbc_study.predict(wdbc.X, name), model.fit(wdbc.X, wdbc.is_positive)
         assert scored.probability.to_numpy() == approx(model.predict_proba(wdbc.X)[:, 1], abs=1e-6)
-        assert scored.flip_probability.to_numpy() == approx(model.flip_probability(wdbc.X), abs=1e-6)
+        assert scored.flip_probability.to_numpy() == approx(
+            model.flip_probability(wdbc.X), abs=1e-6
+        )
 
 
 def test_pooled_metrics_against_scikit_learn(wdbc, wdbc_study):
@@ -111,13 +121,29 @@ def test_noise_and_tuning_see_no_test_row(noise):
 
 def test_a_noise_table_in_any_layout_and_none_for_categories(tmp_path):
     X, y = two_classes(80, 2)
-    frame, wanted = pd.DataFrame(X, columns=["a", "b"]).assign(c=["u", "v"] * 20 + ["w"] * 40), {"a": 0.5, "b": 0.0}
+    frame, wanted = (
+        pd.DataFrame(X, columns=["a", "b"]).assign(c=["u", "v"] * 20 + ["w"] * 40),
+        {"a": 0.5, "b": 0.0},
+    )
     for text in ("feature,sd\nB,0\na,0.5\n", "a;0,5\nb;0\n", "b,a\n0,0.5\n"):
         (tmp_path / "n.csv").write_text(text)
-        assert lab.run_study(frame, y, encode="c", folds=2, noise=tmp_path / "n.csv").parameters["noise"] == wanted
+        assert (
+            lab.run_study(frame, y, encode="c", folds=2, noise=tmp_path / "n.csv").parameters[
+                "noise"
+            ]
+            == wanted
+        )
     study = lab.run_study(frame, y, encode="c", folds=2, noise=0.5)
-    assert list(remeasuring.estimate(0.5, study.data, study._folds[0]).root > 0) == [True] * 2 + [False] * 3
-    for noise, message in [({"a": 1}, "lacks 'b'"), ("repeats", "--group"), ("perturb", "images"), ("5%", "share")]:
+    assert (
+        list(remeasuring.estimate(0.5, study.data, study._folds[0]).root > 0)
+        == [True] * 2 + [False] * 3
+    )
+    for noise, message in [
+        ({"a": 1}, "lacks 'b'"),
+        ("repeats", "--group"),
+        ("perturb", "images"),
+        ("5%", "share"),
+    ]:
         with pytest.raises(lab.InputError, match=message):
             lab.run_study(frame, y, encode="c", noise=noise)
 
@@ -131,9 +157,21 @@ def test_above_noise_keeps_the_components_wider_than_their_noise():
 
 
 def test_the_headline_on_real_data(shared):
-    voices = lab.load_data(shared / "voice/parkinson-replicated.csv", label="Status", group="ID", drop=["Recording", "Gender"])
+    voices = lab.load_data(
+        shared / "voice/parkinson-replicated.csv",
+        label="Status",
+        group="ID",
+        drop=["Recording", "Gender"],
+    )
     table = points(lab.run_study(voices, noise="repeats", gaussians=1))
     assert table.auc[OURS] > table.auc[PEER] - 0.01
     assert 1 / 1.5 < table.predicted_flip_rate[OURS] / table.flip_rate[OURS] < 1.5
-    table = points(lab.run_study(lab.load_data(shared / "busi", noise="perturb"), noise="perturb", max_flips=0.02, gaussians=1))
+    table = points(
+        lab.run_study(
+            lab.load_data(shared / "busi", noise="perturb"),
+            noise="perturb",
+            max_flips=0.02,
+            gaussians=1,
+        )
+    )
     assert table.flip_rate[OURS] <= 0.03 and table.auc[OURS] >= 0.83

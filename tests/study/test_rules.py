@@ -95,7 +95,10 @@ def test_the_rule_keeps_discrimination_where_accuracy_cannot_see_it(seed):
     study = lab.run_study(X, y)
     means = study.rules.groupby("rule").auc.mean()
     assert means["one_standard_error"] > means["no_threshold"] - 0.04 > 0.55
-    assert study.summary.set_index(["lambda_min", "lambda_max"]).auc[study.window] >= study.summary.auc.max() - 0.02
+    assert (
+        study.summary.set_index(["lambda_min", "lambda_max"]).auc[study.window]
+        >= study.summary.auc.max() - 0.02
+    )
 
 
 def test_the_objective_decides():

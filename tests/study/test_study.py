@@ -69,7 +69,10 @@ def test_a_saved_study_comes_back_whole(tmp_path):
     labels, groups = np.where(y, "=cmd", "NA"), [f"@{k // 2}" for k in range(120)]
     study = lab.run_study(frame, labels, groups, missing="impute", folds=3, lambda_max=np.inf)
     rules, claims = study.rules, study.claims
-    tables = {name: getattr(study, name) for name in ("predictions", "evaluation", "front", "noise_sources")}
+    tables = {
+        name: getattr(study, name)
+        for name in ("predictions", "evaluation", "front", "noise_sources")
+    }
     study.save(tmp_path)
     loaded = lab.load_study(tmp_path)
     for name, table in tables.items():
@@ -94,7 +97,9 @@ def test_format_1_still_opens_and_predicts():
     assert saved.windows.to_numpy() == approx(fresh.windows.to_numpy())
     assert saved.predict(saved.data.X).score.to_numpy() == approx(fresh.predict(saved.data.X).score)
     assert (saved.data.positive, len(saved.claims)) == ("ill", 6)
-    assert saved.rules.equals(pd.read_csv(ROOT / "tests/study/format_1/rules.csv", engine="pyarrow"))
+    assert saved.rules.equals(
+        pd.read_csv(ROOT / "tests/study/format_1/rules.csv", engine="pyarrow")
+    )
     ours = [s.predictions.query("method == 'noise_aware'").probability for s in (saved, fresh)]
     assert ours[0].to_numpy() == approx(ours[1]) and len(saved.evaluation) == len(fresh.evaluation)
     for part in ("answer", "claims", "paste"):
@@ -114,7 +119,9 @@ def test_format_2_still_opens_and_predicts():
 
 def test_a_new_rule_or_measure_is_one_entry_and_older_studies_open(monkeypatch):
     monkeypatch.setitem(RULES, "above_one", Rule("λ > 1", lambda evidence: (1.0, np.inf)))
-    monkeypatch.setitem(MEASURES, "margin", Measure("margin", lambda s: abs(s.log_odds).mean(axis=1)))
+    monkeypatch.setitem(
+        MEASURES, "margin", Measure("margin", lambda s: abs(s.log_odds).mean(axis=1))
+    )
     saved = lab.load_study(ROOT / "tests/study/format_1")
     assert len(saved.summary) == 3 and "above_one" in set(saved.compare().method)
     assert (lab.run_study(X, y, folds=2).summary.query("components > 0").margin > 0).all()

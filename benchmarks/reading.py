@@ -1,0 +1,59 @@
+"""Reading a large table, and a folder of images."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from PIL import Image
+
+import lab
+from benchmarks.common import Row, best_time, in_new_process, photograph, released, require, seconds
+
+
+def table() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(100_000, 156)) * np.geomspace(1e-3, 1e3, 156))
+    with tempfile.TemporaryDirectory() as folder, released() as old:
+        frame.add_prefix("f").assign(label=frame.index % 2).to_csv(f"{folder}/t.csv", index=False)
+        code = (
+            "import lab, time; lab.load_data; t = time.time(); X = "
+            f"lab.load_data('{folder}/t.csv').X\n"
+            "print(time.time() - t, X.sum())"
+        )
+        runs = [in_new_process(code, place) for place in (None, old) * 2]  # in turn, to share noise
+    require(len({printed.split()[1] for printed, _ in runs}) == 1, "the table's values")
+    spent = [min(float(printed.split()[0]) for printed, _ in runs[k::2]) for k in (0, 1)]
+    ours, theirs = (f"{seconds(spent[k])}, {runs[k][1]:,.0f} MB" for k in (0, 1))
+    work = "Reading 100,000 × 156 as CSV (synthetic), against release 0.1.0"
+    yield work, ours, theirs, f"{spent[0] / spent[1]:.2f}× the time", "the same sum"
+
+
+def _features(path: Path) -> np.ndarray:
+    return lab.haralick(np.asarray(Image.open(path))).to_numpy()
+
+
+def folder() -> Iterator[Row]:
+    rng, photos = np.random.default_rng(0), [photograph(name) for name in ("grass", "retina")]
+    with tempfile.TemporaryDirectory() as root:
+        paths = [Path(root, "images", str(k // 936), f"{k:04}.png") for k in range(1872)]
+        for k, path in enumerate(paths):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            photo = photos[k // 936]
+            row, column = rng.integers(len(photo) - 400, size=2)
+            Image.fromarray(np.rot90(photo[row:, column:][:400, :400], k)).save(path)
+
+        def cold() -> np.ndarray:
+            os.environ["LAB_CACHE_DIR"] = tempfile.mkdtemp(dir=root)
+            return lab.load_data(Path(root, "images")).X
+
+        ours, X = best_time(cold)
+        del os.environ["LAB_CACHE_DIR"]
+        pool = Parallel(-1, prefer="threads")
+        bare, rows = best_time(lambda: pool(map(delayed(_features), paths)))
+    require(np.array_equal(X, rows), "the images' features")
+    work = "Loading 1,872 PNG files of 400 pixels, against decoding and features alone"
+    yield work, seconds(ours), seconds(bare), f"{ours / bare:.2f}× the time", "identical"
