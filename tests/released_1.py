@@ -160,7 +160,8 @@ show.versions()
 show.describe(study)
 show.conclusions(study)
 show.explore(lambda axes, k: "A caption.", 2, k=(0, 1, 1, 0))
-EXERCISES = """gaussian_density sample_gaussian sigmoid_bias fisher_criterion fisher_direction roc_area
+EXERCISES = """gaussian_density sample_gaussian sigmoid_bias fisher_criterion fisher_direction
+roc_area
 cost_threshold mahalanobis_distance whiten pca_eigenvalues log_peak bic sensitivity_coefficient
 vertical_cooccurrence contrast"""
 for name in EXERCISES.split():
