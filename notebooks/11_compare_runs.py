@@ -79,7 +79,7 @@ def describe(number):
     given = ", ".join(show.literal(f"{name} = {settings[name][number]}") for name in varied)
     if number in failed.index:
         return f"{number}. {given}: **failed.** {show.literal(failed.error[number])}"
-    if runs is None:
+    if runs is None or "run" not in table:
         return f"{number}. {given}"
     page = Path(os.path.relpath(Path(runs).parent / "runs" / table.run[number] / "report.html"))
     return f"{number}. {given}: [report]({quote(page.as_posix())})"

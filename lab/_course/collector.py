@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nbgrader.plugins import BasePlugin
+from nbgrader.plugins import FileNameCollectorPlugin
 
 from lab._base.errors import InputError
 from lab._jupyter import notebooks
@@ -28,7 +28,7 @@ def _student(file: Path, root: Path) -> dict[str, str] | None:
     return None
 
 
-class MoodleOrCanvas(BasePlugin):  # type: ignore[misc]
+class MoodleOrCanvas(FileNameCollectorPlugin):  # type: ignore[misc]
     """Takes each student's first notebook of this assignment, whatever they named it."""
 
     def __init__(self, **options: object):

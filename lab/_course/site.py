@@ -45,7 +45,7 @@ napoleon_use_ivar = True
 """
 _THEIRS = (  # inherited members that scikit-learn and Python document themselves
     "get_metadata_routing, get_params, set_params, set_output, set_score_request, set_fit_request, "
-    "fit_transform, add_note, with_traceback, args"
+    "score, fit_transform, add_note, with_traceback, args"
 )
 _NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)(?:[^)]*/)?([^)/]+)\.ipynb\)")
 

@@ -1,7 +1,9 @@
 """Real nbgrader, from a download of submissions to a table of marks."""
 
+import os
 import subprocess
 import sys
+import sysconfig
 from zipfile import ZipFile
 
 import pandas as pd
@@ -26,8 +28,9 @@ NBGRADER = (
 )
 
 
-def test_a_teachers_lesson_from_a_canvas_zip_to_marks(cli, tmp_path):
+def test_a_teachers_lesson_from_a_canvas_zip_to_marks(cli, tmp_path, monkeypatch):
     course = tmp_path / "course"
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # for alembic
 
     def nbgrader(*words):
         done = subprocess.run(

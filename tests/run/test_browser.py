@@ -16,10 +16,10 @@ from urllib.request import Request, urlopen
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from lab._run.handout import write_copies
 from playwright.sync_api import expect, sync_playwright
 
 from lab._course import site
+from lab._course.handout import write_copies
 from lab._course.lessons import choose
 from lab._jupyter import notebooks
 from lab._run import report
