@@ -44,10 +44,9 @@ def unsupported(system: str, machine: str) -> str | None:
         )
     if system.startswith("macosx") and machine == "x86_64":
         return (
-            "Some pinned packages have no build for Python on Intel Macs. With Python 3.11 to 3.13, "
-            "in a "
-            "virtual environment, run `pip install --prefer-binary .` and then use `lab` in "
-            "place of run.py. On an Apple chip, use an arm64 Python instead."
+            "Some pinned packages have no build for Python on Intel Macs. With Python 3.11 to "
+            "3.13, in a virtual environment, run `pip install --prefer-binary .` and then use "
+            "`lab` in place of run.py. On an Apple chip, use an arm64 Python instead."
         )
     return None
 

@@ -218,8 +218,8 @@ show.table([ways | {"scikit-learn": roc_auc_score(toy_positive, toy)}], 4)
 # %% [markdown]
 # ## Accuracy against threshold
 #
-# Back to the Fisher scores. These are the report's Figures 5 and 8, with your curve dotted over
-# `lab`'s. Far to the left everything is called positive, and far to the right everything negative;
+# Back to the Fisher scores. These are the report's Figures 5 and 8, with every tenth of your
+# points over `lab`'s curve. Far to the left everything is called positive, and far to the right everything negative;
 # either way half the points are right.
 
 # %%
@@ -232,7 +232,8 @@ both = {
 
 # %%
 left, right = show.panels(2)
-show.roc_curves(y, {"Fisher": scores}, ax=left).plot(*my.roc_points(positive, scores), "k:")
+yours = my.roc_points(positive, scores)
+show.roc_curves(y, {"Fisher": scores}, ax=left).plot(*yours, "ko", ms=3, markevery=10)
 show.lines(t, both, "threshold", "accuracy", ax=right)
 show.figure(left, "The Fisher ROC curve, and accuracy against threshold.")
 

@@ -379,8 +379,9 @@ show.figure(
 # ### Exercise 7: your plot
 #
 # `my_accuracy(*halves, t)` fits to one half of the table and tests on the other. Plot it against
-# $\lambda_\text{min}$, for thresholds from $10^{-7}$ to $10^{5}$, on a logarithmic axis. How many
-# components can you throw away before it hurts? This is the paper's Figure 2, from one split.
+# $\lambda_\text{min}$, for thresholds from $10^{-7}$ to $10^{5}$, on a logarithmic axis. This is
+# the paper's Figure 2, from one split. Does throwing components away hurt? Before you answer, work
+# out how far a single test row moves the curve.
 
 # %%
 # BEGIN SOLUTION

@@ -327,9 +327,8 @@ scores = everything.pca_.transform(X_test)
 # %%
 @np.errstate(invalid="ignore")
 def class_slopes(mixtures):
-    pairs = zip(
-        scores.T, mixtures
-    )  # each component's scores, with its weights, means and variances
+    # Each component's scores go with its mixture: weights, means and variances.
+    pairs = zip(scores.T, mixtures)
     return np.transpose([my.log_density_slope(z, my.e_step(z, *m), *m[1:]) for z, m in pairs])
 
 
@@ -347,7 +346,9 @@ ax = show.lines(
 show.figure(ax, "The slope of the score along each component, against that component's eigenvalue.")
 
 # %%
-show.say(f"The steepest component is {rms['lab'].max() / rms['lab'].min():.0e} times the gentlest.")
+show.say(
+    f"The steepest component is {rms['lab'].max() / rms['lab'].min():,.0f} times the gentlest."
+)
 
 # %% [markdown]
 # ## One number for a test set

@@ -197,7 +197,7 @@ lab.check(widened_log_odds)
 # your function on components from far thinner than their noise to far wider.
 
 # %%
-my, ratio = lab.use(component_noise, widened_log_odds), np.logspace(-3, 3, 61)
+my, ratio = lab.use(component_noise, widened_log_odds), np.logspace(-3, 3, 301)
 vote = [
     my.widened_log_odds(np.ones(1), 1, -1, r, 1).item()
     / my.widened_log_odds(np.ones(1), 1, -1, r, 0).item()

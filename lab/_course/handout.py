@@ -36,8 +36,7 @@ def without_solution(cell: Any) -> str:
     if cell.cell_type == "code" and re.search(r"(?i)#\s*(begin|end)\s+solution", source):
         raise InputError(
             "A solution would be handed out: its markers must be # BEGIN SOLUTION and # END "
-            "SOLUTION, "
-            f"each on its own line. The cell starts with {cell.source[:50]!r}."
+            f"SOLUTION, each on its own line. The cell starts with {cell.source[:50]!r}."
         )
     return source
 

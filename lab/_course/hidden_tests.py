@@ -84,9 +84,8 @@ def hidden_test(exercise: Exercise, seed: int) -> str:
         exec(source, {exercise.name: exercise.reference})
     except Exception as error:
         raise InputError(
-            f"No hidden test can be written for {exercise.name} ({type(error).__name__}: "
-            f"{error}). Its "
-            "cases must be numbers, text, lists, arrays or generators, and any `observe` must be a "
-            "def that uses nothing but np."
+            f"No hidden test can be written for {exercise.name} ({type(error).__name__}: {error}). "
+            "Its cases must be numbers, text, lists, arrays or generators, and any `observe` must "
+            "be a def that uses nothing but np."
         ) from None
     return source

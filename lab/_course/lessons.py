@@ -105,8 +105,8 @@ def _defined(lesson: Lesson) -> dict[str, Exercise]:
         except Exception as error:
             raise InputError(
                 f"The exercises of {lesson.name} cannot be loaded ({type(error).__name__}: "
-                f"{error}). "
-                "A cell that makes one may use only imports, functions and its own variables."
+                f"{error}). A cell that makes one may use only imports, functions and its own "
+                "variables."
             ) from None
         finally:
             sys.path.remove(folder)

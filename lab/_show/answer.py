@@ -98,9 +98,8 @@ def answer(study: "Study") -> None:
     data, method = study.data, recommended(study)
     parts = [
         f"# {as_text(data.name)}: {as_text(data.positive)} against {as_text(data.negative)}",
-        f"{len(data.y):,} rows, of which {data.is_positive.sum():,} are "
-        f"{literal(data.positive)}, the "
-        f"positive class, and {len(data.features):,} features.",
+        f"{len(data.y):,} rows, of which {data.is_positive.sum():,} are {literal(data.positive)}, "
+        f"the positive class, and {len(data.features):,} features.",
     ]
     for note in data.notes:
         if note.startswith("Warning: "):
@@ -108,17 +107,14 @@ def answer(study: "Study") -> None:
     if method is None:
         parts.append(
             "**Nothing here beats chance.** No classifier below has an AUC whose interval lies "
-            "above "
-            "0.5, so use none of them. Either these features do not tell the classes apart, or "
-            "there are too few rows to show it."
+            "above 0.5, so use none of them. Either these features do not tell the classes apart, "
+            "or there are too few rows to show it."
         )
     say("\n\n".join(parts + (_advice(study, method) if method else [])))
     columns = ["auc", "accuracy", "balanced_accuracy", "flip_rate"]
     table(wording.results(study, wording.headline_methods(study), columns))
     say(
-        "Brackets are 95% intervals. Each figure is that of the whole procedure, tuning "
-        "included, on "
-        f"rows that it never saw: nested cross-validation in {wording.folds_text(study)}. A "
-        "*flip* is a "
-        "prediction that changes when the row is measured again."
+        "Brackets are 95% intervals. Each figure is that of the whole procedure, tuning included, "
+        f"on rows that it never saw: nested cross-validation in {wording.folds_text(study)}. A "
+        "*flip* is a prediction that changes when the row is measured again."
     )

@@ -74,11 +74,9 @@ def _own_figures(study: "Study") -> str:
             f"{cell.accuracy:.3f}."
         )
     text = (
-        f"{start} As means over the folds, this window keeps {cell.components:.1f} components, "
-        "and has "
-        f"an accuracy of {cell.accuracy:.3f}, an AUC of {number(cell.auc)}, an RMS gradient norm "
-        "of "
-        f"{cell.gradient_rms:.3g} and a ∇c of {cell.sensitivity:.3f}."
+        f"{start} As means over the folds, this window keeps {cell.components:.1f} components, and "
+        f"has an accuracy of {cell.accuracy:.3f}, an AUC of {number(cell.auc)}, an RMS gradient "
+        f"norm of {cell.gradient_rms:.3g} and a ∇c of {cell.sensitivity:.3f}."
     )
     if study.window != (0.0, np.inf):
         text += (
@@ -123,14 +121,13 @@ def _nested_figures(study: "Study") -> list[str]:
     if same < len(chosen):
         agreement = (
             f"**The folds disagree:** {same} of {len(chosen)} chose this same window. Their "
-            "windows keep "
-            f"{wording.span(chosen.components)} components, with RMS gradient norms of "
-            f"{wording.span(chosen.gradient_rms)}."
+            f"windows keep {wording.span(chosen.components)} components, with RMS gradient norms "
+            f"of {wording.span(chosen.gradient_rms)}."
         )
     return [
-        "**The rule that chose it** is a different thing, and can be tested fairly by letting "
-        "it choose "
-        f"again inside each fold. It has an accuracy of {accuracy} and an AUC of {auc}. {versus}",
+        "**The rule that chose it** is a different thing, and can be tested fairly by letting it "
+        f"choose again inside each fold. It has an accuracy of {accuracy} and an AUC of {auc}. "
+        f"{versus}",
         agreement,
     ]
 

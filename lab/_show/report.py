@@ -132,19 +132,16 @@ def _methods(study: "Study", out: Out) -> None:
     ours = study.tuning[study.tuning.method == OURS]
     final, folds = ours[ours.fold == -1].iloc[0], ours[ours.fold >= 0]
     settings = {wording.setting_text(row) for row in folds.itertuples()}
-    agreed = "Every fold chose that too" if settings == {wording.setting_text(final)} else None
+    agreement = (
+        "Every fold chose that too"
+        if settings == {wording.setting_text(final)}
+        else f"The folds do not all agree with it: their α is {wording.span(folds.pooling)}, and "
+        f"their r is {wording.span(folds.ridge)}"
+    )
     text = (
         f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and "
-        "that is "
-        "the one that scores new rows. "
-        + (
-            agreed
-            or (
-                "The folds do not all agree with it: their α runs over "
-                f"{wording.span(folds.pooling)}, and their r over {wording.span(folds.ridge)}"
-            )
-        )
-        + ". The table is of that choosing, not of one setting."
+        f"that is the one that scores new rows. {agreement}. The table is of that choosing, not of "
+        "one setting."
     )
     if study.parameters["scaling"] == "none":
         text += (
