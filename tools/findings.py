@@ -10,11 +10,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.special import expit
 
 import lab
 from lab import show
+from lab._models.calibration import calibrate
+from lab._models.logistic import PENALTIES, fit_logistic
+from lab._models.tuned import inner_splits
 from lab._show.output import png
 from lab._show.wording import lead, metric, percent, with_interval
+from lab._study.evaluation import CROSS_VALIDATED, Predicted, evaluate
+from lab._study.remeasuring import _versions
 
 DOCS = Path(__file__).parents[1] / "docs"
 OURS, PEER, WINDOW = "noise_aware", "tuned_logistic_regression", "one_standard_error"
@@ -81,6 +87,49 @@ def halving(study: lab.Study) -> pd.Series:
     return pd.DataFrame(curves)
 
 
+def trained_on_copies(study: lab.Study) -> None:
+    """A stronger peer: logistic regression trained on each image and its copies, in the same folds.
+
+    It is tuned as ours is, by calibrated log loss within the limit, but counts its inner flips.
+    """
+    data, limit = study.data, study.parameters["max_flips"] or 1
+    ours, truth = study.predictions.query(f"method == '{OURS}'"), data.is_positive
+    versions = _versions(data, np.arange(len(truth)))
+    count = len(versions)
+
+    def log_odds(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        Z = (versions - data.X[train].mean(axis=0)) / data.X[train].std(axis=0, ddof=1)
+        stacked = np.concatenate(Z[:, train]), np.tile(truth[train], count)
+        fits = fit_logistic(*stacked, [C / count for C in PENALTIES])
+        return (Z[:, test] @ fits[:, :-1].T + fits[:, -1]).T  # penalties, rows, versions
+
+    def flipped(odds: np.ndarray) -> np.ndarray:
+        hits = (odds > 0).sum(axis=-1)
+        return 2 * hits * (count - hits) / (count * (count - 1))
+
+    pooled = np.empty((len(truth), count))
+    for fold in ours.fold.unique():
+        train, test = np.flatnonzero(ours.fold != fold), np.flatnonzero(ours.fold == fold)
+        codes, inner = truth[train].astype(int), np.empty((len(PENALTIES), len(train), count))
+        for seen, unseen in inner_splits(codes, data.groups[train], 0):
+            inner[:, unseen] = log_odds(train[seen], train[unseen])
+        slopes, biases, losses = calibrate(np.stack([0 * inner, inner], axis=1)[..., 0], codes)
+        shifts = biases[:, 1] - biases[:, 0]
+        rates = flipped(slopes[:, None, None] * inner + shifts[:, None, None]).mean(axis=1)
+        best = np.lexsort([losses, np.maximum(rates, limit)])[0]
+        pooled[test] = slopes[best] * log_odds(train, test)[best] + shifts[best]
+    methods = {
+        "copies": Predicted(expit(pooled[:, 0]), np.zeros(len(truth)), flipped(pooled)),
+        OURS: Predicted(ours.probability.to_numpy(), ours.flip_probability.to_numpy()),
+    }
+    own, gaps = evaluate(
+        truth, methods, data.groups, 0, widening=CROSS_VALIDATED, against=("copies",)
+    )
+    own = own.query("method == 'copies' and metric in ('auc', 'flip_rate')")
+    figures = [*own.itertuples(), *gaps.query("metric == 'auc'").itertuples()]
+    print(f"Trained on copies, limit {limit} | AUC, flips, our lead:", *map(with_interval, figures))
+
+
 def main(busi: str, voice: str) -> None:
     show.setup()
     data = {name: lab.load_data(name.lower()) for name in ("WDBC", "Wine", "Digits", "Textures")}
@@ -124,6 +173,8 @@ def main(busi: str, voice: str) -> None:
             "| lead in AUC and flips",
             *gaps,
         )
+    trained_on_copies(real["BUSI, no limit"])
+    trained_on_copies(real["BUSI, limit 2%"])
     for part in ("verdict", "permuted_labels", "detail_verdict"):
         claims = {name: s.claims.set_index("claim")[part] for name, s in plain.items()}
         print(pd.DataFrame(claims).dropna().rename_axis(part).to_string(), end="\n\n")
