@@ -367,10 +367,9 @@ again = repeated + rng.standard_normal(repeated.shape) * np.sqrt(real_noise.diag
 
 # %%
 def judge(model):
-    return {
-        "AUC": lab.auc(gravel[~seen], model.decision_function(test), True),
-        "flips": np.mean(model.predict(repeated) != model.predict(again)),
-    }
+    auc = lab.auc(gravel[~seen], model.decision_function(test), True)
+    flips = np.mean(model.predict(repeated) != model.predict(again))
+    return {"AUC": auc, "flips": f"{100 * flips:.2g}%"}
 
 
 # %%

@@ -71,9 +71,8 @@ def marked(notebook: Notebook, mark: str) -> dict[str, str]:
 
 
 def without_sliders(notebook: Notebook) -> None:
-    """Remove the sliders, which are dead without their kernel. Their pictures stay."""
+    """Leave a line of text in place of each slider, which is dead without its kernel."""
     for cell in notebook["cells"]:
-        if "outputs" in cell:
-            cell["outputs"] = [
-                o for o in cell["outputs"] if "lab_slider" not in o.get("metadata", {})
-            ]
+        for output in cell.get("outputs", []):
+            if "lab_slider" in output.get("metadata", {}):
+                output["data"] = {"text/plain": output["data"]["text/plain"]}

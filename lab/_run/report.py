@@ -14,7 +14,9 @@ _NEIGHBOUR = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # a report stands 
 
 
 def _is_shown(output: Any) -> bool:
-    """Our own warnings are left out, since the text gives them where they belong."""
+    """A report has no sliders, and its text gives our own warnings where they belong."""
+    if "lab_slider" in output.get("metadata", {}):
+        return False
     return not (output.get("name") == "stderr" and output.text.startswith("Warning: "))
 
 

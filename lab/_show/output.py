@@ -68,17 +68,23 @@ def as_text(text: object) -> str:
     return " ".join(literal(w) if "$" in w else _MARKUP.sub(r"\\\g<0>", w) for w in words)
 
 
+def steady(value: float) -> float:
+    """Without its last bits, so that a tie such as 0.175% rounds one way on every machine."""
+    return float(f"{value:.12g}")
+
+
 def number(value: object, digits: int = 3) -> str:
     """`digits` decimals, or significant figures for a very large or small number."""
     if isinstance(value, Integral) or not isinstance(value, Real):
         return str(value)
-    size = abs(float(value))
+    exact = steady(float(value))
+    size = abs(exact)
     if size != size:
         return "–"
     if 0 < size < 10**-digits or 1000 <= size < float("inf"):
-        return f"{float(value):.{digits - 1}e}"
+        return f"{exact:.{digits - 1}e}"
     decimals = max(digits - 2, 0) if size >= 10 else digits + (0 < size < 10 ** (1 - digits))
-    return f"{float(value) + 0.0:.{decimals}f}"
+    return f"{exact + 0.0:.{decimals}f}"
 
 
 def _cell(column: object, value: object, digits: int) -> str:

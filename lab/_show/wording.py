@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from lab._show.output import number
+from lab._show.output import number, steady
 
 if TYPE_CHECKING:
     from lab._study.study import Study
@@ -20,6 +20,7 @@ def window_text(low: float, high: float) -> str:
 
 
 def percent(share: float) -> str:
+    share = steady(share)
     return "–" if share != share else f"{100 * share:.{1 if share >= 0.01 else 2}f}%"
 
 
@@ -28,7 +29,8 @@ def with_interval(row: Any) -> str:
     if row.estimate != row.estimate:
         return "–"
     form = percent if row.metric in _PERCENT else "{:.3f}".format
-    return f"{form(row.estimate)} ({form(row.low)} to {form(row.high)})"
+    estimate, low, high = (form(steady(value)) for value in (row.estimate, row.low, row.high))
+    return f"{estimate} ({low} to {high})"
 
 
 def metric(study: "Study", method: str, name: str) -> Any:

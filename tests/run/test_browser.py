@@ -242,4 +242,5 @@ def test_a_student_works_saves_and_comes_back(page, tmp_path):
         expect(cell.locator("img")).to_be_visible()
         assert cell.locator("img").get_attribute("src") == moved
         assert "widget" not in cell.inner_text().lower() and "correlation -0" in cell.inner_text()
+        assert "Run this cell to move its sliders." in cell.inner_text()
         page.close()

@@ -13,6 +13,7 @@ from lab import show
 from lab._jupyter.html import markdown
 from lab._show import output
 from lab._show.widgets import Explorer
+from lab._show.wording import percent
 from tests.helpers import said_by, two_classes
 
 AWKWARD = ["<script>", "=1+1", "$x_{$", "_hidden"]
@@ -37,6 +38,12 @@ def test_thresholds_keep_three_digits_and_any_grid_of_axes_is_a_figure():
     grid = plt.subplots(2, 2)[1]
     assert output.figure_of(grid) is grid[0, 0].figure
     show.figure(grid, "Four panels.")
+
+
+def test_a_tie_rounds_the_same_way_whatever_its_last_bit():
+    either = [np.nextafter(0.00175, side) for side in (0, 1)]
+    assert len({percent(value) for value in either}) == 1
+    assert len({output.number(value) for value in either}) == 1
 
 
 def test_awkward_names_stay_text_in_tables_and_figures():
