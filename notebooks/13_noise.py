@@ -369,11 +369,12 @@ again = repeated + rng.standard_normal(repeated.shape) * np.sqrt(real_noise.diag
 def judge(model):
     auc = lab.auc(gravel[~seen], model.decision_function(test), True)
     flips = np.mean(model.predict(repeated) != model.predict(again))
-    return {"AUC": auc, "flips": f"{100 * flips:.2g}%"}
+    return {"AUC": auc, "flips": flips}
 
 
 # %%
-show.table({"classifier": name} | judge(model) for name, model in models.items())
+judged = [{"classifier": name} | judge(model) for name, model in models.items()]
+show.table(row | {"flips": f"{100 * row['flips']:.2g}%"} for row in judged)
 show.say(
     aware.caveat_
     or f"In its training folds, the noise-aware classifier met the limit of {max_flips:.1%}."

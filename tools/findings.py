@@ -87,10 +87,11 @@ def halving(study: lab.Study) -> pd.Series:
     return pd.DataFrame(curves)
 
 
-def trained_on_copies(study: lab.Study) -> None:
+def trained_on_copies(study: lab.Study, stretches: tuple[int, ...]) -> None:
     """A stronger peer: logistic regression trained on each image and its copies, in the same folds.
 
     It is tuned as ours is, by calibrated log loss within the limit, but counts its inner flips.
+    A stretch exaggerates the copies' differences, as our weight on the noise does.
     """
     data, limit = study.data, study.parameters["max_flips"] or 1
     ours, truth = study.predictions.query(f"method == '{OURS}'"), data.is_positive
@@ -99,9 +100,11 @@ def trained_on_copies(study: lab.Study) -> None:
 
     def log_odds(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         Z = (versions - data.X[train].mean(axis=0)) / data.X[train].std(axis=0, ddof=1)
-        stacked = np.concatenate(Z[:, train]), np.tile(truth[train], count)
-        fits = fit_logistic(*stacked, [C / count for C in PENALTIES])
-        return (Z[:, test] @ fits[:, :-1].T + fits[:, -1]).T  # penalties, rows, versions
+        centres, labels = Z[:, train].mean(axis=0), np.tile(truth[train], count)
+        stacks = [np.concatenate(centres + k * (Z[:, train] - centres)) for k in stretches]
+        penalties = [C / count for C in PENALTIES]
+        fits = np.vstack([fit_logistic(stack, labels, penalties) for stack in stacks])
+        return (Z[:, test] @ fits[:, :-1].T + fits[:, -1]).T  # settings, rows, versions
 
     def flipped(odds: np.ndarray) -> np.ndarray:
         hits = (odds > 0).sum(axis=-1)
@@ -110,7 +113,8 @@ def trained_on_copies(study: lab.Study) -> None:
     pooled = np.empty((len(truth), count))
     for fold in ours.fold.unique():
         train, test = np.flatnonzero(ours.fold != fold), np.flatnonzero(ours.fold == fold)
-        codes, inner = truth[train].astype(int), np.empty((len(PENALTIES), len(train), count))
+        codes = truth[train].astype(int)
+        inner = np.empty((len(stretches) * len(PENALTIES), len(train), count))
         for seen, unseen in inner_splits(codes, data.groups[train], 0):
             inner[:, unseen] = log_odds(train[seen], train[unseen])
         slopes, biases, losses = calibrate(np.stack([0 * inner, inner], axis=1)[..., 0], codes)
@@ -127,7 +131,9 @@ def trained_on_copies(study: lab.Study) -> None:
     )
     own = own.query("method == 'copies' and metric in ('auc', 'flip_rate')")
     figures = [*own.itertuples(), *gaps.query("metric == 'auc'").itertuples()]
-    print(f"Trained on copies, limit {limit} | AUC, flips, our lead:", *map(with_interval, figures))
+    print(
+        f"Copies × {stretches}, limit {limit} | AUC, flips, our lead:", *map(with_interval, figures)
+    )
 
 
 def main(busi: str, voice: str) -> None:
@@ -173,8 +179,9 @@ def main(busi: str, voice: str) -> None:
             "| lead in AUC and flips",
             *gaps,
         )
-    trained_on_copies(real["BUSI, no limit"])
-    trained_on_copies(real["BUSI, limit 2%"])
+    for name in ("BUSI, no limit", "BUSI, limit 2%"):
+        trained_on_copies(real[name], (1,))
+        trained_on_copies(real[name], (1, 2, 4, 8, 16, 32))
     for part in ("verdict", "permuted_labels", "detail_verdict"):
         claims = {name: s.claims.set_index("claim")[part] for name, s in plain.items()}
         print(pd.DataFrame(claims).dropna().rename_axis(part).to_string(), end="\n\n")
