@@ -68,10 +68,10 @@ def photograph(name: str) -> np.ndarray:
 def texture_table(rows: int = 1872) -> tuple[np.ndarray, np.ndarray]:
     """Features of random 32-pixel patches of grass and gravel, in the paper's class shares.
 
-    Patches may overlap, which does no harm to a timing.
+    Patches may overlap, which does no harm to a timing. None repeats, which would change the folds.
     """
     rng, photos = np.random.default_rng(0), [photograph("grass"), photograph("gravel")]
     y = (rng.permutation(rows) < rows * 673 / 1872).astype(int)
-    corners = rng.integers(512 - 32, size=(rows, 2))
+    corners = np.column_stack(np.divmod(rng.choice(480**2, rows, replace=False), 480))
     patches = [photos[k][r : r + 32, c : c + 32] for k, (r, c) in zip(y, corners, strict=True)]
     return lab.HaralickFeatures(n_jobs=-1).transform(patches), y

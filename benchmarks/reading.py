@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def folder() -> Iterator[Row]:
 
         def cold() -> np.ndarray:
             os.environ["LAB_CACHE_DIR"] = tempfile.mkdtemp(dir=root)
-            return lab.load_data(Path(root, "images")).X
+            with warnings.catch_warnings(action="ignore"):  # any feature tells these photos apart
+                return lab.load_data(Path(root, "images")).X
 
         ours, X = best_time(cold)
         del os.environ["LAB_CACHE_DIR"]

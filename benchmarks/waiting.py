@@ -54,7 +54,7 @@ def _study(*options: str, **variables: str) -> float:
 
 def command() -> Iterator[Row]:
     with released() as old:
-        runs = [(_study(), _study(PYTHONPATH=old)) for _ in range(4)]  # in turn, to share noise
+        runs = [(_study(), _study(PYTHONPATH=old)) for _ in range(6)]  # in turn, to share noise
     ours, theirs = map(min, zip(*runs[1:], strict=True))
     work = "`lab study` on WDBC, warm, against release 0.1.0"
     yield work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""

@@ -11,7 +11,6 @@ from typing import Any, Protocol, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
@@ -19,10 +18,10 @@ from lab._base.threads import serial_blas
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.calibration import calibrate
 from lab._models.noise import Noise, flip_among, pair_widths, spread
+from lab._models.splits import Split, stratified
 
 INNER_FOLDS = 5
 Setting = dict[str, float]
-Split = tuple[Array, Array]
 
 
 class Path(Protocol):
@@ -99,11 +98,7 @@ def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
     folds = min(INNER_FOLDS, *(len(set(cases[codes == k])) for k in range(codes.max() + 1)))
     if folds < 2:
         return []
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter = kind(folds, shuffle=True, random_state=seed)
-    splits = [
-        s for s in splitter.split(codes, codes, None if groups is None else cases) if len(s[1])
-    ]
+    splits = [split for split in stratified(codes, groups, folds, seed) if len(split[1])]
     return splits if all(len(set(codes[train])) > codes.max() for train, _ in splits) else []
 
 

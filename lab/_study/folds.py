@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
@@ -19,6 +17,7 @@ from lab._base.errors import InputError
 from lab._base.parameters import PROGRESS, Method
 from lab._base.threads import in_threads, serial_blas
 from lab._models.bayes import EigenBayes
+from lab._models.splits import stratified
 from lab._read.dataset import Dataset
 
 T = TypeVar("T")
@@ -49,10 +48,10 @@ def split(data: Dataset, method: Method) -> list[tuple[Array, Array]]:
                 f"Class {label!r} has {count} {'groups' if grouped else 'rows'}, fewer than the "
                 f"{folds} folds. Lower folds, or add data."
             )
-    kind = StratifiedGroupKFold if grouped else StratifiedKFold
-    splitter = kind(folds, shuffle=True, random_state=method.seed)
-    groups = pd.factorize(data.groups)[0] if grouped else None
-    return list(splitter.split(data.X, data.is_positive, groups))
+    # Other groups were always balanced, and a saved study must find its folds again.
+    quick = data._layout.only_copies and not data._layout.images
+    groups = data.groups if grouped else None
+    return stratified(data.is_positive.astype(int), groups, folds, method.seed, quick=quick)
 
 
 def pipeline(method: Method, impute: bool) -> Pipeline:

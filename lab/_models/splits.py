@@ -1,0 +1,30 @@
+"""Stratified folds that keep each group's rows together."""
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from lab._base.arrays import Array
+
+Split = tuple[Array, Array]
+
+
+def stratified(
+    codes: Array, groups: Array | None, folds: int, seed: int, *, quick: bool = True
+) -> list[Split]:
+    """The training and test rows of each fold, for classes coded from 0.
+
+    Balancing the groups costs about a millisecond for each. Where nearly all are single rows,
+    `quick` deals them out by the class of their first row instead.
+    """
+    plain = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    if groups is None:
+        return list(plain.split(codes, codes))
+    cases = pd.factorize(groups)[0]
+    firsts = codes[np.unique(cases, return_index=True)[1]]
+    enough = np.bincount(firsts, minlength=codes.max() + 1).min() >= folds
+    if quick and enough and len(firsts) >= 0.9 * len(codes):
+        tested = [np.isin(cases, test) for _, test in plain.split(firsts, firsts)]
+        return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
+    balanced = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
+    return list(balanced.split(codes, codes, cases))
