@@ -9,7 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from zipfile import ZipFile
 
-from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineWorkbook
 
 from lab._base.errors import InputError, listed, unknown
@@ -70,6 +69,8 @@ def _records(lines: Iterable[str], separator: str) -> Rows:
 
 def text_rows(path: Path, is_wanted: Wanted) -> tuple[Rows, str]:
     """The rows of UTF-8, UTF-16 or Windows-1252 text, and their separator."""
+    from bs4.dammit import UnicodeDammit
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     content = (text or "").encode()  # a StringIO would take four bytes for each character
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")

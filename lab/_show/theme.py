@@ -23,6 +23,7 @@ _THEME: dict[Any, Any] = {
     "legend.framealpha": 0.9,
     "image.cmap": "viridis",
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,  # PDF reads this too, and without it embeds the font in several slow parts
     "xtick.labelsize": 9.9,
     "ytick.labelsize": 9.9,
 }
