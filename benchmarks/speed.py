@@ -114,11 +114,11 @@ def paper() -> Iterator[Row]:
 
 def noise_aware() -> Iterator[Row]:
     X, y = texture_table()
-    ours, model = best_time(lambda: lab.NoiseAwareBayes().fit(X, y))
+    ours, model = best_time(lambda: lab.NoiseAwareBayes(n_jobs=-1).fit(X, y), 5)
     grid = {name: list(model.search_[name].unique()) for name in ("pooling", "ridge")}
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     search = GridSearchCV(peers.Regularised(), grid, scoring="neg_log_loss", cv=folds, n_jobs=-1)
-    peer, _ = best_time(lambda: search.fit(X, y), 2)
+    peer, _ = best_time(lambda: search.fit(X, y), 5)
     same = peers.Regularised(model.setting_["pooling"], model.setting_["ridge"]).fit(X, y)
     gap = 1 - np.corrcoef(same.decision_function(X), model.decision_function(X))[0, 1]
     require(gap < 1e-6, "the noise-aware classifier's log-odds")

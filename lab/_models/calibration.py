@@ -25,22 +25,26 @@ def calibrate(scores: Floats, codes: Array) -> tuple[Floats, Floats, Floats]:
     sizes, own = np.bincount(codes, minlength=classes), a[:, codes, np.arange(n)].sum(axis=1)
 
     def evaluate(theta: Floats, which: Array) -> tuple[Floats, Floats]:
-        logits = theta[:, :1, None] * a[which] + theta[:, 1:, None]
-        top = logits.max(axis=1, keepdims=True)
-        weight = np.exp(logits - top)
-        total = weight.sum(axis=1, keepdims=True)
+        weight = a[which]  # a copy, worked on in place: new arrays would take half the time
+        weight *= theta[:, :1, None]
+        weight += theta[:, 1:, None]
+        top = weight.max(axis=1, keepdims=True)
+        weight -= top
+        total = np.exp(weight, out=weight).sum(axis=1, keepdims=True)
+        weight /= total
         fit = theta[:, 0] * own[which] + theta[:, 1:] @ sizes
-        loss = (top + np.log(total)).sum(axis=(1, 2)) - fit + _PRIOR * theta[:, 0] ** 2 / 2
-        return loss, weight / total
+        top += np.log(total, out=total)
+        return top.sum(axis=(1, 2)) - fit + _PRIOR * theta[:, 0] ** 2 / 2, weight
 
     def newton(theta: Floats, p: Floats, which: Array) -> tuple[Floats, Floats]:
-        mean = (p * a[which]).sum(axis=1, keepdims=True)
-        centred, mass = a[which] - mean, p.sum(axis=2)
+        centred, mass = a[which], p.sum(axis=2)
+        mean = np.einsum("skn,skn->sn", p, centred)[:, None]
+        centred -= mean
         slope = mean.sum(axis=(1, 2)) - own[which] + _PRIOR * theta[:, 0]
         gradient = np.column_stack([slope, mass - sizes])
         curve = np.empty((len(p), classes + 1, classes + 1))
-        curve[:, 0, 0] = (p * centred**2).sum(axis=(1, 2)) + _PRIOR
-        curve[:, 0, 1:] = curve[:, 1:, 0] = (p * centred).sum(axis=2)
+        curve[:, 0, 0] = np.einsum("skn,skn,skn->s", p, centred, centred) + _PRIOR
+        curve[:, 0, 1:] = curve[:, 1:, 0] = np.einsum("skn,skn->sk", p, centred)
         curve[:, 1:, 1:] = (mass[:, None] + 1e-6) * np.eye(classes) - p @ p.transpose(0, 2, 1)
         step = -np.linalg.solve(curve, gradient[..., None])[..., 0]
         return step, -(step * gradient).sum(axis=1)

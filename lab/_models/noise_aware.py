@@ -67,6 +67,8 @@ class NoiseAwareBayes(TunedClassifier):
         meet it are considered, and `fit` warns if none of them is useful.
     seed : int
         The seed of the inner folds.
+    n_jobs : int, optional
+        Threads for the inner folds; -1 uses every core. The result does not depend on it.
 
     Attributes
     ----------
@@ -123,9 +125,8 @@ class NoiseAwareBayes(TunedClassifier):
         rows = basis.of(Z)
         parts = [rows[codes == k] for k in range(len(self.classes_))]
         means = np.array([part.mean(axis=0) for part in parts])
-        scatters = [
-            (part - mean).T @ (part - mean) for part, mean in zip(parts, means, strict=True)
-        ]
+        centred = [part - mean for part, mean in zip(parts, means, strict=True)]
+        scatters = [part.T @ part for part in centred]
         pooled = np.sum(scatters, axis=0) / len(rows) + extra
         own = [scatter / len(part) + extra for scatter, part in zip(scatters, parts, strict=True)]
         paths: list[Path] = [

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, Protocol, Self
 
@@ -14,13 +15,14 @@ from numpy.typing import ArrayLike
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._base.threads import serial_blas
+from lab._base.threads import in_threads, serial_blas
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.calibration import calibrate
 from lab._models.noise import Noise, flip_among, pair_widths, spread
 from lab._models.splits import Split, stratified
 
 INNER_FOLDS = 5
+_BATCH = 70_000  # scores to calibrate at once: about what a core's cache holds
 Setting = dict[str, float]
 
 
@@ -110,10 +112,18 @@ class TunedClassifier(BayesClassifier):
 
     _untuned: Setting  # for a class too small to cross-validate
 
-    def __init__(self, noise: ArrayLike = 0.01, max_flips: float | None = None, *, seed: int = 0):
+    def __init__(
+        self,
+        noise: ArrayLike = 0.01,
+        max_flips: float | None = None,
+        *,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ):
         self.noise = noise
         self.max_flips = max_flips
         self.seed = seed
+        self.n_jobs = n_jobs
 
     @abstractmethod
     def _blocks(self, Z: Floats, steadier: bool) -> list[list[Setting]]:
@@ -174,16 +184,22 @@ class TunedClassifier(BayesClassifier):
             return [
                 _Candidate(self._untuned, 1.0, np.log(np.bincount(codes)), np.nan, np.nan, True)
             ]
+
+        def fit(task: tuple[list[Setting], Split]) -> tuple[Floats, Floats | float]:
+            block, (train, test) = task
+            fitted = self._fit_block(Z[train], codes[train], block)
+            return fitted.scores(Z[test]), fitted.widths(Z[test], self._noise) if flips else 0.0
+
         found = []
         for block in blocks:
             scores = np.empty((len(block), classes, len(Z)))
             widths = np.zeros((len(block), classes * (classes - 1) // 2, len(Z)))
-            for train, test in splits:
-                fitted = self._fit_block(Z[train], codes[train], block)
-                scores[..., test] = fitted.scores(Z[test])
-                if flips:
-                    widths[..., test] = fitted.widths(Z[test], self._noise)
-            slopes, biases, losses = calibrate(scores, codes)
+            results = in_threads(fit, [(block, split) for split in splits], self.n_jobs)
+            for (_, test), result in zip(splits, results, strict=True):
+                scores[..., test], widths[..., test] = result
+            batches = np.array_split(scores, min(len(block), 1 + scores.size // _BATCH))
+            calibrated = in_threads(partial(calibrate, codes=codes), batches, self.n_jobs)
+            slopes, biases, losses = map(np.concatenate, zip(*calibrated, strict=True))
             scores = slopes[:, None, None] * scores + biases[..., None]
             rates = np.full(len(block), np.nan)
             if flips:

@@ -170,3 +170,9 @@ def test_noise_is_matched_by_name_and_checked():
     for bad in (-1, [1, 2, 3], [[1, 2], [2, 1]], "repeats", np.nan):
         with pytest.raises(lab.InputError, match="noise"):
             lab.NoiseAwareBayes(bad).fit(X, y)
+
+
+def test_threads_change_nothing():
+    data = lab.load_data("wine")
+    one, two = (lab.NoiseAwareBayes(0.3, 0.2, n_jobs=n).fit(data.X, data.y) for n in (1, 2))
+    assert one.search_.equals(two.search_) and one.search_.flip_rate.notna().all()
