@@ -101,7 +101,8 @@ show.report(study, "evaluation", out=out)
 #
 # The noise-aware classifier is Gaussian Bayes with the noise's covariance added to each class's. Given
 # a limit, `max_flips`, it takes the best setting that it expects to meet it. Logistic regression gets
-# the same limits. On the left, large points are the classifiers as this study ran them.
+# the same limits. A limit may be out of reach, so read the flips beside it. On the left, large points
+# are the classifiers as this study ran them.
 #
 # Each row also gets a *flip probability*. The right panel shows how many flips fall on the rows where
 # that is highest, which are the ones worth measuring again.

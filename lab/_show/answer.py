@@ -37,10 +37,12 @@ def _against(study: "Study", method: str, other: str) -> str:
             if gap.low > 0
             else f"**{name.capitalize()} is better** in AUC"
         )
-    steadier = (
-        "fewer" if flips.high < 0 else "more" if flips.low > 0 else "no clearly different number of"
-    )
-    return f"{verdict}: the paired difference is {with_interval(gap)}. It has {steadier} flips."
+    if study.parameters["max_flips"] is not None:
+        verdict += ", with both given your limit"
+    steadier = "Neither clearly flips less"
+    if flips.high < 0 or flips.low > 0:
+        steadier = f"It has {'fewer' if flips.high < 0 else 'more'} flips"
+    return f"{verdict}: the paired difference is {with_interval(gap)}. {steadier}."
 
 
 def _stability(study: "Study", method: str) -> str:

@@ -62,8 +62,8 @@ def _paragraph(study: "Study") -> str:
     )
     units = "groups" if data.groups is not None else "rows"
     return (
-        f"We classified {len(data.y):,} rows of {data.name} ({hits:,} {data.positive}, "
-        f"{len(data.y) - hits:,} {data.negative}) from "
+        f"We classified {len(data.y):,} rows of {data.name} ({hits:,} labelled {data.positive}, "
+        f"{len(data.y) - hits:,} labelled {data.negative}) from "
         f"{_features(study)}.{gaps.get(study.parameters['missing'], '')} The noise-aware "
         "classifier is a regularised Gaussian Bayes classifier (Friedman, 1989) with the "
         "covariance of measurement noise added to each class's. It and a ridge logistic regression "

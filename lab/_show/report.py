@@ -132,11 +132,14 @@ def _methods(study: "Study", out: Out) -> None:
     ours = study.tuning[study.tuning.method == OURS]
     final, folds = ours[ours.fold == -1].iloc[0], ours[ours.fold >= 0]
     settings = {wording.setting_text(row) for row in folds.itertuples()}
+    pooling, ridge, weight = (
+        wording.span(folds[name], "{:.3g}".format) for name in ("pooling", "ridge", "noise_weight")
+    )
     agreement = (
         "Every fold chose that too"
         if settings == {wording.setting_text(final)}
-        else f"The folds do not all agree with it: their α is {wording.span(folds.pooling)}, and "
-        f"their r is {wording.span(folds.ridge)}"
+        else f"The folds do not all agree: they chose pooling {pooling}, ridge {ridge} and noise "
+        f"weight {weight}"
     )
     text = (
         f"On all the rows, the noise-aware classifier chooses {wording.setting_text(final)}, and "

@@ -1,5 +1,6 @@
 """Phrases that several parts of a report share. Every number and every verb is computed."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,9 +114,9 @@ def folds_text(study: "Study") -> str:
 
 def setting_text(row: Any) -> str:
     """A noise-aware classifier's setting."""
-    return f"α = {row.pooling:g}, r = {row.ridge:.3g}, t = {row.noise_weight:g}"
+    return f"pooling {row.pooling:g}, ridge {row.ridge:.3g} and noise weight {row.noise_weight:g}"
 
 
-def span(values: Any) -> str:
+def span(values: Any, form: Callable[[Any], str] = number) -> str:
     """The range of some values, or their one value."""
-    return " to ".join(dict.fromkeys(map(number, (values.min(), values.max()))))
+    return " to ".join(dict.fromkeys(map(form, (values.min(), values.max()))))

@@ -119,7 +119,7 @@ def _late_drop(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     level = _curve(summary, "lambda_max").sensitivity.to_numpy()
     if len(level) < _FEWEST:
         return {}
-    return {"the last window has under 80% of the first's ∇c": level[-1] < 0.8 * level[0]}
+    return {"the last non-empty window has under 80% of the first's ∇c": level[-1] < 0.8 * level[0]}
 
 
 def _trough_is_good(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
