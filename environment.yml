@@ -28,7 +28,7 @@ dependencies:
   - pillow>=10.3
   - platformdirs>=4
   - pyarrow>=17
-  - pydicom>=3.0
+  - pydicom>=3.0.1
   - python-calamine>=0.3
   - pyyaml>=6.0
   - requests>=2.32

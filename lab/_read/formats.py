@@ -71,7 +71,9 @@ def text_rows(path: Path, is_wanted: Wanted) -> tuple[Rows, str]:
     """The rows of UTF-8, UTF-16 or Windows-1252 text, and their separator."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = UnicodeDammit(
+        path.read_bytes() or b"\n", user_encodings=["utf-8", "windows-1252"]
+    ).unicode_markup
     content = (text or "").encode()  # a StringIO would take four bytes for each character
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     head = list(islice(file, HEAD))
