@@ -193,7 +193,7 @@ def _grid(numbered: Rows, wanted: set[str], separator: str, no_header: bool) -> 
     return grid
 
 
-def _without_furniture(grid: Grid) -> Grid:
+def _without_furniture(grid: Grid, may_have_units: bool) -> Grid:
     """The grid less a repeated header, a row of units, and a footer."""
     named = [j for j, name in enumerate(grid.names) if name][:5]
     again = [pc.equal(grid.columns[j], grid.names[j]).to_numpy() for j in named]
@@ -204,7 +204,11 @@ def _without_furniture(grid: Grid) -> Grid:
     first, numeric = grid.row(0), _numbers(grid.row(len(grid.rows) // 2))
     words = [cell for cell, number in zip(first, numeric, strict=True) if number and cell]
     units = [word for word in words if word.lower() not in NO_VALUE and word[0] != "#"]
-    if not any(_numbers(first)) and any(c.isalpha() for word in units for c in word):
+    if (
+        may_have_units
+        and not any(_numbers(first))
+        and any(c.isalpha() for word in units for c in word)
+    ):
         rest = [j for j, number in enumerate(numeric) if not number and first[j]]
         if not any(grid.text(j).count(first[j]) > 1 for j in rest):  # it has no class
             grid = grid.without([0], f"a row of units ({listed(units)})")
@@ -240,7 +244,8 @@ def read_grid(path: Path, expected: Sequence[str], options: Table | None = None)
                 rows, separator = sheet_rows(path, options.sheet, is_wanted), ""
             else:
                 rows, separator = text_rows(path, is_wanted)
-            grid = _without_furniture(_grid(rows, wanted, separator, options.no_header))
+            grid = _grid(rows, wanted, separator, options.no_header)
+            grid = _without_furniture(grid, may_have_units=not options.no_header)
     except (CalamineError, pa.ArrowException) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
     if not len(grid.rows):

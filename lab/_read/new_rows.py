@@ -1,9 +1,8 @@
-"""Tables that are read against a study: rows to score, and each feature's noise."""
+"""Reading new rows against a study, to score them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from lab._base.errors import InputError, listed, refuse
@@ -64,35 +63,3 @@ def read_new_rows(path: Path, data: Dataset, options: Table) -> NewRows:
     others = {grid.names[j] or f"column{j + 1}": grid.text(j) for j in rest}
     others = {name: cells for name, cells in others.items() if any(cells) or grid.has(name)}
     return NewRows(features, pd.DataFrame(others, grid.rows), grid)
-
-
-def read_noise(path: Path, features: list[str], decimal: str | None) -> dict[str, float]:
-    """Standard deviations: one row under the features' names, or a name and a number per row."""
-    if not path.is_file():
-        raise InputError(
-            f"noise is {str(path)!r}, and there is no such file. Give a share such as 0.01, a "
-            "table of standard deviations, repeats or perturb."
-        )
-    grid = read_grid(path, [], Table(no_header=True))
-    known, top = set(map(key, features)), grid.row(0)
-    if grid.separator == "parquet":
-        top, start = grid.names, 0
-    else:
-        start = 1
-    if len(grid.rows) == start + 1 and key(top[-1]) in known:
-        names, columns, skipped = top, list(range(len(top))), range(start)
-    elif len(columns := [j for j in range(len(top)) if any(grid.text(j))]) == 2:
-        skipped = range(int(start and key(top[columns[0]]) not in known))
-        names, columns = grid.text(columns[0])[len(skipped) :], columns[1:]
-    else:
-        raise InputError(
-            f"{path.name} must hold a feature's name and its standard deviation in each row, or "
-            "one row of standard deviations under the features' names."
-        )
-    found = numbers.scan(grid.without(skipped, "the header"), columns)
-    refuse(found.text_problems("Correct it."))
-    numbers.decide(found, decimal)
-    sizes = found.values.ravel()
-    if len(set(map(key, names))) < len(names) or not (np.isfinite(sizes) & (sizes >= 0)).all():
-        raise InputError(f"{path.name} must give each feature once, with a number of 0 or more.")
-    return dict(zip(names, sizes.tolist(), strict=True))

@@ -12,7 +12,8 @@ from lab._base.kinds import MEASURED_NOISE
 from lab._models.noise import Noise, spread
 from lab._read.dataset import Dataset
 from lab._read.names import key
-from lab._read.new_rows import measured_features, read_noise
+from lab._read.new_rows import measured_features
+from lab._read.noise_table import read_noise
 from lab._study.folds import Fold
 
 DRAWS = 20  # of simulated noise, for each test row

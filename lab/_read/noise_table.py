@@ -1,0 +1,76 @@
+"""A table of each feature's measurement noise."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from lab._base.errors import InputError, listed, refuse
+from lab._base.parameters import Table
+from lab._read import numbers
+from lab._read.grid import Grid, read_grid
+from lab._read.names import key
+
+_DEVIATION = re.compile(r"(?<![a-z])(sd|std|stdev|sigma|noise|deviation)(?![a-z])|σ", re.I)
+_OTHER_MEASURE = re.compile(r"(?<![a-z])(var|variance|cv|percent)(?![a-z])|%", re.I)
+_NUMBER = re.compile(r"[-+]?[.,]?\d")
+
+
+def _under_header(grid: Grid) -> Grid:
+    """The grid with its first row as the names. Parquet's are apart already."""
+    if grid.separator == "parquet":
+        return grid
+    return replace(grid.without([0], "the header"), names=grid.row(0))
+
+
+def _sizes_column(grid: Grid, others: list[int], name: str) -> int:
+    """Which of the columns beside the names holds the standard deviations."""
+    titled = [j for j in others if _DEVIATION.search(grid.names[j])]
+    numeric = [j for j in others if any(map(_NUMBER.match, grid.text(j)))]
+    if len(found := titled or numeric) != 1:
+        raise InputError(
+            f"{name} must hold a feature's name and its standard deviation in each row, or one row "
+            "of standard deviations under the features' names. Among several columns, call it 'sd'."
+        )
+    if _OTHER_MEASURE.search(title := grid.names[found[0]]):
+        raise InputError(
+            f"{name} gives {title!r}. Give standard deviations, in the features' own units."
+        )
+    return found[0]
+
+
+def read_noise(path: Path, features: list[str], decimal: str | None) -> dict[str, float]:
+    """Standard deviations: one row under the features' names, or a name and a number per row."""
+    if not path.is_file():
+        raise InputError(
+            f"noise is {str(path)!r}, and there is no such file. Give a share such as 0.01, a "
+            "table of standard deviations, repeats or perturb."
+        )
+    grid, known = read_grid(path, [], Table(no_header=True)), set(map(key, features))
+    headed = _under_header(grid)
+    if (
+        len(headed.rows) == 1
+        and key(headed.names[-1]) in known
+        and _NUMBER.match(headed.row(0)[-1])
+    ):
+        grid, names, columns = headed, headed.names, list(range(len(headed.names)))
+    else:
+        places = range(len(grid.names))
+        named = max(places, key=lambda j: len(known.intersection(map(key, grid.text(j)))))
+        top = grid.row(0)
+        if key(top[named]) not in known and not any(map(_NUMBER.match, top)):
+            grid = headed
+        columns = [_sizes_column(grid, [j for j in places if j != named], path.name)]
+        names = grid.text(named)
+    if not len(grid.rows):
+        raise InputError(f"{path.name} has a header and no rows of data.")
+    found = numbers.scan(grid, columns)
+    refuse(found.text_problems("Correct it."))
+    numbers.decide(found, decimal)
+    sizes = dict(zip(names, found.values.ravel().tolist(), strict=True))
+    counts = Counter(map(key, names))
+    if twice := [name for name in sizes if counts[key(name)] > 1]:
+        raise InputError(f"{path.name} gives {listed(map(repr, twice))} more than once.")
+    if bad := [name for name, size in sizes.items() if not 0 <= size < float("inf")]:
+        raise InputError(f"{path.name} needs a number of 0 or more for {listed(map(repr, bad))}.")
+    return sizes

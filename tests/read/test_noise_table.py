@@ -1,0 +1,54 @@
+import pandas as pd
+import pytest
+
+import lab
+from lab._read.noise_table import read_noise
+
+
+def read(tmp_path, text):
+    (tmp_path / "n.csv").write_text(text)
+    return read_noise(tmp_path / "n.csv", ["a", "b"], None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,0.5\nb,2\n",
+        "a,b\n0.5,2\n",
+        "sd,feature\n0.5,a\n2,b\n",
+        "0.5,a\n2,b\n",
+        "feature,error,unit\na,0.5,mm\nb,2,kg\n",
+        ",name,mean,Std. dev.\n0,a,7,0.5\n1,b,9,2\n",
+        "Repeatability\n\nfeature;sd\na;0,5\nb;2\n",
+    ],
+)
+def test_every_layout_gives_the_same_deviations(tmp_path, text):
+    assert read(tmp_path, text) == {"a": 0.5, "b": 2}
+
+
+def test_parquet_in_both_layouts(tmp_path):
+    for table in ({"a": [0.5], "b": [2]}, {"name": ["a", "b"], "mean": [7, 9], "sd": [0.5, 2]}):
+        pd.DataFrame(table).to_parquet(tmp_path / "n.parquet")
+        assert read_noise(tmp_path / "n.parquet", ["a", "b"], None) == {"a": 0.5, "b": 2}
+
+
+def test_a_first_row_of_another_feature_is_no_header(tmp_path):
+    assert read(tmp_path, "z,1\na,0.5\nb,2\n") == {"z": 1, "a": 0.5, "b": 2}
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("feature,sd\n", "no rows"),
+        ("feature,variance\na,1\nb,2\n", "gives 'variance'"),
+        ("feature,noise (%)\na,1\nb,2\n", "own units"),
+        ("feature,first,second\na,1,2\nb,2,3\n", "call it 'sd'"),
+        ("a,1\nA,2\nb,1\n", "'a', 'A' more than once|'a' and 'A' more than once"),
+        ("a,1\nb,-2\n", "0 or more for 'b'"),
+        ("feature,sd\na,\nb,2\n", "0 or more for 'a'"),
+        ("feature,sd\na,small\nb,2\n", "'sd', row 2"),
+    ],
+)
+def test_a_refusal_names_its_cause(tmp_path, text, message):
+    with pytest.raises(lab.InputError, match=message):
+        read(tmp_path, text)
