@@ -341,7 +341,9 @@ def move_prior(ax, prior1):
     show.boundary(A.log_odds, "equal priors", dashes=":", ax=show.classes(X, y, A, ax=ax))
     show.boundary(problem.log_odds, "true", reference=True, ax=ax)
     show.boundary(lambda points: points @ w + w0, "yours", ax=ax)
-    return f"With P(class 1) = {prior1:.2f}, your bias is {w0:.3f}."
+    ax.set_title(f"P(class 1) = {prior1:.2f}")
+    called = np.mean(X @ w + w0 > 0)
+    return f"Your bias is {w0:.3f}, which calls {called:.0%} of the points class 1."
 
 
 # %%

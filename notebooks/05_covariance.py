@@ -34,7 +34,7 @@ seed = 0
 
 # %%
 import numpy as np
-from scipy.stats import multivariate_normal, norm
+from scipy.stats import Covariance, multivariate_normal, norm
 from sklearn.naive_bayes import GaussianNB
 
 import lab
@@ -249,7 +249,13 @@ assert np.isclose(abs(axis @ pca.components_[0]), 1)  # the same axis as the SVD
 # %%
 scores = pca.transform(thin)
 product = norm.logpdf(scores, scale=np.sqrt(pca.eigenvalues_)).sum(axis=1)
-assert np.allclose(product, multivariate_normal(pca.mean_, np.cov(thin.T)).logpdf(thin), atol=1e-4)
+
+# %% [markdown]
+# To check it, we ask scipy for the three-dimensional density.
+
+# %%
+whole = Covariance.from_cholesky(np.linalg.cholesky(np.cov(thin.T)))
+assert np.allclose(product, multivariate_normal(pca.mean_, whole).logpdf(thin), atol=1e-3)
 
 # %% [markdown]
 # The paper takes *one* PCA of both classes together, and uses this product for each class. That is

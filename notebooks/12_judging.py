@@ -109,7 +109,7 @@ def trade(ax, log_odds):
     called = p["shared"] >= min(1 / (1 + np.exp(-log_odds)), p["shared"].max())
     precision, recall = measure(positive, called)
     show.precision_recall(positive, p, True, ax=ax).plot(recall, precision, "ko")
-    return f"It calls {called.sum()} rows positive, with a precision of {precision:.2f} and a recall of {recall:.2f}."
+    return f"It calls {called.sum()} of the rows positive, with a precision of {precision:.2f} and a recall of {recall:.2f}."
 
 
 # %%

@@ -60,5 +60,8 @@ def sentences(job: tuple[Lesson, dict[str, Any]]) -> str:
 if __name__ == "__main__":
     lessons = [lesson for lesson in choose(sys.argv[1:], None) if lesson.exercises]
     jobs = [(lesson, setting) for lesson in lessons for setting in SPREAD]
+    failed = False
     for text in in_threads(sentences, jobs, -1):
         print(text, flush=True)
+        failed |= "FAILED: " in text
+    sys.exit(int(failed))
