@@ -255,7 +255,7 @@ product = norm.logpdf(scores, scale=np.sqrt(pca.eigenvalues_)).sum(axis=1)
 
 # %%
 whole = Covariance.from_cholesky(np.linalg.cholesky(np.cov(thin.T)))
-assert np.allclose(product, multivariate_normal(pca.mean_, whole).logpdf(thin), atol=1e-3)
+assert np.allclose(product, multivariate_normal(pca.mean_, whole).logpdf(thin), atol=1e-4)
 
 # %% [markdown]
 # The paper takes *one* PCA of both classes together, and uses this product for each class. That is

@@ -28,7 +28,7 @@ def test_a_handout_holds_no_solution_and_no_output(cli, tmp_path):
             code = re.findall(r"(?s)BEGIN SOLUTION\n(.*?) *# END", cell.source)
             for secret in [cell.source] if notebooks.tagged(cell, "solution") else code:
                 last_line = json.dumps(secret.strip().splitlines()[-1].strip(), ensure_ascii=False)
-                assert last_line[1:-1] not in json.dumps(theirs.source, ensure_ascii=False)
+                assert last_line[1:-1] not in raw and len(theirs.source) < len(cell.source) + 60
                 assert notebooks.tagged(cell, "solution") or "# BEGIN" not in theirs.source
                 checked += 1
     assert checked > 75
