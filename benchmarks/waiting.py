@@ -41,9 +41,10 @@ def _duration(cell: Any) -> float:
 
 def start() -> Iterator[Row]:
     yield "`lab --help`", seconds(_python("-m", "lab", "--help", repeats=5)), "", "", ""
-    code = "import lab; lab.haralick([[0, 1], [1, 0]], [1]); lab.ColumnMixtures().fit([[0], [1]])"
+    code = "from tools.refresh import compile_kernels; compile_kernels()"
     with tempfile.TemporaryDirectory() as folder:
-        cold, warm = (_python("-c", code, NUMBA_CACHE_DIR=folder) for _ in range(2))
+        places = {"NUMBA_CACHE_DIR": folder, "PYTHONPATH": str(notebooks.ROOT)}
+        cold, warm = (_python("-c", code, **places) for _ in range(2))
         yield "Compiling both kernels, once", seconds(cold - warm), "", "", ""
 
 

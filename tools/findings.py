@@ -19,11 +19,12 @@ from lab._models.logistic import PENALTIES, fit_logistic
 from lab._models.tuned import inner_splits
 from lab._show.output import png
 from lab._show.wording import lead, metric, percent, with_interval
+from lab._study.classifiers import OURS, PEER
 from lab._study.evaluation import CROSS_VALIDATED, Predicted, evaluate
-from lab._study.remeasuring import _versions
+from lab._study.remeasuring import _versions, disagreeing
+from lab._study.rules import RECOMMENDED as WINDOW
 
 DOCS = Path(__file__).parents[1] / "docs"
-OURS, PEER, WINDOW = "noise_aware", "tuned_logistic_regression", "one_standard_error"
 Studies = dict[str, lab.Study]
 
 
@@ -107,8 +108,7 @@ def trained_on_copies(study: lab.Study, stretches: tuple[int, ...]) -> None:
         return (Z[:, test] @ fits[:, :-1].T + fits[:, -1]).T  # settings, rows, versions
 
     def flipped(odds: np.ndarray) -> np.ndarray:
-        hits = (odds > 0).sum(axis=-1)
-        return 2 * hits * (count - hits) / (count * (count - 1))
+        return disagreeing((odds > 0).sum(axis=-1), count)
 
     pooled = np.empty((len(truth), count))
     for fold in ours.fold.unique():
@@ -117,7 +117,8 @@ def trained_on_copies(study: lab.Study, stretches: tuple[int, ...]) -> None:
         inner = np.empty((len(stretches) * len(PENALTIES), len(train), count))
         for seen, unseen in inner_splits(codes, data.groups[train], 0):
             inner[:, unseen] = log_odds(train[seen], train[unseen])
-        slopes, biases, losses = calibrate(np.stack([0 * inner, inner], axis=1)[..., 0], codes)
+        originals = inner[..., 0]
+        slopes, biases, losses = calibrate(np.stack([0 * originals, originals], axis=1), codes)
         shifts = biases[:, 1] - biases[:, 0]
         rates = flipped(slopes[:, None, None] * inner + shifts[:, None, None]).mean(axis=1)
         best = np.lexsort([losses, np.maximum(rates, limit)])[0]

@@ -185,8 +185,8 @@ class TunedClassifier(BayesClassifier):
                 _Candidate(self._untuned, 1.0, np.log(np.bincount(codes)), np.nan, np.nan, True)
             ]
 
-        def fit(task: tuple[list[Setting], Split]) -> tuple[Floats, Floats | float]:
-            block, (train, test) = task
+        def fit(block: list[Setting], split: Split) -> tuple[Floats, Floats | float]:
+            train, test = split
             fitted = self._fit_block(Z[train], codes[train], block)
             return fitted.scores(Z[test]), fitted.widths(Z[test], self._noise) if flips else 0.0
 
@@ -194,7 +194,7 @@ class TunedClassifier(BayesClassifier):
         for block in blocks:
             scores = np.empty((len(block), classes, len(Z)))
             widths = np.zeros((len(block), classes * (classes - 1) // 2, len(Z)))
-            results = in_threads(fit, [(block, split) for split in splits], self.n_jobs)
+            results = in_threads(partial(fit, block), splits, self.n_jobs)
             for (_, test), result in zip(splits, results, strict=True):
                 scores[..., test], widths[..., test] = result
             batches = np.array_split(scores, min(len(block), 1 + scores.size // _BATCH))

@@ -8,7 +8,7 @@ from pathlib import Path
 from lab._base.errors import InputError, listed, refuse
 from lab._base.parameters import Table
 from lab._read import numbers
-from lab._read.grid import Grid, read_grid
+from lab._read.grid import PARQUET, Grid, read_grid
 from lab._read.names import key
 
 _DEVIATION = re.compile(r"(?<![a-z])(sd|std|stdev|sigma|noise|deviation)(?![a-z])|σ", re.I)
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?[.,]?\d")
 
 def _under_header(grid: Grid) -> Grid:
     """The grid with its first row as the names. Parquet's are apart already."""
-    if grid.separator == "parquet":
+    if grid.separator == PARQUET:
         return grid
     return replace(grid.without([0], "the header"), names=grid.row(0))
 

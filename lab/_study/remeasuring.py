@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, warn
@@ -82,6 +83,12 @@ def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
     return Noise.within(fold.filled(data.X[fold.train]), cases).times(measured)
 
 
+def disagreeing(hits: ArrayLike, count: int) -> Floats:
+    """The share of pairs that differ among `count` predictions, of which `hits` are positive."""
+    hits = np.asarray(hits)
+    return np.asarray(2 * hits * (count - hits) / (count * (count - 1)))
+
+
 def observed(
     says: Callable[[Floats], Array],
     given: Given,
@@ -97,8 +104,7 @@ def observed(
     rows = fold.filled(data.X[fold.test])
     if given == "perturb":
         versions = _versions(data, fold.test)
-        hits, count = sum(says(version).astype(int) for version in versions), len(versions)
-        return np.asarray(2 * hits * (count - hits) / (count * (count - 1)))
+        return disagreeing(sum(says(version).astype(int) for version in versions), len(versions))
     clean = says(rows)
     if given == "repeats":
         assert data.groups is not None
