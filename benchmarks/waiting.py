@@ -13,6 +13,7 @@ import pandas as pd
 from nbformat.v4 import new_code_cell
 
 from benchmarks.common import Row, best_time, released, require, seconds, texture_table
+from lab._base.files import ROOT
 from lab._jupyter import notebooks
 from lab._jupyter.running import execute
 
@@ -43,7 +44,7 @@ def start() -> Iterator[Row]:
     yield "`lab --help`", seconds(_python("-m", "lab", "--help", repeats=5)), "", "", ""
     code = "from tools.refresh import compile_kernels; compile_kernels()"
     with tempfile.TemporaryDirectory() as folder:
-        places = {"NUMBA_CACHE_DIR": folder, "PYTHONPATH": str(notebooks.ROOT)}
+        places = {"NUMBA_CACHE_DIR": folder, "PYTHONPATH": str(ROOT)}
         cold, warm = (_python("-c", code, **places) for _ in range(2))
         yield "Compiling both kernels, once", seconds(cold - warm), "", "", ""
 

@@ -14,6 +14,7 @@ from lab._course.lessons import choose, code_of
 from lab._jupyter import notebooks
 from lab._jupyter.running import execute, own_kernel
 from tests.helpers import ROOT
+from tools import references
 from tools.parameters_cell import rewritten
 from tools.spread import MOVE_SLIDERS, SPREAD
 
@@ -157,3 +158,7 @@ def test_nbval_fails_on_a_changed_result(tmp_path):
     assert (
         "1 failed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     )
+
+
+def test_the_references_are_the_lessons_solutions():
+    assert references.FILE.read_text("utf-8") == references.references(), "run: run.py refresh"

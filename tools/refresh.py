@@ -5,10 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab._base.files import staged
+from lab._base.files import ROOT, staged
 from lab._base.threads import in_threads
 from lab._jupyter import notebooks
 from lab._jupyter.running import execute
+from tools import references
 from tools.parameters_cell import rewritten
 
 
@@ -42,6 +43,7 @@ def compile_kernels() -> None:
 
 if __name__ == "__main__":
     compile_kernels()
-    sources = sorted((notebooks.ROOT / "notebooks").glob("[0-9]*.py"))
+    references.FILE.write_text(references.references(), "utf-8", newline="\n")
+    sources = sorted((ROOT / "notebooks").glob("[0-9]*.py"))
     chosen = [s for s in sources if any(word in s.name for word in sys.argv[1:] or [""])]
     sys.exit("\n".join(filter(None, in_threads(refresh, chosen, -1))) or 0)

@@ -13,6 +13,9 @@ from typing import Any
 
 from lab._base.errors import InputError
 
+_PACKAGE = Path(__file__).parents[1]
+INSTALLED = (_PACKAGE / "_shipped").is_dir()  # a wheel carries notebooks/ and docs/ there
+ROOT = _PACKAGE / "_shipped" if INSTALLED else _PACKAGE.parent
 _RISKY = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*(e[+-]?\d+)?")
 

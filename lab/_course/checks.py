@@ -1,9 +1,13 @@
 """Self-checks, and running a lesson on the student's own functions."""
 
-from importlib import import_module
+import sys
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
 from types import SimpleNamespace
+from typing import Any
 
 from lab._base.errors import unknown
+from lab._base.files import ROOT
 from lab._course.exercise import (
     PASSED,
     REGISTRY,
@@ -19,10 +23,18 @@ from lab._show.output import publish
 _endless: dict[Function, Verdict] = {}  # answers that ran out of time, which are not run again
 
 
+@cache
+def _load_ours() -> None:
+    """Import the lessons' exercises, which lie beside the notebooks."""
+    spec: Any = spec_from_file_location("lab_exercises", ROOT / "notebooks/exercises/__init__.py")
+    sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+
+
 def known() -> dict[str, Exercise]:
     """Every exercise by name. A teacher's own takes the place of one of ours."""
     theirs = dict(REGISTRY)
-    import_module("lab._course.exercises")
+    _load_ours()
     REGISTRY.update(theirs)
     return REGISTRY
 

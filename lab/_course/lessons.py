@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab._base.errors import InputError, listed, unknown
-from lab._base.files import staged
+from lab._base.files import ROOT, staged
 from lab._course.checks import known
 from lab._course.exercise import REGISTRY, Exercise
 from lab._jupyter import notebooks
@@ -122,7 +122,7 @@ def _keep_source(file: str) -> None:
 def read_lesson(path: Path) -> Lesson:
     """Read a solved notebook."""
     notebook, files = notebooks.read(path), {}
-    if path.parent.resolve() != (notebooks.ROOT / "notebooks").resolve():
+    if path.parent.resolve() != (ROOT / "notebooks").resolve():
         files = _neighbours("\n".join(cell.source for cell in notebook.cells), path.parent)
         files |= _move_out_definitions(notebook, "checks_" + re.sub(r"\W", "_", path.stem))
     lesson = Lesson(path.stem, notebook, {}, files)

@@ -16,7 +16,7 @@ from bs4.filter import SoupStrainer
 
 import lab
 from lab._base.errors import InputError
-from lab._base.files import staged
+from lab._base.files import ROOT, staged
 from lab._base.threads import in_threads
 from lab._course import pages
 from lab._course.lessons import Lesson
@@ -149,9 +149,7 @@ def dead_links(site: Path) -> Iterator[str]:
                 yield f"{file.relative_to(site)}: dead link to {address.path}"
 
 
-def build(
-    out: Path, lessons: list[Lesson], *, solutions: bool = True, root: Path = notebooks.ROOT
-) -> None:
+def build(out: Path, lessons: list[Lesson], *, solutions: bool = True, root: Path = ROOT) -> None:
     """Build the site into a new folder. Any warning, such as a broken link, is an error."""
     if not all(map(find_spec, ("sphinx", "myst_nb", "furo"))):
         raise InputError(

@@ -7,10 +7,8 @@ import nbformat
 
 from lab._base.assignments import assigned
 from lab._base.errors import InputError, unknown
+from lab._base.files import ROOT
 
-_PACKAGE = Path(__file__).parents[1]
-INSTALLED = (_PACKAGE / "_shipped").is_dir()  # a wheel carries notebooks/ and docs/ there
-ROOT = _PACKAGE / "_shipped" if INSTALLED else _PACKAGE.parent
 STUDY_NOTEBOOK = ROOT / "notebooks" / "08_study.ipynb"
 Notebook = Any
 

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from lab._base.errors import InputError, listed
-from lab._base.files import require_free, require_writable, staged, unused, write_csv
+from lab._base.files import (
+    INSTALLED,
+    ROOT,
+    require_free,
+    require_writable,
+    staged,
+    unused,
+    write_csv,
+)
 from lab._base.kinds import MEASURED_NOISE
 from lab._base.parameters import PROGRESS, STUDY, Settings, settle
 
@@ -189,9 +197,8 @@ def check(args: Namespace) -> int:
 def explore(args: Namespace) -> int:
     """Open JupyterLab on a folder of notebooks."""
     from lab._course import handout, lessons
-    from lab._jupyter import notebooks
 
-    default = Path("gaussian-bayes-lab") if notebooks.INSTALLED else notebooks.ROOT / "notebooks"
+    default = Path("gaussian-bayes-lab") if INSTALLED else ROOT / "notebooks"
     folder, solved = args.folder or default, args.solved or args.folder is None
     if solved and not handout.holds_student_copies(folder):
         handout.write_copies(folder, lessons.choose(None, None), solved=True)

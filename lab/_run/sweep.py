@@ -13,7 +13,7 @@ from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_conf
 from tqdm import tqdm
 
 from lab._base.errors import InputError
-from lab._base.files import digest, require_new, staged, write_csv
+from lab._base.files import ROOT, digest, require_new, staged, write_csv
 from lab._jupyter import notebooks
 from lab._run.report import run_into
 from lab._run.sweep_file import Run, plan
@@ -118,7 +118,7 @@ def compare(out: Path) -> Path:
     folder = out / f"comparison-{digest(table)[:8]}"
     if not folder.exists():
         with staged(folder) as scratch:
-            source = notebooks.find("compare_runs", notebooks.ROOT)
+            source = notebooks.find("compare_runs", ROOT)
             if error := run_into(scratch, source, {"runs": str(table)}):
                 raise InputError(f"The runs are saved, but their comparison failed: {error}")
     return folder / "report.html"

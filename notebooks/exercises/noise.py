@@ -1,18 +1,19 @@
 """Measurement noise."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import ndtr
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.covariance import principal_axes
-from lab._course.exercises.inputs import Cases, Rng, cloud, covariance, vector
+from lab import Exercise
 
-
-def observed_flips(X: Any, errors: Any, w: Any, w0: float) -> Any:
-    return np.mean((X @ w + w0 > 0) != ((X + errors) @ w + w0 > 0))
-
+from .inputs import Cases, Rng, cloud, covariance, vector
+from .references import (
+    component_noise,
+    flip_probability,
+    noise_aware_direction,
+    observed_flips,
+    principal_axes,
+    widened_log_odds,
+)
 
 Exercise(
     observed_flips,
@@ -26,10 +27,6 @@ Exercise(
     ],
     "Predict twice, with and without the errors, and compare.",
 )
-
-
-def flip_probability(log_odds: Any, w: Any, noise: Any) -> Any:
-    return ndtr(-np.abs(log_odds) / np.sqrt(w @ noise @ w))
 
 
 Exercise(
@@ -59,10 +56,6 @@ Exercise(
 )
 
 
-def component_noise(axes: Any, noise: Any) -> Any:
-    return (axes @ noise * axes).sum(axis=1)
-
-
 Exercise(
     component_noise,
     lambda rng: [(principal_axes(cloud(rng, 9, d)), covariance(rng, d)) for d in (3, 4)],
@@ -80,10 +73,6 @@ Exercise(
     ],
     "For one axis u, it is u @ noise @ u.",
 )
-
-
-def widened_log_odds(z: Any, mean1: float, mean2: float, variance: float, nu: float) -> Any:
-    return ((z - mean2) ** 2 - (z - mean1) ** 2) / (2 * (variance + nu))
 
 
 Exercise(
@@ -105,10 +94,6 @@ Exercise(
     ],
     "Both classes are Gaussians of variance `variance + nu`.",
 )
-
-
-def noise_aware_direction(gap: Any, pooled: Any, noise: Any, t: float, r: float) -> Any:
-    return np.linalg.solve(pooled + t * noise + r * np.diag(np.diag(pooled)), gap)
 
 
 def _problems(rng: Rng) -> Cases:

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, cloud, vector
+from lab import Exercise
+
+from .inputs import Cases, Rng, cloud, vector
+from .references import keep_window, log_peak, pca_eigenvalues, pca_scores, principal_axes
 
 
 def _tables(rng: Rng) -> Cases:
     return [(cloud(rng, 12, d),) for d in (2, 3, 4)]
-
-
-def principal_axes(X: Any) -> Any:
-    return np.linalg.svd(X - X.mean(axis=0), full_matrices=False).Vh
 
 
 def _up_to_signs(axes: Any, X: Any) -> Any:
@@ -35,10 +33,6 @@ Exercise(
     _up_to_signs,
     tolerance=1e-6,
 )
-
-
-def pca_eigenvalues(X: Any) -> Any:
-    return np.linalg.svdvals(X - X.mean(axis=0)) ** 2 / (len(X) - 1)
 
 
 Exercise(
@@ -63,10 +57,6 @@ Exercise(
 )
 
 
-def pca_scores(X: Any, mean: Any, axes: Any) -> Any:
-    return (X - mean) @ axes.T
-
-
 Exercise(
     pca_scores,
     lambda rng: [
@@ -86,10 +76,6 @@ Exercise(
     ],
     "A score is the dot product of a centred row with an axis.",
 )
-
-
-def log_peak(eigenvalues: Any) -> Any:
-    return -np.log(2 * np.pi * eigenvalues).sum() / 2
 
 
 Exercise(
@@ -113,10 +99,6 @@ Exercise(
     ],
     "If you get inf, a product has left float64's range. Take logarithms first.",
 )
-
-
-def keep_window(eigenvalues: Any, lambda_min: float, lambda_max: float) -> Any:
-    return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
 
 
 def _windows(rng: Rng) -> Cases:

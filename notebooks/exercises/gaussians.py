@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import (
+from lab import Exercise
+
+from .inputs import (
     Cases,
     Rng,
     cloud,
@@ -14,14 +15,19 @@ from lab._course.exercises.inputs import (
     truth,
     vector,
 )
+from .references import (
+    class_priors,
+    fit_gaussian,
+    gaussian_density,
+    log_odds,
+    quadratic_log_odds,
+    sample_gaussian,
+    sigmoid_bias,
+)
 
 
 def _square(x: Any, cov: Any) -> Any:
     return x @ np.linalg.solve(cov, x)
-
-
-def gaussian_density(x: Any, mean: Any, cov: Any) -> Any:
-    return np.exp(-_square(x - mean, cov) / 2) / np.sqrt(np.linalg.det(2 * np.pi * cov))
 
 
 def _over(constant: Any) -> Any:
@@ -61,10 +67,6 @@ Exercise(
     ],
     "Try x = mean first: there the exponent is 0 and only the constant is left.",
 )
-
-
-def sample_gaussian(mean: Any, cov: Any, n: int, rng: Rng) -> Any:
-    return mean + rng.standard_normal((n, len(mean))) @ np.linalg.cholesky(cov).T
 
 
 def _moments_and_tails(points: Any, mean: Any, cov: Any, n: int, rng: Any) -> Any:
@@ -107,10 +109,6 @@ Exercise(
 )
 
 
-def fit_gaussian(points: Any) -> Any:
-    return points.mean(axis=0), np.cov(points, rowvar=False)
-
-
 def _either_divisor(answer: Any, points: Any) -> Any:
     mean, cov = answer
     by_n = np.allclose(cov, np.cov(points.T, ddof=0))
@@ -141,10 +139,6 @@ Exercise(
 )
 
 
-def class_priors(is_first: Any) -> Any:
-    return np.array([is_first.mean(), 1 - is_first.mean()])
-
-
 Exercise(
     class_priors,
     lambda rng: [(truth(rng, int(n)),) for n in rng.integers(7, 40, 3)],
@@ -154,10 +148,6 @@ Exercise(
     ],
     "The mean of an array of booleans is the share that is true.",
 )
-
-
-def log_odds(density1: Any, density2: Any, prior1: float) -> Any:
-    return np.log(density1 / density2) + np.log(prior1 / (1 - prior1))
 
 
 Exercise(
@@ -177,10 +167,6 @@ Exercise(
     ],
     "Weigh each density by its class's prior, divide, and take the logarithm.",
 )
-
-
-def sigmoid_bias(mean1: Any, mean2: Any, cov: Any, prior1: float) -> Any:
-    return (_square(mean2, cov) - _square(mean1, cov)) / 2 + np.log(prior1 / (1 - prior1))
 
 
 Exercise(
@@ -211,13 +197,6 @@ Exercise(
     ],
     "The bias is the log-odds at x = 0. Write out both log-densities there.",
 )
-
-
-def quadratic_log_odds(X: Any, mean1: Any, cov1: Any, mean2: Any, cov2: Any) -> Any:
-    return (
-        _by_distance(X, mean1, cov1, mean2, cov2)
-        + np.log(np.linalg.det(cov2) / np.linalg.det(cov1)) / 2
-    )
 
 
 def _by_distance(X: Any, mean1: Any, cov1: Any, mean2: Any, cov2: Any) -> Any:

@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, truth
+from lab import Exercise
+
+from .inputs import Cases, Rng, truth
+from .references import (
+    bootstrap_means,
+    brier_score,
+    precision_and_recall,
+    precision_at,
+    reliability,
+)
 
 
 def _calls(rng: Rng) -> Cases:
     return [(truth(rng, n), rng.random(n) < 0.6) for n in (20, 35, 50)]
-
-
-def precision_and_recall(positive: Any, called: Any) -> Any:
-    return positive[called].mean(), called[positive].mean()
 
 
 Exercise(
@@ -32,10 +36,6 @@ Exercise(
     ],
     "Both have the hits on top. They differ in what is below.",
 )
-
-
-def precision_at(recall: float, specificity: float, prevalence: Any) -> Any:
-    return recall * prevalence / (recall * prevalence + (1 - specificity) * (1 - prevalence))
 
 
 Exercise(
@@ -64,10 +64,6 @@ def _probabilities(rng: Rng) -> Cases:
     ]
 
 
-def brier_score(positive: Any, probability: Any) -> Any:
-    return np.mean((probability - positive) ** 2)
-
-
 Exercise(
     brier_score,
     _probabilities,
@@ -90,12 +86,6 @@ def _by_bin(which: Any, positive: Any, probability: Any, bins: int) -> Any:
     )
 
 
-def reliability(positive: Any, probability: Any, bins: int) -> Any:
-    return _by_bin(
-        np.minimum((probability * bins).astype(int), bins - 1), positive, probability, bins
-    )
-
-
 Exercise(
     reliability,
     lambda rng: [(*case, bins) for case, bins in zip(_probabilities(rng), (4, 5), strict=True)],
@@ -115,10 +105,6 @@ Exercise(
     ],
     "A row's bin is the whole part of probability × bins.",
 )
-
-
-def bootstrap_means(values: Any, draws: int, rng: Rng) -> Any:
-    return rng.choice(values, (draws, len(values))).mean(axis=1)
 
 
 def _centre_and_width(means: Any, values: Any, draws: int, rng: Any) -> Any:

@@ -4,8 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, vector
+from lab import Exercise
+
+from .inputs import Cases, Rng, vector
+from .references import (
+    bic,
+    e_step,
+    log_density_slope,
+    m_step,
+    score_gradient,
+    sensitivity_coefficient,
+)
 
 
 def _mixtures(rng: Rng) -> Cases:
@@ -21,11 +30,6 @@ def _joint(z: Any, weight: Any, mean: Any, variance: Any) -> Any:
         * np.exp(-((z[:, None] - mean) ** 2) / (2 * variance))
         / np.sqrt(2 * np.pi * variance)
     )
-
-
-def e_step(z: Any, weight: Any, mean: Any, variance: Any) -> Any:
-    joint = _joint(z, weight, mean, variance)
-    return joint / joint.sum(axis=1, keepdims=True)
 
 
 _DEVIATION = "norm.pdf takes a standard deviation, and you gave it a variance."
@@ -46,12 +50,6 @@ Exercise(
     ],
     "z[:, None] makes a column, so that it meets every Gaussian.",
 )
-
-
-def m_step(z: Any, share: Any) -> Any:
-    mass = share.sum(axis=0)
-    mean = z @ share / mass
-    return mass / len(z), mean, (share * (z[:, None] - mean) ** 2).sum(axis=0) / mass
 
 
 Exercise(
@@ -75,10 +73,6 @@ Exercise(
     "A Gaussian's mass is the sum of its shares. Its mean and variance are averages weighted by "
     "them.",
 )
-
-
-def bic(log_likelihood: float, k: int, n: int) -> Any:
-    return (3 * k - 1) * np.log(n) - 2 * log_likelihood
 
 
 Exercise(
@@ -108,10 +102,6 @@ Exercise(
 )
 
 
-def log_density_slope(z: Any, share: Any, mean: Any, variance: Any) -> Any:
-    return (share * (mean - z[:, None]) / variance).sum(axis=1)
-
-
 Exercise(
     log_density_slope,
     lambda rng: [(case[0], e_step(*case), *case[2:]) for case in _mixtures(rng)],
@@ -131,10 +121,6 @@ Exercise(
     ],
     "Make a table of pulls, with a row for each point, and sum along the rows.",
 )
-
-
-def score_gradient(log_odds: Any, slopes: Any) -> Any:
-    return (1 - np.tanh(log_odds / 2) ** 2)[:, None] / 2 * slopes
 
 
 Exercise(
@@ -159,10 +145,6 @@ Exercise(
     ],
     "First S, then ½(1 − S²) as a column, then multiply.",
 )
-
-
-def sensitivity_coefficient(slopes: Any) -> Any:
-    return np.sqrt(slopes.var(ddof=1) / (1 + slopes.var(ddof=1)))
 
 
 Exercise(

@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng
+from lab import Exercise
 
-
-def quantise(image: Any, levels: int) -> Any:
-    return image.astype(int) * levels // 256
-
+from .inputs import Cases, Rng
+from .references import contrast, correlation, entropy, quantise, vertical_cooccurrence
 
 Exercise(
     quantise,
@@ -40,10 +37,6 @@ def _one_way(image: Any, levels: int, distance: int) -> Any:
     return counts
 
 
-def vertical_cooccurrence(image: Any, levels: int, distance: int) -> Any:
-    return _one_way(image, levels, distance) + _one_way(image, levels, distance).T
-
-
 Exercise(
     vertical_cooccurrence,
     lambda rng: [(rng.integers(n, size=(5, 6)), n, d) for n, d in ((3, 1), (4, 2), (5, 1))],
@@ -71,10 +64,6 @@ def _jumps(counts: Any) -> Any:
     return np.abs(np.subtract(*np.indices(counts.shape)))
 
 
-def contrast(counts: Any) -> Any:
-    return (_jumps(counts) ** 2 * counts).sum() / counts.sum()
-
-
 _COUNTS = "A larger image of the same texture would get a larger answer. What is p?"
 Exercise(
     contrast,
@@ -88,11 +77,6 @@ Exercise(
     ],
     "A matrix with counts only on its diagonal must give 0.",
 )
-
-
-def entropy(counts: Any) -> Any:
-    p = counts[counts > 0] / counts.sum()
-    return -p @ np.log2(p)
 
 
 Exercise(
@@ -111,10 +95,6 @@ def _covariance(counts: Any) -> Any:
     p, level = counts / counts.sum(), np.arange(len(counts))
     offset = level - level @ p.sum(axis=1)
     return offset @ p @ offset, offset**2 @ p.sum(axis=1)
-
-
-def correlation(counts: Any) -> Any:
-    return np.divide(*_covariance(counts))
 
 
 Exercise(

@@ -1,20 +1,15 @@
 """The project: the two steps that join the lessons' functions into the paper's classifier."""
 
-from typing import Any
-
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, truth
+from lab import Exercise
+
+from .inputs import Cases, Rng, truth
+from .references import fit_naive, naive_terms
 
 
 def _scores(rng: Rng) -> Cases:
     return [(rng.normal(size=(n, k)).round(2), truth(rng, n)) for n, k in ((14, 2), (20, 3))]
-
-
-def fit_naive(Z: Any, positive: Any) -> Any:
-    parts = Z[~positive], Z[positive]
-    return np.array([p.mean(axis=0) for p in parts]), np.array([p.var(axis=0) for p in parts])
 
 
 Exercise(
@@ -39,13 +34,6 @@ Exercise(
     ],
     "Each result has two rows, and a column for each component.",
 )
-
-
-def naive_terms(Z: Any, means: Any, variances: Any) -> Any:
-    offsets = Z - means[:, None]
-    logs = -(offsets**2 / variances[:, None] + np.log(variances[:, None])) / 2
-    pulls = -offsets / variances[:, None]
-    return logs[1] - logs[0], pulls[1] - pulls[0]
 
 
 Exercise(

@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, cloud, covariance, point_mean_cov
+from lab import Exercise
 
-
-def mahalanobis_distance(x: Any, mean: Any, cov: Any) -> Any:
-    return np.sqrt((x - mean) @ np.linalg.solve(cov, x - mean))
-
+from .inputs import Cases, Rng, cloud, covariance, point_mean_cov
+from .references import (
+    cross_validated_accuracy,
+    fold_numbers,
+    mahalanobis_distance,
+    nearest_mean,
+    pooled_covariance,
+    whiten,
+)
 
 Exercise(
     mahalanobis_distance,
@@ -35,10 +39,6 @@ Exercise(
 
 def _undoing(X: Any) -> Any:
     return np.linalg.inv(np.linalg.cholesky(np.cov(X.T)))
-
-
-def whiten(X: Any) -> Any:
-    return (X - X.mean(axis=0)) @ _undoing(X).T
 
 
 def _up_to_a_turn(Z: Any, X: Any) -> Any:
@@ -71,10 +71,6 @@ Exercise(
 )
 
 
-def pooled_covariance(X1: Any, X2: Any) -> Any:
-    return ((len(X1) - 1) * np.cov(X1.T) + (len(X2) - 1) * np.cov(X2.T)) / (len(X1) + len(X2) - 2)
-
-
 Exercise(
     pooled_covariance,
     lambda rng: [(cloud(rng, 6, d), 2 * cloud(rng, 14, d)) for d in (2, 3)],
@@ -95,10 +91,6 @@ Exercise(
     ],
     "Centre each class, stack the rows into R, and use Rᵀ R.",
 )
-
-
-def nearest_mean(X: Any, means: Any, cov: Any) -> Any:
-    return _squares(X, means, cov).argmin(axis=0)
 
 
 def _squares(X: Any, means: Any, cov: Any) -> Any:
@@ -132,10 +124,6 @@ Exercise(
 )
 
 
-def fold_numbers(n: int, k: int, rng: Rng) -> Any:
-    return rng.permutation(np.arange(n) % k)
-
-
 def _balance(folds: Any, n: int, k: int, rng: Any) -> Any:
     """The folds' sizes, whatever their order, and whether the rows were shuffled."""
     sizes = np.sort([(folds == number).sum() for number in range(k)])
@@ -161,10 +149,6 @@ Exercise(
     "Each number from 0 to k − 1 should occur equally often, give or take one.",
     _balance,
 )
-
-
-def cross_validated_accuracy(X: Any, y: Any, folds: Any) -> Any:
-    return np.array([_accuracy(X, y, folds != k, folds == k) for k in range(folds.max() + 1)])
 
 
 def _accuracy(X: Any, y: Any, train: Any, test: Any) -> Any:

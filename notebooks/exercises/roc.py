@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import Cases, Rng, scored, truth
+from lab import Exercise
 
-
-def confusion_counts(positive: Any, called: Any) -> Any:
-    return np.array([(a & b).sum() for a in (positive, ~positive) for b in (called, ~called)])
-
+from .inputs import Cases, Rng, scored, truth
+from .references import confusion_counts, cost_threshold, rates, roc_area, roc_points
 
 Exercise(
     confusion_counts,
@@ -29,10 +26,6 @@ Exercise(
     ],
     "The four counts must add up to the number of points. `&` is and, and `~` is not.",
 )
-
-
-def rates(hits: int, misses: int, alarms: int, rejections: int) -> Any:
-    return alarms / (alarms + rejections), hits / (hits + misses)
 
 
 Exercise(
@@ -62,10 +55,6 @@ def _at(thresholds: Any, positive: Any, scores: Any) -> Any:
     return called[:, ~positive].mean(axis=1), called[:, positive].mean(axis=1)
 
 
-def roc_points(positive: Any, scores: Any) -> Any:
-    return _at(np.r_[np.inf, np.unique(scores)[::-1]], positive, scores)
-
-
 Exercise(
     roc_points,
     scored,
@@ -90,10 +79,6 @@ Exercise(
     ],
     "There is one point for infinity, and then one for each distinct score, from the highest down.",
 )
-
-
-def roc_area(fpr: Any, tpr: Any) -> Any:
-    return np.trapezoid(tpr, fpr)
 
 
 def _curves(rng: Rng) -> Cases:
@@ -121,10 +106,6 @@ Exercise(
     ],
     "Sketch two neighbouring points of the curve, and the shape under them.",
 )
-
-
-def cost_threshold(cost_miss: float, cost_alarm: float) -> Any:
-    return cost_alarm / (cost_alarm + cost_miss)
 
 
 Exercise(

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from lab._course.exercise import Exercise
-from lab._course.exercises.inputs import cloud, vector
+from lab import Exercise
+
+from .inputs import cloud, vector
+from .references import fisher_criterion, fisher_direction, halfway, project, projection_classifier
 
 _UNTRANSPOSED = (
     "np.cov expects each variable in a row, and here each is a column: use rowvar=False."
 )
-
-
-def project(X: Any, w: Any) -> Any:
-    return X @ w / np.linalg.norm(w)
 
 
 Exercise(
@@ -32,10 +30,6 @@ Exercise(
     ],
     "Divide w by its length, then take the dot product with each row.",
 )
-
-
-def fisher_criterion(w: Any, X1: Any, X2: Any) -> Any:
-    return _gap(X1 @ w, X2 @ w) ** 2 / ((X1 @ w).var() + (X2 @ w).var())
 
 
 def _gap(X1: Any, X2: Any) -> Any:
@@ -66,10 +60,6 @@ Exercise(
 )
 
 
-def fisher_direction(X1: Any, X2: Any) -> Any:
-    return np.linalg.solve(np.cov(X1.T) + np.cov(X2.T), _gap(X1, X2))
-
-
 def _unit(w: Any, X1: Any, X2: Any) -> Any:
     return w / np.linalg.norm(w)
 
@@ -98,10 +88,6 @@ Exercise(
 )
 
 
-def halfway(shadows1: Any, shadows2: Any) -> Any:
-    return (shadows1.mean() + shadows2.mean()) / 2
-
-
 Exercise(
     halfway,
     lambda rng: [(vector(rng, n) + 3, vector(rng, 4)) for n in (7, 12)],
@@ -117,10 +103,6 @@ Exercise(
     ],
     "Take the mean of each class's shadows, and then the mean of those two.",
 )
-
-
-def projection_classifier(X: Any, w: Any, threshold: float) -> Any:
-    return np.where(X @ w > threshold, 1, 2)
 
 
 Exercise(
