@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -36,8 +35,7 @@ def _python(*arguments: str, repeats: int = 1, **variables: str) -> float:
 
 
 def _duration(cell: Any) -> float:
-    times = [cell.metadata.execution[f"iopub.status.{state}"] for state in ("busy", "idle")]
-    return (datetime.fromisoformat(times[1]) - datetime.fromisoformat(times[0])).total_seconds()
+    return float(cell.metadata.papermill.duration)
 
 
 def start() -> Iterator[Row]:

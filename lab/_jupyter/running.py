@@ -1,24 +1,19 @@
-"""Running notebooks in this Python's own kernel."""
+"""Running notebooks with papermill, in this Python's own kernel."""
 
+import json
 import logging
 import os
 import sys
 from collections.abc import Mapping
-from copy import deepcopy
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
-from nbformat.v4 import new_code_cell
-from tqdm import tqdm
 
-from lab._base.assignments import INJECTED
 from lab._base.errors import InputError
-from lab._jupyter.notebooks import Notebook, tagged, without_sliders
+from lab._jupyter.notebooks import Notebook, without_sliders
 
 _THREAD_LIMITS = (
     "LOKY_MAX_CPU_COUNT",
@@ -28,18 +23,6 @@ _THREAD_LIMITS = (
 )
 # Imports and figures make millions of small objects, and collecting every 700 takes seconds.
 _FEWER_PAUSES = "--InteractiveShellApp.exec_lines=import gc; gc.set_threshold(200_000); del gc"
-_PASSING = ("Compiling the ", "Warning: ", "\r")  # what `lab` says while it works
-
-
-@dataclass(frozen=True)
-class Failure:
-    """What stopped a notebook, and whether that was a refusal of its input."""
-
-    message: str
-    is_input: bool = False
-
-    def __str__(self) -> str:
-        return self.message
 
 
 def own_kernel(
@@ -62,44 +45,11 @@ def own_kernel(
     return Manager
 
 
-def _literal(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {_literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_literal, value)) + "]"
-    return f"float('{value}')" if isinstance(value, float) and value - value != 0 else repr(value)
-
-
-def _with_parameters(notebook: Notebook, parameters: Mapping[str, Any]) -> Notebook:
-    """A copy without outputs, and with the cell that papermill would inject."""
-    copy = deepcopy(notebook)
-    for cell in copy.cells:
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
-    if parameters:
-        copy.cells = [cell for cell in copy.cells if not tagged(cell, "injected-parameters")]
-        lines = "".join(f"{name} = {_literal(value)}\n" for name, value in parameters.items())
-        injected = new_code_cell(INJECTED + lines, metadata={"tags": ["injected-parameters"]})  # type: ignore[no-untyped-call]
-        if copy.nbformat_minor < 5:
-            del injected["id"]
-        place = next((k for k, cell in enumerate(copy.cells, 1) if tagged(cell, "parameters")), 0)
-        copy.cells.insert(place, injected)
-        copy.metadata["papermill"] = {"parameters": dict(parameters)}
-    return copy
-
-
-class _Client(NotebookClient):
-    """Sends progress to the terminal, and keeps it out of the notebook."""
-
-    echo = False
-
-    def output(self, outs: Any, msg: Any, display_id: Any, cell_index: int) -> Any:
-        text = msg["content"].get("text", "") if msg["content"].get("name") == "stderr" else ""
-        if text.startswith(_PASSING) and self.echo:
-            sys.stderr.write(text if text[0] == "\r" else f"\r{text}")
-        if text.startswith(_PASSING) and not text.startswith("Warning: "):
-            return None
-        return super().output(outs, msg, display_id, cell_index)
+def _is_progress(output: Any) -> bool:
+    """Whether an output only said that `lab` was working."""
+    return bool(
+        str(output.get("text")).startswith(("Compiling the ", "\r")) and output.name == "stderr"
+    )
 
 
 def execute(
@@ -107,45 +57,47 @@ def execute(
     parameters: Mapping[str, Any],
     folder: Path,
     *,
-    progress: bool = False,
+    echo: bool = False,
     threads: int | None = None,
     quick_exit: bool = False,
     variables: Mapping[str, str] | None = None,
-) -> tuple[Notebook, Failure | None]:
-    """Run a notebook in `folder`, as papermill would. Return it, and the error that stopped it.
+) -> tuple[Notebook, Exception | None]:
+    """Run a notebook in `folder`. Return it as far as it ran, and the error that stopped it.
 
-    It is held in memory, so what ran before a kernel died is not lost. `quick_exit` saves a
-    second, for a notebook that is known to close its files.
+    The error is an `InputError` if the notebook refused its input. `echo` sends its warnings to
+    the terminal. `quick_exit` saves a second, for a notebook that is known to close its files.
     """
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # a stopped kernel leaves tasks pending
-    done, error, reached = _with_parameters(notebook, parameters), None, [0]
-    bar = tqdm(
-        desc="Running", total=len(done.cells), unit="cell", disable=not progress, leave=False
-    )
-
-    def starting(cell: Any, cell_index: int) -> None:
-        bar.update(cell_index - reached[-1])
-        reached.append(cell_index)
-
-    client = _Client(
-        done,
-        kernel_manager_class=own_kernel(folder, threads, variables),
-        timeout=None,
-        shutdown_kernel="immediate" if quick_exit else "graceful",
-        startup_timeout=300,
-        store_widget_state=False,
-        on_cell_start=starting,
-    )
-    client.echo = progress
-    client.log.setLevel("CRITICAL")
+    for name in ("asyncio", "papermill"):  # what they would log is in the error returned
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    copies = [notebook]
+    error: Exception | None = None
     try:
-        with bar:
-            client.execute()
-    except CellExecutionError as failure:
-        ours = failure.ename == InputError.__name__
-        error = Failure(failure.evalue if ours else f"{failure.ename}: {failure.evalue}", ours)
-    except (DeadKernelError, RuntimeError) as failure:
-        when = f"in cell {reached[-1] + 1}" if len(reached) > 1 else f"as it started ({failure})"
-        error = Failure(f"The kernel died {when}, perhaps for lack of memory.")
+        papermill.execute_notebook(
+            notebook,
+            None,
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            progress_bar=echo and {"leave": False, "disable": None},
+            stderr_file=sys.stderr if echo else None,
+            start_timeout=300,
+            kernel_manager_class=own_kernel(folder, threads, variables),
+            shutdown_kernel="immediate" if quick_exit else "graceful",
+            store_widget_state=False,
+            on_notebook_start=lambda notebook: copies.append(notebook),  # it outlives a dead kernel
+        )
+    except papermill.PapermillExecutionError as failure:
+        error = RuntimeError(f"{failure.ename}: {failure.evalue}")
+        if failure.ename == InputError.__name__:
+            error = InputError(failure.evalue)
+    except RuntimeError as failure:
+        begun = [c for c in copies[-1].cells if c.metadata.get("papermill", {}).get("start_time")]
+        when = f"in cell {len(begun)}" if len(copies) > 1 else f"as it started ({failure})"
+        error = RuntimeError(f"The kernel died {when}, perhaps for lack of memory.")
+    done = copies[-1]
+    recorded = json.loads(json.dumps(parameters, default=str), parse_constant=str)
+    done.metadata.setdefault("papermill", {})["parameters"] = recorded  # JSON has no infinity
+    for cell in (cell for cell in done.cells if cell.cell_type == "code"):
+        cell.outputs = [o for o in cell.outputs if not _is_progress(o)]
     without_sliders(done)
     return done, error

@@ -49,19 +49,15 @@ def study(args: Namespace) -> int:
         from lab._load.sources import load
 
         print(load(settings, progress=True), flush=True)
+    watched = {PROGRESS: "1"} if sys.stderr.isatty() else {}
+    options = {"echo": True, "quick_exit": True, "variables": watched}
     with staged(out) as scratch:
-        if error := run_into(
-            scratch,
-            STUDY_NOTEBOOK,
-            passed,
-            progress=True,
-            quick_exit=True,
-            variables={PROGRESS: "1"},
-        ):
-            if not error.is_input:
-                kept = scratch.rename(unused(Path(f"{out.resolve()}-failed")))
-                raise InputError(f"{error} What had run is kept in {kept}.")
-            raise InputError(str(error))
+        error = run_into(scratch, STUDY_NOTEBOOK, passed, **options)
+        if isinstance(error, InputError):
+            raise error
+        if error:
+            kept = scratch.rename(unused(Path(f"{out.resolve()}-failed")))
+            raise InputError(f"{error} What had run is kept in {kept}.")
     print(f"Report: {out.resolve() / 'report.html'}")
     return 0
 

@@ -8,7 +8,7 @@ from typing import Any
 from lab._base.assignments import INJECTED
 from lab._jupyter import notebooks
 from lab._jupyter.html import markdown, output_html, style_sheet
-from lab._jupyter.running import Failure, execute
+from lab._jupyter.running import execute
 
 _NEIGHBOUR = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # a report stands alone
 
@@ -25,7 +25,7 @@ def page(notebook: notebooks.Notebook) -> str:
     parts, given = [], []
     for cell in notebook.cells:
         if notebooks.tagged(cell, "injected-parameters"):
-            lines = cell.source.removeprefix(INJECTED).replace("out = '.'\n", "")
+            lines = cell.source.removeprefix(INJECTED).replace('out = "."\n', "")
             shown = f'<div class="output"><pre>{escape(lines)}</pre></div>'
             given = ["<h2>Parameters given to this run</h2>", shown] if lines else []
         elif notebooks.tagged(cell, "notebook-only"):
@@ -49,7 +49,7 @@ def page(notebook: notebooks.Notebook) -> str:
 
 def run_into(
     folder: Path, source: Path, parameters: dict[str, Any], **options: Any
-) -> Failure | None:
+) -> Exception | None:
     """Fill a new folder with the notebook's files, notebook.ipynb and report.html.
 
     Returns the error that stopped the notebook, if any.

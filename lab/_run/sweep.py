@@ -30,7 +30,7 @@ def _attempt(run: Run, out: Path, threads: int) -> tuple[str, str | None]:
             if error := run_into(scratch, run.notebook, run.passed, threads=threads):
                 failed.parent.mkdir(exist_ok=True)
                 scratch.rename(failed)
-                raise InputError(str(error))
+                raise error
     except Exception as error:  # whatever stops one run, the others go on
         return run.name, str(error)
     return run.name, None

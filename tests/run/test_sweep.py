@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -150,3 +151,14 @@ def test_mistakes_are_refused_before_anything_runs(sweep_file, tmp_path, text, m
 def test_yes_is_a_label_and_the_shipped_files_are_valid(sweep_file):
     assert plan(sweep_file("parameters: {positive: yes}", "study"))[0].passed == {"positive": "yes"}
     assert [len(plan(path)) for path in sorted(ROOT.glob("data/*.yaml"))] == [2, 1, 12]
+
+
+def test_papermill_runs_it_so_exit_0_is_success_and_infinity_stays_valid_json(sweep_file, tmp_path):
+    file = sweep_file("parameters: {a: .inf}")
+    write_notebook(
+        tmp_path / "quick.ipynb", "a, b, data = 1, 1, None", RECORD, "raise SystemExit(0)", "1 / 0"
+    )
+    (row,) = run_sweep(file, tmp_path / "out").itertuples()
+    text = (tmp_path / "out/runs" / row.run / "notebook.ipynb").read_text("utf-8")
+    assert (row.status, row.value) == ("done", "inf")
+    assert json.loads(text, parse_constant=pytest.fail)["metadata"]["papermill"]["version"]
