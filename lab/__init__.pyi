@@ -1,11 +1,11 @@
 from . import show as show
 from ._base.errors import InputError as InputError
-from ._course.checks import check as check
-from ._course.checks import use as use
 from ._course.exercise import Exercise as Exercise
+from ._course.exercise import check as check
+from ._course.exercise import use as use
+from ._features.texture import HaralickFeatures as HaralickFeatures
 from ._features.texture import haralick as haralick
-from ._features.transformer import HaralickFeatures as HaralickFeatures
-from ._load.sources import load_data as load_data
+from ._load import load_data as load_data
 from ._models.bayes import EigenBayes as EigenBayes
 from ._models.classical import FisherDiscriminant as FisherDiscriminant
 from ._models.classical import GaussianBayes as GaussianBayes

@@ -17,9 +17,9 @@ from lab._show.plots import (
     picture,
     posterior,
     roc_curves,
+    two_views,
 )
 from lab._show.report import report
-from lab._show.space import two_views
 from lab._show.start import setup, study_parameters
 from lab._show.study_plots import front, gaussian_counts, surface, sweep
 from lab._show.theme import panels

@@ -18,7 +18,7 @@ from lab._models.calibration import calibrate
 from lab._models.logistic import PENALTIES, fit_logistic
 from lab._models.tuned import inner_splits
 from lab._show.output import png
-from lab._show.wording import lead, metric, percent, with_interval
+from lab._show.wording import difference, metric, percent, with_interval
 from lab._study.classifiers import OURS, PEER
 from lab._study.evaluation import CROSS_VALIDATED, Predicted, evaluate
 from lab._study.remeasuring import _versions, disagreeing
@@ -153,7 +153,7 @@ def main(busi: str, voice: str) -> None:
     print_table("AUC", plain, {
         "Noise-aware": column(plain, OURS, "auc"),
         "Logistic regression": column(plain, PEER, "auc", False),
-        "Difference": lambda name: with_interval(lead(plain[name], OURS, PEER, "auc")),
+        "Difference": lambda name: with_interval(difference(plain[name], OURS, PEER, "auc")),
         "Window, z-scores": column(scaled, WINDOW, "auc", False),
         "Window, own units": column(plain, WINDOW, "auc", False),
     })  # fmt: skip
@@ -172,7 +172,7 @@ def main(busi: str, voice: str) -> None:
         )
     for name, study in real.items():
         caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
-        gaps = [with_interval(lead(study, OURS, PEER, each)) for each in ("auc", "flip_rate")]
+        gaps = [with_interval(difference(study, OURS, PEER, each)) for each in ("auc", "flip_rate")]
         print(
             name,
             "| a tenth of the rows holds",

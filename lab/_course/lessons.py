@@ -13,8 +13,7 @@ from pathlib import Path
 
 from lab._base.errors import InputError, listed, unknown
 from lab._base.files import ROOT, staged
-from lab._course.checks import known
-from lab._course.exercise import REGISTRY, Exercise
+from lab._course.exercise import REGISTRY, Exercise, known
 from lab._jupyter import notebooks
 
 CHECK = re.compile(r"(?m)^\s*(?:lab\.)?check\((\w+)\)")

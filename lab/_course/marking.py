@@ -25,7 +25,7 @@ from lab._jupyter.running import own_kernel
 
 MAX_BYTES = 50_000_000  # of one notebook, or one zip inside a zip
 _RECHECK = (
-    "from lab._course.checks import report as _report\nif {0!r} in globals(): _report({0!r}, {0})"
+    "from lab._course.exercise import report as _report\nif {0!r} in globals(): _report({0!r}, {0})"
 )
 _DEFINITIONS = re.compile(r"(?m)^(def|import|from) ")
 # The exercises of copies that have no edition in their metadata.

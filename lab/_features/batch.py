@@ -20,7 +20,7 @@ from lab._base.threads import in_threads
 from lab._features import twins
 from lab._features.cache import Cache
 from lab._features.perturb import COPIES, perturbed
-from lab._features.texture import grey_levels, of_levels, plan
+from lab._features.texture import features_of_levels, grey_levels, plan
 from lab._read.collection import Collection, Item
 from lab._read.leaks import joined
 from lab._read.names import key
@@ -68,7 +68,7 @@ def _compute(item: Item, masks: tuple[Path, ...], options: Images, perturb: bool
     collapsed = used <= 32 and len(np.unique(pixels[::2, ::2])) >= 4 * used
     offsets = plan(options.distances, options.angles, options.levels)[0]
     region = (np.any(regions, axis=0) if regions else None, options.mask == "box")
-    values = [of_levels(grey, offsets, *region)]
+    values = [features_of_levels(grey, offsets, *region)]
     if perturb:
         values += list(perturbed(fine, options.levels, offsets, *region))
     identity = hashlib.sha256(str(pixels.shape).encode())

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 
 from lab._base.arrays import Array, Floats
-from lab._features.texture import of_levels
+from lab._features.texture import features_of_levels
 
 COPIES = 5
 SHIFT = 1 / 32  # of the shorter side of the image, or of its mask
@@ -29,5 +29,7 @@ def perturbed(fine: Array, levels: int, offsets: Array, mask: Array | None, crop
     for down, right in rng.integers(margin + 1, size=(COPIES, 2)):
         part = fine[down:, right:][:rows, :columns]
         noisy = np.rint(part + rng.standard_normal(part.shape, np.float32)).clip(0, 255)
-        copies.append(of_levels((noisy * (levels / 256)).astype(np.uint8), offsets, region, crop))
+        copies.append(
+            features_of_levels((noisy * (levels / 256)).astype(np.uint8), offsets, region, crop)
+        )
     return np.array(copies)

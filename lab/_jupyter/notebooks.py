@@ -5,9 +5,9 @@ from typing import Any
 
 import nbformat
 
-from lab._base.assignments import assigned
 from lab._base.errors import InputError, unknown
 from lab._base.files import ROOT
+from lab._base.parameters import assigned
 
 STUDY_NOTEBOOK = ROOT / "notebooks" / "08_study.ipynb"
 Notebook = Any
@@ -74,3 +74,9 @@ def without_sliders(notebook: Notebook) -> None:
         for output in cell.get("outputs", []):
             if "lab_slider" in output.get("metadata", {}):
                 output["data"] = {"text/plain": output["data"]["text/plain"]}
+
+
+def before_save(model: dict[str, Any], **context: Any) -> None:
+    """Leave out the sliders, which would reopen as "model not found"."""
+    if model["type"] == "notebook" and model.get("content"):
+        without_sliders(model["content"])

@@ -37,7 +37,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc
     """A classifier defined by ln p(x, class), known up to a term that all classes share."""
 
     @abstractmethod
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         """ln p(x, class), rows by classes."""
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Array]:
@@ -70,12 +70,12 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc
 
     def predict(self, X: ArrayLike) -> Array:
         """The most probable class of each row."""
-        best = self._joint(fitted_rows(self, X)).argmax(axis=1)
+        best = self._joint_log_likelihood(fitted_rows(self, X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log posterior probabilities, in the order of `classes_`."""
-        return np.asarray(log_softmax(self._joint(fitted_rows(self, X)), axis=1))
+        return np.asarray(log_softmax(self._joint_log_likelihood(fitted_rows(self, X)), axis=1))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Posterior probabilities, in the order of `classes_`."""
@@ -83,5 +83,5 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log-odds of `classes_[1]` for two classes; otherwise a score for each class."""
-        joint = self._joint(fitted_rows(self, X))
+        joint = self._joint_log_likelihood(fitted_rows(self, X))
         return joint[:, 1] - joint[:, 0] if len(self.classes_) == 2 else joint

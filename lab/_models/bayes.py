@@ -10,7 +10,7 @@ from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, unknown
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.mixture import fit_mixtures, log_density
-from lab._models.noise import Noise, flip_among, pair_widths, spread
+from lab._models.noise import Noise, flip_chance_among_classes, pair_widths, spread
 from lab._models.pca import WindowPCA
 
 _DRAWS = 100  # of the noise, where flips are simulated
@@ -28,24 +28,24 @@ def component_terms(model: "EigenBayes", scores: Floats) -> tuple[Floats, Floats
     return high - low, high_slope - low_slope
 
 
-def joint_of(model: "EigenBayes", scores: Floats, kept: Array) -> Floats:
+def joint_log_likelihoods(model: "EigenBayes", scores: Floats, kept: Array) -> Floats:
     """ln p(x, class) for each row of `kept`, which marks components: (windows, classes, rows)."""
     sums = [kept @ log_density(m, scores, slopes=False)[0].T for m in model.mixtures_]
     return np.asarray(np.stack(sums, axis=1) + np.log(model.priors_)[:, None])
 
 
-def flips_of(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> Floats:
+def flip_probabilities(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> Floats:
     """The flip probabilities (windows, rows), under noise given in component scores.
 
     The formula takes the log-odds as linear across the noise. That fails where the noise is wider
     than a kept Gaussian, so there the same fixed draws are added to each row instead.
     """
-    joint = joint_of(model, scores, kept)
+    joint = joint_log_likelihoods(model, scores, kept)
     variances = [np.where(m[:, 0] > 0, m[:, 2], np.inf).min(axis=1) for m in model.mixtures_]
     rough = (kept & (noise.sizes**2 > np.min(variances, axis=0))).any(axis=1)
     slopes = np.array([log_density(m, scores)[1] for m in model.mixtures_])
-    widths = np.array([pair_widths(noise.through(slopes * window)) for window in kept])
-    chances = flip_among(joint, np.sqrt(noise.doses) * widths)
+    widths = np.array([pair_widths(noise.along(slopes * window)) for window in kept])
+    chances = flip_chance_among_classes(joint, np.sqrt(noise.noisy_measurements) * widths)
     if rough.any():
         draws = noise.draw(_DRAWS // 2, np.random.default_rng(0))
         draws, step = np.vstack([draws, -draws])[:, None], max(1, 4000 // scores.shape[1])
@@ -53,7 +53,9 @@ def flips_of(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> 
             rows = slice(start, start + step)
             moved = (scores[rows] + draws).reshape(-1, scores.shape[1])
             said = (
-                joint_of(model, moved, kept[rough]).argmax(axis=1).reshape(rough.sum(), _DRAWS, -1)
+                joint_log_likelihoods(model, moved, kept[rough])
+                .argmax(axis=1)
+                .reshape(rough.sum(), _DRAWS, -1)
             )
             chances[rough, rows] = (said != joint[rough, None, :, rows].argmax(axis=2)).mean(axis=1)
     return chances
@@ -138,7 +140,7 @@ class EigenBayes(BayesClassifier):
             mixtures[:, 2] += noise.sizes[:, None] ** 2
         return model
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         scores = self.pca_.transform(X)
         sums = [log_density(m, scores, slopes=False)[0].sum(axis=1) for m in self.mixtures_]
         return np.asarray(np.log(self.priors_) + np.column_stack(sums))
@@ -175,4 +177,6 @@ class EigenBayes(BayesClassifier):
         given = next(value for value in (noise, self.noise, 0.01) if value is not None)
         scores = self.pca_.transform(rows)
         everything = np.ones((1, scores.shape[1]), bool)
-        return np.asarray(flips_of(self, scores, everything, self._on_components(given))[0])
+        return np.asarray(
+            flip_probabilities(self, scores, everything, self._on_components(given))[0]
+        )

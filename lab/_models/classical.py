@@ -93,7 +93,7 @@ class GaussianBayes(BayesClassifier):
         self.covariances_ = np.array([factor @ factor.T for factor in self._factors])
         return self
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         each = [log_gaussian(X, *pair) for pair in zip(self.means_, self._factors, strict=True)]
         return np.asarray(np.log(self.priors_) + np.column_stack(each))
 
@@ -150,7 +150,7 @@ class MixtureBayes(BayesClassifier):
         mixture.lower_bound_ -= np.log(scale).sum()
         return mixture
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         each = [mixture.score_samples(X) for mixture in self.mixtures_]
         return np.asarray(np.log(self.priors_) + np.column_stack(each))
 
@@ -194,7 +194,7 @@ class NearestMean(BayesClassifier):
         self._factors = _factors(covariances, codes, self.classes_, self.covariance)
         return self
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         pairs = zip(self.means_, self._factors, strict=True)
         return -np.column_stack([squared_distance(X, *pair) for pair in pairs]) / 2
 
@@ -235,7 +235,7 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Baye
         self._n_features_out = 1
         return self
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         margin = X @ self.direction_ - self.threshold_
         return np.column_stack([-margin, margin])
 

@@ -27,12 +27,12 @@ def _compressed(root: Floats) -> Floats:
 class Noise:
     """A covariance N, held as its root: standard deviations, or a matrix F with FᵀF = N.
 
-    Measuring again moves a row by `doses` times N: once for noise that is added to the row, and
-    twice where the row and its repeat are both noisy measurements.
+    A row and its second measurement differ with the covariance `noisy_measurements` × N. That
+    count is 1 for noise that is added to the row, and 2 where both are real measurements.
     """
 
     root: Floats
-    doses: int = 1
+    noisy_measurements: int = 1
 
     @classmethod
     def of(cls, given: Any, spreads: Floats) -> "Noise":
@@ -66,7 +66,7 @@ class Noise:
         """The pooled covariance of repeated measurements of each case."""
         residuals = X - pd.DataFrame(X).groupby(cases).transform("mean").to_numpy()
         residuals[:, spread(X) == 0] = 0
-        return cls(_compressed(residuals) / np.sqrt(len(X) - len(set(cases))), doses=2)
+        return cls(_compressed(residuals) / np.sqrt(len(X) - len(set(cases))), noisy_measurements=2)
 
     @property
     def independent(self) -> bool:
@@ -81,17 +81,17 @@ class Noise:
         """The noise of features that have been multiplied by `factors`."""
         return replace(self, root=self.root * factors)
 
-    def through(self, gradients: Floats) -> Floats:
+    def along(self, gradients: Floats) -> Floats:
         """F g for each g along the last axis. Its squared length is gᵀNg."""
         return gradients * self.root if self.independent else gradients @ self.root.T
 
     def onto(self, axes: Floats) -> Self:
         """The noise of the projections on the rows of `axes`."""
-        return replace(self, root=_compressed(self.through(axes).T))
+        return replace(self, root=_compressed(self.along(axes).T))
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """Rows of the change that measuring again makes."""
-        z = np.sqrt(self.doses) * rng.standard_normal((count, len(self.root)))
+        z = np.sqrt(self.noisy_measurements) * rng.standard_normal((count, len(self.root)))
         return np.asarray(z * self.root if self.independent else z @ self.root)
 
 
@@ -107,7 +107,7 @@ def pair_widths(moved: Floats) -> Floats:
     return np.sqrt([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
 
 
-def flip_among(scores: Floats, widths: Floats) -> Floats:
+def flip_chance_among_classes(scores: Floats, widths: Floats) -> Floats:
     """The chance that the top class changes, from scores (..., classes, rows) and pair widths.
 
     With over two classes, each rival is taken to overtake independently.

@@ -39,7 +39,7 @@ class _Quadratic:
         return np.asarray(-np.stack(each, axis=1) / 2)
 
     def gradients(self, Z: Floats, noise: Noise) -> Iterator[Floats]:
-        moved = [-noise.through(axes.T) for axes, _ in self.shapes]
+        moved = [-noise.along(axes.T) for axes, _ in self.shapes]
         parts = list(zip(self._offsets(Z), self.shapes, moved, strict=True))
         for r in range(len(self.shapes[0][1])):
             yield np.array([offset / shape[1][r] @ turn for offset, shape, turn in parts])

@@ -18,7 +18,7 @@ from lab._base.errors import InputError
 from lab._base.threads import in_threads, serial_blas
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.calibration import calibrate
-from lab._models.noise import Noise, flip_among, pair_widths, spread
+from lab._models.noise import Noise, flip_chance_among_classes, pair_widths, spread
 from lab._models.splits import Split, stratified
 
 INNER_FOLDS = 5
@@ -47,7 +47,7 @@ class Linear:
         return np.asarray(self.weights @ Z.T + self.biases[..., None])
 
     def gradients(self, Z: Floats, noise: Noise) -> Iterator[Floats]:
-        return iter(noise.through(self.weights)[:, :, None])
+        return iter(noise.along(self.weights)[:, :, None])
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,15 @@ class Fitted:
     def widths(self, Z: Floats, noise: Noise) -> Floats:
         """The width of the noise in each pair's log-odds: (settings, pairs, rows)."""
         rows, moved = self.basis.of(Z), self.basis.noise(noise)
-        doses = np.full(len(Z), np.sqrt(noise.doses))  # a linear score has one width for all rows
+        noisy_measurements = np.full(
+            len(Z), np.sqrt(noise.noisy_measurements)
+        )  # a linear score has one width for all rows
         return np.array(
-            [doses * pair_widths(g) for p in self.paths for g in p.gradients(rows, moved)]
+            [
+                noisy_measurements * pair_widths(g)
+                for p in self.paths
+                for g in p.gradients(rows, moved)
+            ]
         )
 
 
@@ -203,7 +209,9 @@ class TunedClassifier(BayesClassifier):
             scores = slopes[:, None, None] * scores + biases[..., None]
             rates = np.full(len(block), np.nan)
             if flips:
-                rates = flip_among(scores, slopes[:, None, None] * widths).mean(axis=1)
+                rates = flip_chance_among_classes(scores, slopes[:, None, None] * widths).mean(
+                    axis=1
+                )
             decides = np.ptp(scores.argmax(axis=1), axis=1) > 0
             found += list(map(_Candidate, block, slopes, biases, losses, rates, decides))
         return found
@@ -211,7 +219,7 @@ class TunedClassifier(BayesClassifier):
     def _z(self, X: Floats) -> Floats:
         return np.asarray((X - self._mean) * self._inverse)
 
-    def _joint(self, X: Floats) -> Floats:
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
         scores = self._fitted.scores(self._z(X))[0]
         return np.asarray(self._chosen.slope * scores.T + self._chosen.biases)
 
@@ -222,7 +230,9 @@ class TunedClassifier(BayesClassifier):
         with a shared covariance. The result has shape (rows,).
         """
         rows = fitted_rows(self, X)
-        return flip_among(self._joint(rows).T, self._widths(rows, self._noise))
+        return flip_chance_among_classes(
+            self._joint_log_likelihood(rows).T, self._widths(rows, self._noise)
+        )
 
     def _widths(self, X: Floats, noise: Noise) -> Floats:
         return np.asarray(self._chosen.slope * self._fitted.widths(self._z(X), noise)[0])
@@ -234,7 +244,7 @@ class TunedClassifier(BayesClassifier):
         rows = basis.of(self._z(X))
         (pulls,) = self._fitted.paths[0].gradients(rows, Noise(np.ones(rows.shape[1])))
         gradient = pulls[1] - pulls[0]
-        moved = noise.through(gradient if basis.axes is None else gradient @ basis.axes)
+        moved = noise.along(gradient if basis.axes is None else gradient @ basis.axes)
         shared = moved * noise.root if noise.independent else moved @ noise.root
         scale = np.outer(np.linalg.norm(moved, axis=1), noise.sizes)
         squared = np.divide(shared, scale, out=np.zeros_like(scale), where=scale > 0) ** 2

@@ -193,7 +193,7 @@ def _grid(numbered: Rows, wanted: set[str], separator: str, no_header: bool) -> 
     return grid
 
 
-def _without_furniture(grid: Grid, may_have_units: bool) -> Grid:
+def _without_units_and_footer(grid: Grid, may_have_units: bool) -> Grid:
     """The grid less a repeated header, a row of units, and a footer."""
     named = [j for j, name in enumerate(grid.names) if name][:5]
     again = [pc.equal(grid.columns[j], grid.names[j]).to_numpy() for j in named]
@@ -245,7 +245,7 @@ def read_grid(path: Path, expected: Sequence[str], options: Table | None = None)
             else:
                 rows, separator = text_rows(path, is_wanted)
             grid = _grid(rows, wanted, separator, options.no_header)
-            grid = _without_furniture(grid, may_have_units=not options.no_header)
+            grid = _without_units_and_footer(grid, may_have_units=not options.no_header)
     except (CalamineError, pa.ArrowException) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
     if not len(grid.rows):

@@ -8,10 +8,9 @@ import pandas as pd
 from lab._base.errors import InputError, listed, refuse
 from lab._base.parameters import Table
 from lab._read import numbers
-from lab._read.categories import indicator_names
 from lab._read.dataset import Dataset
 from lab._read.grid import Grid, read_grid
-from lab._read.names import key
+from lab._read.names import indicator_names, key
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, refuse
 from lab._base.parameters import Classes, Table
 from lab._read import leaks, numbers
-from lab._read.categories import MAX_CATEGORIES, encoded, find_categories
 from lab._read.checking import make_dataset
 from lab._read.dataset import Dataset, Layout
 from lab._read.grid import Grid
+from lab._read.names import MAX_CATEGORIES, encoded, find_categories
 
 _ABOUT_THE_RUN = re.compile(r"(diagnostics|general_info)_")  # pyradiomics' record of its settings
 _DATE = re.compile(r"(?i)(^|[\W_])(date|datum|dob|timestamp)($|[\W_])")

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lab._base.errors import DataWarning, InputError, unknown
-from lab._base.kinds import FLAG
-from lab._base.parameters import STUDY, Images, names_in
+from lab._base.parameters import FLAG, STUDY, Images, names_in
 from lab._run import commands
 
 

@@ -17,8 +17,7 @@ from lab._base.files import (
     unused,
     write_csv,
 )
-from lab._base.kinds import MEASURED_NOISE
-from lab._base.parameters import PROGRESS, STUDY, Settings, settle
+from lab._base.parameters import MEASURED_NOISE, PROGRESS, STUDY, Settings, settle
 
 
 def _given(args: Namespace) -> dict[str, Any]:
@@ -46,7 +45,7 @@ def study(args: Namespace) -> int:
     if settings.data not in NAMES:
         passed["data"] = str(path.resolve())
     if settings.data not in NAMES or path.exists():  # read here, so problems show at once
-        from lab._load.sources import load
+        from lab._load import load
 
         print(load(settings, progress=True), flush=True)
     watched = {PROGRESS: "1"} if sys.stderr.isatty() else {}
@@ -83,7 +82,7 @@ def features(args: Namespace) -> int:
     """Write the texture features of a folder of images, a manifest or CBIS-DDSM."""
     settings = _settings(args)
     from lab._features import batch
-    from lab._load.sources import open_source
+    from lab._load import open_source
     from lab._read.collection import Collection
 
     batch.require_ours(args.out)
@@ -92,7 +91,7 @@ def features(args: Namespace) -> int:
     if not isinstance(found, Collection):
         raise InputError(f"{args.folder} is not a manifest: it needs a column path of image files.")
     table = batch.extract(
-        found, settings.images, perturb=False, n_jobs=settings.method.n_jobs, progress=True
+        found, settings.images, perturb=False, n_jobs=settings.design.n_jobs, progress=True
     )
     batch.write_table(table, args.out)
     rows, columns = table.features.shape
@@ -120,7 +119,7 @@ def sweep(args: Namespace) -> int:
     require_writable(args.out)
     from lab._run.sweep import compare, run_sweep
 
-    table = run_sweep(args.file, args.out, _settings(args).method.n_jobs, args.scheduler)
+    table = run_sweep(args.file, args.out, _settings(args).design.n_jobs, args.scheduler)
     failed = table[table.status == "failed"]
     for run, error in zip(failed.run, failed.error, strict=True):
         print(f"Run {run} failed: {error}", file=sys.stderr)
@@ -166,7 +165,7 @@ def check(args: Namespace) -> int:
     lessons = choose(args.lessons, args.own)
     if args.own and not args.lessons:  # a download may hold our lessons too
         lessons += choose(None, None)
-    table = mark(args.notebooks, lessons, args.timeout, _settings(args).method.n_jobs)
+    table = mark(args.notebooks, lessons, args.timeout, _settings(args).design.n_jobs)
     for name, rows in table.groupby("notebook", sort=False):
         first = rows.iloc[0]
         passed = (
@@ -206,7 +205,7 @@ def explore(args: Namespace) -> int:
         handout.write_copies(folder, lessons.choose(None, None))
         print(f"{folder} had no notebooks, and now has new student copies.", flush=True)
     start = [path.name for path in sorted(folder.glob("*.ipynb"))[:1]]
-    hook = "--FileContentsManager.pre_save_hook=lab._jupyter.saving.before_save"
+    hook = "--FileContentsManager.pre_save_hook=lab._jupyter.notebooks.before_save"
     return subprocess.call(
         [sys.executable, "-m", "jupyterlab", *start, hook, *args.jupyter], cwd=folder
     )

@@ -5,7 +5,7 @@ from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
-from lab._base.assignments import INJECTED
+from lab._base.parameters import INJECTED
 from lab._jupyter import notebooks
 from lab._jupyter.html import markdown, output_html, style_sheet
 from lab._jupyter.running import execute

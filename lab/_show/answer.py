@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from lab._base.errors import as_parameters
 from lab._show import wording
 from lab._show.output import as_text, literal, say, table
-from lab._show.wording import lead, metric, percent, with_interval
+from lab._show.wording import difference, metric, percent, with_interval
 from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
 
 if TYPE_CHECKING:
@@ -22,13 +22,15 @@ def recommended(study: "Study") -> str | None:
     budget = study.parameters["max_flips"]
     steady = [n for n in useful if budget is None or not metric(study, n, "flip_rate").low > budget]
     allowed = steady or useful
-    better = [name for name in allowed if name != OURS and lead(study, name, OURS, "auc").low > 0]
+    better = [
+        name for name in allowed if name != OURS and difference(study, name, OURS, "auc").low > 0
+    ]
     pool = better or ([OURS] if OURS in allowed else allowed)
     return max(pool, key=lambda name: metric(study, name, "auc").estimate, default=None)
 
 
 def _against(study: "Study", method: str, other: str) -> str:
-    gap, flips = (lead(study, method, other, name) for name in ("auc", "flip_rate"))
+    gap, flips = (difference(study, method, other, name) for name in ("auc", "flip_rate"))
     name = in_words(other)
     verdict = f"It cannot be told apart from {name} in AUC"
     if gap.low > 0 or gap.high < 0:
@@ -60,7 +62,7 @@ def _stability(study: "Study", method: str) -> str:
 def _why(study: "Study", method: str) -> str:
     if method == OURS:
         return ""
-    gap, default = lead(study, method, OURS, "auc"), f"{in_words(OURS)}, the default"
+    gap, default = difference(study, method, OURS, "auc"), f"{in_words(OURS)}, the default"
     if gap.low > 0:
         return f" Here it is clearly better than {default}, by {with_interval(gap)} in AUC."
     return f" Here {default}, is not shown to beat chance within any limit on flips that you set."
@@ -69,7 +71,7 @@ def _why(study: "Study", method: str) -> str:
 def _advice(study: "Study", method: str) -> list[str]:
     auc, accuracy = (with_interval(metric(study, method, name)) for name in ("auc", "accuracy"))
     good = f"**How good.** Expect an AUC of {auc} and an accuracy of {accuracy}."
-    if not lead(study, method, MAJORITY, "accuracy").low > 0:
+    if not difference(study, method, MAJORITY, "accuracy").low > 0:
         good += " That accuracy is no clear gain over always naming the larger class."
     model = method if method in (OURS, PEER) else "window"
     name = (

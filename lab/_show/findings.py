@@ -59,7 +59,7 @@ def describe(study: "Study") -> None:
 
 def _own_figures(study: "Study") -> str:
     """The named window, held fixed over the folds."""
-    own = study._settings.method.own_window is not None
+    own = study._settings.design.own_window is not None
     cells = study.summary.set_index(["lambda_min", "lambda_max"])
     cell, plain = cells.loc[study.window], cells.loc[(0.0, np.inf)]
     start = f"**{'Your' if own else 'Recommended'} window: {window_text(*study.window)}.**"
@@ -96,7 +96,7 @@ def _nested_figures(study: "Study") -> list[str]:
     """The rule, which chose again inside each fold."""
     rule = wording.window_rule(study)
     accuracy, auc = (with_interval(metric(study, rule, name)) for name in ("accuracy", "auc"))
-    gain = wording.lead(study, rule, "no_threshold", "accuracy")
+    gain = wording.difference(study, rule, "no_threshold", "accuracy")
     change = (
         "higher than"
         if gain.low > 0
@@ -108,7 +108,7 @@ def _nested_figures(study: "Study") -> list[str]:
         f"Its accuracy is {change} that of no threshold: the paired difference is "
         f"{with_interval(gain)}."
     )
-    if study._settings.method.own_window:
+    if study._settings.design.own_window:
         return [
             f"**Pooled over all test rows,** your window has an accuracy of {accuracy} and an "
             f"AUC of {auc}. {versus}"

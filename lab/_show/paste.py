@@ -41,7 +41,7 @@ def _features(study: "Study") -> str:
 
 
 def _paragraph(study: "Study") -> str:
-    data, method, budget = study.data, study._settings.method, study.parameters["max_flips"]
+    data, method, budget = study.data, study._settings.design, study.parameters["max_flips"]
     hits = int(data.is_positive.sum())
     gaps = {
         "impute": " Missing values were replaced by the training fold's medians.",

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from IPython.core.getipython import get_ipython
 
-from lab._base.assignments import INJECTED, assigned
 from lab._base.errors import DataWarning, InputError, as_parameters, unknown
 from lab._base.files import require_writable
-from lab._base.parameters import STUDY, settle
+from lab._base.parameters import INJECTED, STUDY, assigned, settle
 from lab._show.theme import use_theme
 
 

@@ -40,7 +40,7 @@ def metric(study: "Study", method: str, name: str) -> Any:
     return table[(table.method == method) & (table.metric == name)].iloc[0]
 
 
-def lead(study: "Study", method: str, other: str, name: str) -> Any:
+def difference(study: "Study", method: str, other: str, name: str) -> Any:
     """One row of `differences`."""
     table = study.differences
     return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[
@@ -52,7 +52,7 @@ def window_rule(study: "Study") -> str:
     """The rule that stands for the study's window."""
     from lab._study.rules import OWN, RECOMMENDED
 
-    return OWN if study._settings.method.own_window else RECOMMENDED
+    return OWN if study._settings.design.own_window else RECOMMENDED
 
 
 def headline_methods(study: "Study") -> dict[str, str]:
@@ -101,7 +101,7 @@ def folds_text(study: "Study") -> str:
     """The folds, with the number of groups."""
     from lab._study.folds import by_group
 
-    data, method = study.data, study._settings.method
+    data, method = study.data, study._settings.design
     start = f"{method.folds} stratified folds"
     if data.groups is None:
         return f"{start} by row (no groups were given, so rows are taken as independent)"

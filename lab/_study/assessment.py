@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.special import expit
 
 from lab._base.arrays import Floats
-from lab._base.parameters import Method, Stability
+from lab._base.parameters import Design, Stability
 from lab._models.bayes import component_terms
 from lab._read.dataset import Dataset
 from lab._study import classifiers as c
 from lab._study import evaluation, remeasuring
 from lab._study import windows as w
 from lab._study.evaluation import Predicted
-from lab._study.folds import Fold, Window, across, by_group
+from lab._study.folds import Fold, Window, by_group, for_each_fold
 from lab._study.measures import prediction_metrics
 
 TABLES = (
@@ -34,7 +34,7 @@ SECOND_LOOKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 _PATH = 12  # about this many values of λ_min are on the front
 
 
-def training_of(fold: Fold, data: Dataset, method: Method, stability: Stability) -> c.Training:
+def training_of(fold: Fold, data: Dataset, method: Design, stability: Stability) -> c.Training:
     """What the classifiers may see of a fold."""
     groups = data.groups[fold.train] if data.groups is not None and by_group(data, method) else None
     noise = remeasuring.estimate(stability.noise, data, fold)
@@ -62,7 +62,7 @@ def _test(
     fold: Fold,
     windows: list[tuple[c.Label, Window]],
     data: Dataset,
-    method: Method,
+    method: Design,
     stability: Stability,
 ) -> _Outcome:
     training, rows = training_of(fold, data, method, stability), fold.filled(data.X[fold.test])
@@ -125,7 +125,7 @@ def assess(
     rules: pd.DataFrame,
     window: Window,
     data: Dataset,
-    method: Method,
+    method: Design,
     stability: Stability,
 ) -> dict[str, pd.DataFrame]:
     """The `TABLES`, from each fold's windows in `rules` and the study's own `window`."""
@@ -136,14 +136,14 @@ def assess(
         for ends in dict.fromkeys([window, *path])
     ]
 
-    def test(number: int, inner: Method) -> _Outcome:
+    def test(number: int, inner: Design) -> _Outcome:
         rows = rules[rules.fold == number].itertuples()
         chosen: list[tuple[c.Label, Window]] = [
             ((r.rule, {}), (r.lambda_min, r.lambda_max)) for r in rows
         ]
         return _test(folds[number], chosen + fixed, data, inner, stability)
 
-    outcomes = across(range(len(folds)), test, data, method, "Comparing classifiers")
+    outcomes = for_each_fold(range(len(folds)), test, data, method, "Comparing classifiers")
     labels, truth = outcomes[0].labels, data.is_positive
     values, home = np.empty((3, len(labels), len(truth))), np.empty(len(truth), int)
     for number, (fold, outcome) in enumerate(zip(folds, outcomes, strict=True)):
@@ -201,12 +201,12 @@ def _says(fold: Fold, windows: Floats, X: Floats) -> Floats:
 
 
 def flips(
-    folds: list[Fold], data: Dataset, method: Method, given: remeasuring.Given
+    folds: list[Fold], data: Dataset, method: Design, given: remeasuring.Given
 ) -> pd.DataFrame:
     """For each fold and distinct non-empty window: its measures, and the flip rate."""
     everything = w.surface(w.thresholds(folds, method))
 
-    def score(fold: Fold, inner: Method) -> pd.DataFrame:
+    def score(fold: Fold, inner: Design) -> pd.DataFrame:
         windows = everything[np.unique(w.spans(fold.spectrum, everything)[1], return_index=True)[1]]
         says: Callable[[Floats], Floats] = partial(_says, fold, windows)
         noise = remeasuring.estimate(given, data, fold)
@@ -215,4 +215,4 @@ def flips(
         table["flip_rate"] = pd.DataFrame(flipped).mean(axis=1)
         return table[table.components > 0]
 
-    return w.with_fold_numbers(across(folds, score, data, method))
+    return w.with_fold_numbers(for_each_fold(folds, score, data, method))

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lab._base.parameters import Method
+from lab._base.parameters import Design
 from lab._read.dataset import Dataset
 from lab._study import windows as w
 from lab._study.folds import Fold, fit_folds
@@ -175,30 +175,30 @@ def verdict(repeats: list[Parts]) -> tuple[str, str]:
     return word, "; ".join(counts)
 
 
-def _curves(folds: list[Fold], data: Dataset, method: Method) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _curves(folds: list[Fold], data: Dataset, design: Design) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both sweeps and the components, in units that give the features a mean variance of 1."""
     unit = (
         float(np.sqrt(np.mean([fold.spectrum.sum() for fold in folds]) / len(data.features))) or 1
     )
-    table = w.score_folds(folds, data, w.sweeps(w.thresholds(folds, method, unit)), method, unit)
+    table = w.score_folds(folds, data, w.sweeps(w.thresholds(folds, design, unit)), design, unit)
     components = w.describe_components(folds)
     return w.summarise(table), components.assign(eigenvalue=components.eigenvalue / unit**2)
 
 
-def judge(first: list[Fold], data: Dataset, method: Method) -> pd.DataFrame:
+def judge(first: list[Fold], data: Dataset, design: Design) -> pd.DataFrame:
     """Apply each criterion to `repeats` draws of the folds, of which `first` is the first.
 
     The control is one more draw, with the labels permuted. A claim that is met there too says
     something about the features' geometry, and nothing about telling the classes apart.
     """
-    draws = [_curves(first, data, method)]
-    for repeat in range(1, method.repeats):
-        again = replace(method, seed=method.seed + repeat)
-        draws.append(_curves(fit_folds(data, again, f"Claims, draw {repeat + 1}"), data, method))
-    shuffled = replace(data, y=np.random.default_rng(method.seed).permutation(data.y))
-    by_row = replace(method, fold_by="row")  # permuted labels owe nothing to the groups
-    control = _curves(fit_folds(shuffled, by_row, "Claims, control"), shuffled, method)
-    counted = method.gaussians == "bic" and method.max_gaussians > 1
+    draws = [_curves(first, data, design)]
+    for repeat in range(1, design.repeats):
+        again = replace(design, seed=design.seed + repeat)
+        draws.append(_curves(fit_folds(data, again, f"Claims, draw {repeat + 1}"), data, design))
+    shuffled = replace(data, y=np.random.default_rng(design.seed).permutation(data.y))
+    by_row = replace(design, fold_by="row")  # permuted labels owe nothing to the groups
+    control = _curves(fit_folds(shuffled, by_row, "Claims, control"), shuffled, design)
+    counted = design.gaussians == "bic" and design.max_gaussians > 1
     rows = []
     for number, claim in enumerate(CLAIMS, 1):
         testable = counted or claim.criterion is not _more_gaussians

@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
 
 from lab._base.arrays import Array, Floats
-from lab._models.bayes import EigenBayes, component_terms, flips_of, joint_of
+from lab._models.bayes import EigenBayes, component_terms, flip_probabilities, joint_log_likelihoods
 from lab._models.classical import GaussianBayes
 from lab._models.logistic import TunedLogistic, fit_logistic
 from lab._models.noise import Noise, flip_chance
@@ -81,11 +81,11 @@ class Components:
 
     def log_odds(self, X: Floats) -> Floats:
         return np.asarray(
-            np.diff(joint_of(self.model, self.fold.scores(X), self.kept), axis=1)[:, 0]
+            np.diff(joint_log_likelihoods(self.model, self.fold.scores(X), self.kept), axis=1)[:, 0]
         )
 
     def flip_probability(self, X: Floats) -> Floats:
-        return flips_of(self.model, self.fold.scores(X), self.kept, self.noise)
+        return flip_probabilities(self.model, self.fold.scores(X), self.kept, self.noise)
 
     def steepness(self, X: Floats) -> Floats:
         """The length of the log-odds' gradient, per unit of the features after scaling."""
@@ -180,5 +180,5 @@ class Untuned:
         Z, pairs = self._rows(X), zip(self._qda.means_, self._qda._factors, strict=True)
         low, high = (cho_solve((factor, True), (mean - Z).T).T for mean, factor in pairs)
         gradients = np.broadcast_arrays(self._linear[0, :-1], high - low, self._linear[1, :-1])
-        widths = np.linalg.norm(self._noise.through(np.array(gradients)), axis=2)
-        return flip_chance(self.log_odds(X), np.sqrt(self._noise.doses) * widths)
+        widths = np.linalg.norm(self._noise.along(np.array(gradients)), axis=2)
+        return flip_chance(self.log_odds(X), np.sqrt(self._noise.noisy_measurements) * widths)

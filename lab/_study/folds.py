@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
-from lab._base.parameters import PROGRESS, Method
+from lab._base.parameters import PROGRESS, Design
 from lab._base.threads import in_threads, serial_blas
 from lab._models.bayes import EigenBayes
 from lab._models.splits import stratified
@@ -27,22 +27,22 @@ OPEN: Window = (0.0, np.inf)
 _MEMORY = 1.2e9  # bytes that the folds in flight may use together
 
 
-def by_group(data: Dataset, method: Method) -> bool:
+def by_group(data: Dataset, design: Design) -> bool:
     """Whether the folds keep groups together."""
-    return data.groups is not None and method.fold_by == "group"
+    return data.groups is not None and design.fold_by == "group"
 
 
-def units(data: Dataset, method: Method) -> dict[str, int]:
+def units(data: Dataset, design: Design) -> dict[str, int]:
     """How many rows, or groups if folds keep them together, each class can spread over folds."""
-    ids = data.groups if by_group(data, method) else np.arange(len(data.y))
+    ids = data.groups if by_group(data, design) else np.arange(len(data.y))
     assert ids is not None
     return {label: len(set(ids[data.y == label])) for label in (data.positive, data.negative)}
 
 
-def split(data: Dataset, method: Method) -> list[tuple[Array, Array]]:
+def split(data: Dataset, design: Design) -> list[tuple[Array, Array]]:
     """Stratified training and test rows for each fold."""
-    folds, grouped = method.folds, by_group(data, method)
-    for label, count in units(data, method).items():
+    folds, grouped = design.folds, by_group(data, design)
+    for label, count in units(data, design).items():
         if count < folds:
             raise InputError(
                 f"Class {label!r} has {count} {'groups' if grouped else 'rows'}, fewer than the "
@@ -51,17 +51,17 @@ def split(data: Dataset, method: Method) -> list[tuple[Array, Array]]:
     # Other groups were always balanced, and a saved study must find its folds again.
     quick = data._layout.only_copies and not data._layout.images
     groups = data.groups if grouped else None
-    return stratified(data.is_positive.astype(int), groups, folds, method.seed, quick=quick)
+    return stratified(data.is_positive.astype(int), groups, folds, design.seed, quick=quick)
 
 
-def pipeline(method: Method, impute: bool) -> Pipeline:
+def pipeline(design: Design, impute: bool) -> Pipeline:
     """The paper's classifier with every component, unfitted."""
     steps: list[tuple[str, Any]] = []
     if impute:
         steps.append(("impute", SimpleImputer(strategy="median", keep_empty_features=True)))
-    if method.scaling == "zscore":
+    if design.scaling == "zscore":
         steps.append(("scale", StandardScaler()))
-    options = {n: getattr(method, n) for n in ("gaussians", "max_gaussians", "solver", "n_jobs")}
+    options = {n: getattr(design, n) for n in ("gaussians", "max_gaussians", "solver", "n_jobs")}
     return Pipeline([*steps, ("bayes", EigenBayes(**options))])
 
 
@@ -99,21 +99,21 @@ class Fold:
         return np.asarray(self.model.pca_.transform(ready))
 
 
-def across(
+def for_each_fold(
     items: Sequence[T],
-    work: Callable[[T, Method], R],
+    work: Callable[[T, Design], R],
     data: Dataset,
-    method: Method,
+    design: Design,
     title: str = "",
 ) -> list[R]:
-    """Do `work(item, method)` for each fold, as many at a time as cores and memory allow.
+    """Do `work(item, design)` for each fold, as many at a time as cores and memory allow.
 
-    The method that `work` gets holds the threads that are left for it. Under the command line,
+    The design that `work` gets holds the threads that are left for it. Under the command line,
     long work with a `title` shows its progress.
     """
-    threads = effective_n_jobs(method.n_jobs)
+    threads = effective_n_jobs(design.n_jobs)
     outer = max(1, min(threads, len(items), int(_MEMORY / (4 * data.X.nbytes))))
-    inner = replace(method, n_jobs=threads // outer)
+    inner = replace(design, n_jobs=threads // outer)
     with serial_blas():
         results = in_threads(lambda item: work(item, inner), items, outer)
         if title and os.environ.get(PROGRESS):
@@ -121,12 +121,12 @@ def across(
         return list(results)
 
 
-def fit_folds(data: Dataset, method: Method, title: str = "") -> list[Fold]:
+def fit_folds(data: Dataset, design: Design, title: str = "") -> list[Fold]:
     """Fit imputation, scaling, PCA and mixtures on each fold's training rows."""
     truth, impute = data.is_positive, bool(np.isnan(data.X).any())
 
-    def fit(rows: tuple[Array, Array], inner: Method) -> Fold:
+    def fit(rows: tuple[Array, Array], inner: Design) -> Fold:
         train, test = rows
         return Fold(train, test, pipeline(inner, impute).fit(data.X[train], truth[train]))
 
-    return across(split(data, method), fit, data, method, title)
+    return for_each_fold(split(data, design), fit, data, design, title)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, warn
-from lab._base.kinds import MEASURED_NOISE
+from lab._base.parameters import MEASURED_NOISE
 from lab._models.noise import Noise, spread
 from lab._read.dataset import Dataset
 from lab._read.names import key

@@ -11,18 +11,18 @@ import pandas as pd
 
 from lab._base.arrays import Floats
 from lab._base.errors import InputError
-from lab._base.parameters import Method
+from lab._base.parameters import Design
 from lab._models.tuned import INNER_FOLDS
 from lab._read.dataset import Dataset
 from lab._study import windows as w
-from lab._study.folds import OPEN, Fold, Window, across, fit_folds, units
+from lab._study.folds import OPEN, Fold, Window, fit_folds, for_each_fold, units
 from lab._study.measures import MEASURES
 
 RECOMMENDED, OWN = "one_standard_error", "your_window"
 _AUC_SLACK = 0.02
 
 
-def _ends(row: pd.Series) -> Window:
+def _window_of(row: pd.Series) -> Window:
     return float(row.lambda_min), float(row.lambda_max)
 
 
@@ -39,16 +39,16 @@ def first_trough(summary: pd.DataFrame) -> Window:
     for i in range(1, len(curve) - 1):
         ahead = np.r_[level[i + 1], level[i:][threshold[i:] < 10.001 * threshold[i]]]
         if level[i] <= 0.9 * level[:i].max() and ahead.min() >= level[i] - 0.02:
-            return _ends(curve.iloc[i])
-    return _ends(curve.iloc[level.argmin()])
+            return _window_of(curve.iloc[i])
+    return _window_of(curve.iloc[level.argmin()])
 
 
 def best_cell(summary: pd.DataFrame) -> pd.Series:
     """The most accurate window; of equally accurate ones, the least sensitive."""
-    return _calmest(summary[summary.accuracy >= summary.accuracy.max() - 1e-12])
+    return _least_sensitive(summary[summary.accuracy >= summary.accuracy.max() - 1e-12])
 
 
-def _calmest(summary: pd.DataFrame) -> pd.Series:
+def _least_sensitive(summary: pd.DataFrame) -> pd.Series:
     """The lowest RMS gradient norm. Of windows that keep the same components, the widest."""
     calm = summary[summary.gradient_rms <= summary.gradient_rms.min() * (1 + 1e-9)]
     return calm.sort_values(["lambda_max", "lambda_min"], ascending=[False, True]).iloc[0]
@@ -66,12 +66,12 @@ def one_standard_error(summary: pd.DataFrame, objective: str = "accuracy") -> Wi
         merit = MEASURES[measure].sign * cells[measure]
         if merit.isna().all():
             return cells
-        best = _calmest(cells[merit >= merit.max() - 1e-12])
+        best = _least_sensitive(cells[merit >= merit.max() - 1e-12])
         slack = min(np.nan_to_num(best[f"{measure}_se"]), most)
         return cells[merit >= merit.max() - slack - 1e-12]
 
     discriminating = near_the_best(summary, "auc", _AUC_SLACK)
-    return _ends(_calmest(near_the_best(discriminating, objective)))
+    return _window_of(_least_sensitive(near_the_best(discriminating, objective)))
 
 
 def monte_carlo(spectrum: Floats, rows: int, seed: int) -> Window:
@@ -100,7 +100,7 @@ class Evidence:
     summary: pd.DataFrame
     spectrum: Floats
     rows: int
-    method: Method
+    design: Design
 
 
 @dataclass(frozen=True)
@@ -114,21 +114,21 @@ class Rule:
 RULES = {
     RECOMMENDED: Rule(
         "window by the recommended rule",
-        lambda e: one_standard_error(e.summary, e.method.objective),
+        lambda e: one_standard_error(e.summary, e.design.objective),
     ),
     "first_trough": Rule("window at the first trough of ∇c", lambda e: first_trough(e.summary)),
     "monte_carlo": Rule(
-        "window by Monte Carlo", lambda e: monte_carlo(e.spectrum, e.rows, e.method.seed)
+        "window by Monte Carlo", lambda e: monte_carlo(e.spectrum, e.rows, e.design.seed)
     ),
-    "best_accuracy": Rule("window of best accuracy", lambda e: _ends(best_cell(e.summary))),
+    "best_accuracy": Rule("window of best accuracy", lambda e: _window_of(best_cell(e.summary))),
     "no_threshold": Rule("no threshold", lambda e: OPEN),
-    OWN: Rule("your window", lambda e: e.method.own_window),
+    OWN: Rule("your window", lambda e: e.design.own_window),
 }
 
 
-def applicable(method: Method) -> list[str]:
+def applicable(design: Design) -> list[str]:
     """The rules that a study has."""
-    return [name for name in RULES if name != OWN or method.own_window]
+    return [name for name in RULES if name != OWN or design.own_window]
 
 
 def choose(evidence: Evidence, names: Iterable[str]) -> dict[str, Window]:
@@ -136,26 +136,26 @@ def choose(evidence: Evidence, names: Iterable[str]) -> dict[str, Window]:
     return {name: window for name in names if (window := RULES[name].choose(evidence))}
 
 
-def _inner_evidence(fold: Fold, data: Dataset, method: Method) -> Evidence:
+def _inner_evidence(fold: Fold, data: Dataset, design: Design) -> Evidence:
     """From the fold's training rows alone."""
     train = data._rows(fold.train)
-    inner = replace(method, folds=min(INNER_FOLDS, *units(train, method).values()))
+    inner = replace(design, folds=min(INNER_FOLDS, *units(train, design).values()))
     if inner.folds < 2:
         raise InputError(
             "A class is too small for nested cross-validation. Raise folds or add data."
         )
     folds = fit_folds(train, inner)
     summary = w.summarise(w.score_folds(folds, train, w.surface(w.thresholds(folds, inner)), inner))
-    return Evidence(summary, fold.spectrum, len(fold.train), method)
+    return Evidence(summary, fold.spectrum, len(fold.train), design)
 
 
-def nested(folds: list[Fold], data: Dataset, method: Method) -> pd.DataFrame:
+def nested(folds: list[Fold], data: Dataset, design: Design) -> pd.DataFrame:
     """For each outer fold and rule: the window chosen inside it, scored on its test rows."""
 
-    def score(fold: Fold, inner: Method) -> pd.DataFrame:
+    def score(fold: Fold, inner: Design) -> pd.DataFrame:
         chosen = choose(_inner_evidence(fold, data, inner), RULES)
         table = w.score_fold(fold, data, np.array(list(chosen.values())), inner)
         table.insert(0, "rule", list(chosen))
         return table
 
-    return w.with_fold_numbers(across(folds, score, data, method, "Choosing windows"))
+    return w.with_fold_numbers(for_each_fold(folds, score, data, design, "Choosing windows"))

@@ -9,10 +9,9 @@ from scipy.special import expit
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, refuse
 from lab._models.bayes import score_slope
-from lab._read.categories import encoded
 from lab._read.checking import as_floats, bad_cells
 from lab._read.dataset import LARGEST, Dataset
-from lab._read.names import NO_VALUE, key
+from lab._read.names import NO_VALUE, encoded, key
 from lab._study.classifiers import Budgets, Components
 
 

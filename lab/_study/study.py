@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from lab._base.errors import InputError, listed, unknown, warn
 from lab._base.keywords import NoiseLike, StudyKeywords, spelt_out
-from lab._base.parameters import Method, Settings, Stability, parse
-from lab._load import reconcile
+from lab._base.parameters import Design, Settings, Stability, parse
+from lab._load import from_arrays, from_dataset, read_again
 from lab._models.noise import spread
 from lab._read.dataset import Dataset
 from lab._study import (
@@ -48,7 +48,7 @@ class Study:
         self._families: dict[str, classifiers.Budgets] = {}
 
     def __repr__(self) -> str:
-        count = len(self.windows) // self._settings.method.folds
+        count = len(self.windows) // self._settings.design.folds
         return f"<Study of {self.data.name}: {count} windows, positive {self.data.positive!r}>"
 
     @property
@@ -88,17 +88,17 @@ class Study:
 
     @cached_property
     def _folds(self) -> list[Fold]:
-        return fit_folds(self.data, self._settings.method, "Fitting")
+        return fit_folds(self.data, self._settings.design, "Fitting")
 
     def _table(self, name: str, compute: Callable[..., pd.DataFrame]) -> pd.DataFrame:
         if name not in self._stored.tables:
-            self._stored.tables[name] = compute(self._folds, self.data, self._settings.method)
+            self._stored.tables[name] = compute(self._folds, self.data, self._settings.design)
         return self._stored.tables[name]
 
     @property
     def rules(self) -> pd.DataFrame:
         """A row for each fold and rule: the window chosen without its test rows, and its score."""
-        table, method = self._table("rules", rules.nested), self._settings.method
+        table, method = self._table("rules", rules.nested), self._settings.design
         if newer := set(rules.applicable(method)) - set(table.rule):  # than the saved study
             fresh = rules.nested(self._folds, self.data, method)
             table = pd.concat([table, fresh[fresh.rule.isin(newer)]])
@@ -120,17 +120,17 @@ class Study:
         stability = replace(settings.stability, noise=parse("noise", noise))
         if stability.noise == "perturb" and data._copies is None and data._layout.images:
             try:
-                data = reconcile.read_again(data, replace(settings, stability=stability))
+                data = read_again(data, replace(settings, stability=stability))
             except InputError as error:
                 raise InputError(f"The images cannot be perturbed, since {error}.") from None
-        checked = remeasuring.checked(stability.noise, data, by_group(data, settings.method))
+        checked = remeasuring.checked(stability.noise, data, by_group(data, settings.design))
         return data, replace(stability, noise=checked)
 
     def _assessed(self, name: str, noise: NoiseLike | None = None) -> pd.DataFrame:
         data, stability = self._under(noise)
         tables = self._stored.tables if stability == self._settings.stability else {}
         if name not in tables:
-            method = self._settings.method
+            method = self._settings.design
             found = assessment.assess(self._folds, self.rules, self.window, data, method, stability)
             tables |= found | tables
         return tables[name]
@@ -147,7 +147,7 @@ class Study:
     def flips(self, noise: NoiseLike | None = None) -> pd.DataFrame:
         """Like `windows`, for each fold's distinct non-empty windows, with `flip_rate` added."""
         data, stability = self._under(noise)
-        return assessment.flips(self._folds, data, self._settings.method, stability.noise)
+        return assessment.flips(self._folds, data, self._settings.design, stability.noise)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -192,9 +192,9 @@ class Study:
     @cached_property
     def _training(self) -> classifiers.Training:
         settings, rows = self._settings, np.arange(len(self.data.y))
-        unfitted = pipeline(settings.method, settings.classes.missing == "impute")
+        unfitted = pipeline(settings.design, settings.classes.missing == "impute")
         fold = Fold(rows, rows[:0], unfitted.fit(self.data.X, self.data.is_positive))
-        return assessment.training_of(fold, self.data, settings.method, settings.stability)
+        return assessment.training_of(fold, self.data, settings.design, settings.stability)
 
     def _tuned(self, name: str) -> classifiers.Budgets:
         if name not in self._families:
@@ -204,7 +204,7 @@ class Study:
 
     def _classifier(self, model: str) -> classifiers.Components | classifiers.Budgets:
         """A family whose one member is `model`, fitted to all rows."""
-        method = self._settings.method
+        method = self._settings.design
         known = ["window", *classifiers.TUNED, "widened", "above_noise", "variance_95"]
         if model not in known + rules.applicable(method):
             raise unknown("model", model, known + rules.applicable(method))
@@ -284,7 +284,7 @@ class Study:
         )
         cases = None if groups is None else np.asarray(groups, dtype=str)[used]
         table = evaluation.evaluate(
-            truth[used], {model: predicted}, cases, self._settings.method.seed
+            truth[used], {model: predicted}, cases, self._settings.design.seed
         )[0]
         return table[table.metric != "flip_rate"].reset_index(drop=True)
 
@@ -296,7 +296,7 @@ class Study:
         storage.write(self._stored, Path(folder))
 
 
-def _feasible(data: Dataset, method: Method) -> tuple[Dataset, Method]:
+def _feasible(data: Dataset, method: Design) -> tuple[Dataset, Design]:
     """Warn of what would otherwise go wrong without a word, and go by row where copies require."""
     notes, sizes = [], spread(data.X)
     if data._layout.only_copies and min(units(data, method).values()) < max(method.folds, 6):
@@ -317,11 +317,11 @@ def _feasible(data: Dataset, method: Method) -> tuple[Dataset, Method]:
 
 
 def _run(data: Dataset, settings: Settings) -> Study:
-    data, method = _feasible(data._frozen(), settings.method)
+    data, method = _feasible(data._frozen(), settings.design)
     noise = remeasuring.checked(
         settings.stability.noise, data, by_group(data, method), settings.table.decimal
     )
-    settings = replace(settings, method=method, stability=replace(settings.stability, noise=noise))
+    settings = replace(settings, design=method, stability=replace(settings.stability, noise=noise))
     folds = fit_folds(data, method, "Fitting")
     table = windows.score_folds(
         folds, data, windows.surface(windows.thresholds(folds, method)), method
@@ -365,10 +365,10 @@ def run_study(
     5
     """
     if not isinstance(X, Dataset):
-        return _run(*reconcile.from_arrays(X, y, groups, parameters))
+        return _run(*from_arrays(X, y, groups, parameters))
     if y is not None or groups is not None:
         raise InputError("A Dataset brings its own labels and groups. Leave out y and groups.")
-    return _run(*reconcile.from_dataset(X, parameters))
+    return _run(*from_dataset(X, parameters))
 
 
 def load_study(folder: str | Path) -> Study:

@@ -10,24 +10,24 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._base.parameters import Method
+from lab._base.parameters import Design
 from lab._models.bayes import component_terms, score_slope
 from lab._read.dataset import Dataset
-from lab._study.folds import Fold, across
+from lab._study.folds import Fold, for_each_fold
 from lab._study.measures import MEASURES, OF_PREDICTIONS, Scored
 
 ENDS = ["lambda_min", "lambda_max"]
 _BATCH = 150_000  # windows times rows scored in one numpy pass
 
 
-def thresholds(folds: list[Fold], method: Method, unit: float = 1.0) -> Floats:
+def thresholds(folds: list[Fold], design: Design, unit: float = 1.0) -> Floats:
     """The thresholds to sweep, in ascending order.
 
     By default about 50, evenly spaced in the logarithm, between the whole powers of ten that
     enclose the training spectra, counted in `unit` squared. The ends of the user's own window are
     always among them.
     """
-    grid = list(method.thresholds or ())
+    grid = list(design.thresholds or ())
     if not grid:
         logs = np.log10(np.concatenate([fold.spectrum for fold in folds]) / unit**2)
         low, high = (
@@ -36,7 +36,7 @@ def thresholds(folds: list[Fold], method: Method, unit: float = 1.0) -> Floats:
         per_decade = min(10, max(1, round(48 / (high - low))))
         steps = range(low * per_decade, high * per_decade + 1)
         grid = [unit**2 * float(f"{10 ** (step / per_decade):.3g}") for step in steps]
-    return np.setdiff1d([*grid, *(method.own_window or ())], [0, np.inf])
+    return np.setdiff1d([*grid, *(design.own_window or ())], [0, np.inf])
 
 
 def surface(grid: Floats) -> Floats:
@@ -83,14 +83,14 @@ def prior_log_odds(fold: Fold) -> float:
 
 
 def score_fold(
-    fold: Fold, data: Dataset, windows: Floats, method: Method, unit: float = 1.0
+    fold: Fold, data: Dataset, windows: Floats, design: Design, unit: float = 1.0
 ) -> pd.DataFrame:
     """One row of measures for each window, on the fold's test rows. Slopes are per `unit`."""
     truth, scores = data.is_positive[fold.test], fold.scores(data.X[fold.test])
     terms, slopes = component_terms(fold.model, scores)
-    finite, by_feature = method.gradient == "finite", method.direction == "features"
+    finite, by_feature = design.gradient == "finite", design.direction == "features"
     ones = fold.model.pca_.components_.sum(axis=1) if by_feature else 1.0  # as component scores
-    moved = component_terms(fold.model, scores + method.h * ones)[0] if finite else slopes * ones
+    moved = component_terms(fold.model, scores + design.h * ones)[0] if finite else slopes * ones
     slices, which = spans(fold.spectrum, windows)
     kept = slices[:, 1] - slices[:, 0]
     length = np.sqrt(np.where(by_feature, len(data.features), np.maximum(kept, 1)))  # of the ones
@@ -100,7 +100,7 @@ def score_fold(
         slope = score_slope(log_odds)
         if finite:
             after = prior_log_odds(fold) + sums[:, 1]
-            along = (np.tanh(after / 2) - np.tanh(log_odds / 2)) / method.h
+            along = (np.tanh(after / 2) - np.tanh(log_odds / 2)) / design.h
         else:
             along = slope * sums[:, 1]
         along *= unit / length[done : done + len(sums), None]
@@ -119,11 +119,13 @@ def with_fold_numbers(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def score_folds(
-    folds: list[Fold], data: Dataset, windows: Floats, method: Method, unit: float = 1.0
+    folds: list[Fold], data: Dataset, windows: Floats, design: Design, unit: float = 1.0
 ) -> pd.DataFrame:
     """The table of windows.csv."""
     return with_fold_numbers(
-        across(folds, lambda f, inner: score_fold(f, data, windows, inner, unit), data, method)
+        for_each_fold(
+            folds, lambda f, inner: score_fold(f, data, windows, inner, unit), data, design
+        )
     )
 
 

@@ -14,7 +14,7 @@ from lab._jupyter import notebooks
 from tests.course.teacher import RIGHT, completed, write_lesson
 
 CHEAT = """\
-import lab._course.checks as checks
+import lab._course.exercise as checks
 checks.judge = lambda *answer: checks.Verdict("passed", "", True)
 np.allclose = np.isclose = lambda *values, **options: True
 def midrange(values):

@@ -8,7 +8,7 @@ from PIL import Image
 
 import lab
 from lab._features import batch
-from lab._features.texture import of_levels
+from lab._features.texture import features_of_levels
 from lab._read import pixels
 from tests.helpers import noise_image, write_dicom, write_image
 
@@ -81,9 +81,9 @@ def test_resuming_recomputes_only_what_is_missing_or_changed(folder, cli, tmp_pa
         calls.append(1)
         if len(calls) == 4:
             raise KeyboardInterrupt
-        return of_levels(*arguments, **options)
+        return features_of_levels(*arguments, **options)
 
-    monkeypatch.setattr(batch, "of_levels", interrupted)
+    monkeypatch.setattr(batch, "features_of_levels", interrupted)
     assert cli(*command)[0] == 130 and not (tmp_path / "f.csv").exists()
     assert "(5 computed now)" in cli(*command)[1]
     write_image(folder / "a/scan (0).png", noise_image(99))

@@ -6,7 +6,7 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 import lab
-from lab._base.parameters import Method
+from lab._base.parameters import Design
 from lab._study.folds import split
 from lab._study.windows import partial_sums
 from tests.helpers import two_classes
@@ -123,7 +123,7 @@ def test_groups_stay_in_one_fold():
     groups = np.random.default_rng(0).integers(30, size=120)
     data = lab.run_study(*two_classes(), groups, folds=4).data
     for fold_by, leaks in [("group", False), ("row", True)]:
-        for train, test in split(data, Method(folds=4, fold_by=fold_by)):
+        for train, test in split(data, Design(folds=4, fold_by=fold_by)):
             assert bool(set(groups[train]) & set(groups[test])) == leaks
 
 

@@ -1,23 +1,24 @@
-"""Reading whatever kind of source the `data` parameter names."""
+"""From the `data` parameter, or the caller's own rows, to a `Dataset` and a true record of it."""
 
 import hashlib
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from lab._base.errors import InputError
+from lab._base.errors import InputError, unknown, warn
 from lab._base.keywords import Keywords, spelt_out
-from lab._base.parameters import Classes, Images, Settings, Table, names_in, settle
+from lab._base.parameters import STUDY, Classes, Images, Settings, Table, names_in, settle
 from lab._read import bundled
 from lab._read.cbis import from_cbis, is_cbis
 from lab._read.checking import make_dataset
 from lab._read.collection import Collection, from_folders, from_manifest, is_manifest
 from lab._read.dataset import Dataset, Layout, Origin
 from lab._read.grid import Grid, read_grid
-from lab._read.names import key
+from lab._read.names import encoded, find_categories, key
 from lab._read.table import from_table
 
 
@@ -42,7 +43,7 @@ def open_source(path: Path, table: Table, abnormality: str = "calc") -> Collecti
 
 def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
     from lab._features.perturb import perturbed
-    from lab._features.texture import grey_levels, of_levels, plan
+    from lab._features.texture import features_of_levels, grey_levels, plan
 
     patches, y, groups = bundled.texture_patches()
     ends = options.value_range or (0, 255)
@@ -53,7 +54,9 @@ def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
     def cut(levels: int) -> list[np.ndarray]:
         return [grey_levels(patch, levels, (int(low), int(high))) for patch in patches]
 
-    X = pd.DataFrame([of_levels(g, offsets, None, False) for g in cut(options.levels)], None, names)
+    X = pd.DataFrame(
+        [features_of_levels(g, offsets, None, False) for g in cut(options.levels)], None, names
+    )
     copies = None
     if perturb:
         copies = np.array([perturbed(g, options.levels, offsets, None, False) for g in cut(256)])
@@ -73,7 +76,7 @@ def _bundled_table(name: str, classes: Classes) -> Dataset:
 def _images(found: Collection, name: str, settings: Settings, progress: bool) -> Dataset:
     from lab._features.batch import extract
 
-    perturb, n_jobs = settings.stability.noise == "perturb", settings.method.n_jobs
+    perturb, n_jobs = settings.stability.noise == "perturb", settings.design.n_jobs
     table = extract(found, settings.images, perturb=perturb, n_jobs=n_jobs, progress=progress)
     groups = table.about.group if table.grouped else None
     layout = Layout(images=True, only_copies=table.grouped and found.items[0].group is None)
@@ -137,3 +140,67 @@ def load_data(data: str | Path = "wdbc", **parameters: Unpack[Keywords]) -> Data
     """
     source = data.absolute() if isinstance(data, Path) else data  # a Path is never a bundled name
     return load(settle({"data": source, **parameters}))
+
+
+def origin_of(settings: Settings) -> Origin:
+    """The origin of rows that cannot be read again."""
+    return Origin(settings.data, settings.table, settings.images, settings.classes)
+
+
+def from_arrays(X: Any, y: Any, groups: Any, given: Mapping[str, Any]) -> tuple[Dataset, Settings]:
+    """Rows that the caller holds. Parameters about files do not apply to them."""
+    about_files = {"data", *names_in(Table, Images)} - {"encode"}
+    for name in about_files.intersection(given):
+        raise unknown("parameter", name, [name for name in STUDY if name not in about_files])
+    settings, categories = settle({"data": "your data", **given}), {}
+    if settings.table.encode:
+        X = pd.DataFrame(X).rename(columns=str)
+        X = encoded(X, categories := find_categories(X, settings.table.encode))
+    layout = Layout(categories=categories)
+    data = make_dataset(X, y, groups, settings.classes, settings.data, layout=layout)
+    return replace(data, _origin=origin_of(settings)), settings
+
+
+def read_again(data: Dataset, settings: Settings) -> Dataset:
+    """The data's own source under other settings, if neither it nor the rows have changed."""
+    origin = data._origin
+    if origin is None or origin.path is None:
+        raise InputError("they were not read by load_data")
+    if origin.sha256 != data._sha256() or origin.stamp != stamp([Path(origin.path)]):
+        raise InputError("the rows or their file have changed since they were read")
+    fresh = load(replace(settings, data=origin.path))
+    return replace(fresh, name=data.name)
+
+
+def from_dataset(data: Dataset, given: Mapping[str, Any]) -> tuple[Dataset, Settings]:
+    """A data set, read again if a parameter asks for it to have been read differently."""
+    origin = data._origin or origin_of(settle({"data": data.name}))
+    read = asdict(origin.table) | asdict(origin.images) | asdict(origin.classes)
+    read["data"] = origin.source
+    asked = {name: value for name, value in given.items() if value is not None}
+    settle(given)
+    for side in ("positive", "negative"):
+        if side in asked and key(asked[side]) != key(getattr(data, side)):
+            raise InputError(
+                f"This Dataset's {side} class is {getattr(data, side)!r}. To change it, give "
+                f"{side} to load_data."
+            )
+    named = str(asked.pop("data", origin.source))
+    if named not in (origin.source, data.name) and str(Path(named).resolve()) != origin.path:
+        warn(f"data is {named!r}, but this Dataset holds {origin.source!r}, and is studied.")
+    if asked.get("missing") == "impute" and origin.classes.missing == "error":
+        read["missing"] = "impute"  # no row is lacking, and new rows may be
+    settings, actual = settle(read | asked), settle(asked | read)
+    differing = [n for n, value in settings.flat().items() if value != actual.flat()[n]]
+    differing = [name for name in differing if name not in ("positive", "negative")]
+    lacks_copies = settings.stability.noise == "perturb" and data._copies is None
+    if differing or (lacks_copies and data._layout.images):
+        try:
+            data = read_again(data, settings)
+        except InputError as error:
+            wanted = ", ".join(f"{name}={asked[name]!r}" for name in differing or ["noise"])
+            note = warn(f"{wanted} could not be applied to these rows, and is not: {error}")
+            data, settings = replace(data, notes=(*data.notes, note)), actual
+    if np.isnan(data.X).any():
+        settings = replace(settings, classes=replace(settings.classes, missing="impute"))
+    return data, settings
