@@ -11,7 +11,7 @@ from ._models.classical import FisherDiscriminant as FisherDiscriminant
 from ._models.classical import GaussianBayes as GaussianBayes
 from ._models.classical import MixtureBayes as MixtureBayes
 from ._models.classical import NearestMean as NearestMean
-from ._models.gaussian import mahalanobis as mahalanobis
+from ._models.classical import mahalanobis as mahalanobis
 from ._models.mixture import ColumnMixtures as ColumnMixtures
 from ._models.noise_aware import NoiseAwareBayes as NoiseAwareBayes
 from ._models.pca import WindowPCA as WindowPCA

@@ -15,12 +15,12 @@ from scipy.special import expit
 import lab
 from lab import show
 from lab._models.calibration import calibrate
-from lab._models.logistic import PENALTIES, fit_logistic
-from lab._models.tuned import inner_splits
+from lab._models.peers import PENALTIES, fit_logistic
+from lab._models.splits import inner_splits
 from lab._show.output import png
 from lab._show.wording import difference, metric, percent, with_interval
 from lab._study.classifiers import OURS, PEER
-from lab._study.evaluation import CROSS_VALIDATED, Predicted, evaluate
+from lab._study.intervals import CROSS_VALIDATED, Predicted, evaluate
 from lab._study.remeasuring import _versions, disagreeing
 from lab._study.rules import RECOMMENDED as WINDOW
 

@@ -104,6 +104,23 @@ def haralick(
 ) -> pd.Series:
     """Haralick's 13 features at each distance and angle, named like `contrast_d1_a45`.
 
+    Let p(i, j) be the share of pixel pairs with the grey levels i and j. Let p₊ and p₋ be the
+    distributions of i + j and of their absolute difference, and H the entropy. The features are::
+
+        angular_second_moment      Σ p(i, j)²
+        contrast                   Σ (i - j)² p(i, j)
+        correlation                cov(i, j) / var(i)
+        variance                   var(i)
+        inverse_difference_moment  Σ p(i, j) / (1 + (i - j)²)
+        sum_average                the mean of p₊
+        sum_variance               the variance of p₊
+        sum_entropy                H(p₊)
+        entropy                    H(i, j) = -Σ p(i, j) log₂ p(i, j)
+        difference_variance        the variance of p₋
+        difference_entropy         H(p₋)
+        information_correlation_1  -I / H(i), where I = 2 H(i) - H(i, j)
+        information_correlation_2  √(1 - exp(-2 I))
+
     Angles are in degrees: 0 points right, and 45 down and right. A distance counts pixel steps,
     on a diagonal too. Matrices are symmetric, and entropies are in bits.
 

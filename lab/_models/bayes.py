@@ -1,6 +1,5 @@
 """The paper's classifier: PCA, an eigenvalue window, and naive Bayes with mixtures."""
 
-from copy import copy
 from typing import Self
 
 import numpy as np
@@ -10,10 +9,8 @@ from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, unknown
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.mixture import fit_mixtures, log_density
-from lab._models.noise import Noise, flip_chance_among_classes, pair_widths, spread
+from lab._models.noise import Noise, pair_widths, simulated_flips, spread, top_class_flips
 from lab._models.pca import WindowPCA
-
-_DRAWS = 100  # of the noise, where flips are simulated
 
 
 def score_slope(log_odds: Floats) -> Floats:
@@ -31,41 +28,41 @@ def component_terms(model: "EigenBayes", scores: Floats) -> tuple[Floats, Floats
 def joint_log_likelihoods(model: "EigenBayes", scores: Floats, kept: Array) -> Floats:
     """ln p(x, class) for each row of `kept`, which marks components: (windows, classes, rows)."""
     sums = [kept @ log_density(m, scores, slopes=False)[0].T for m in model.mixtures_]
-    return np.asarray(np.stack(sums, axis=1) + np.log(model.priors_)[:, None])
+    return np.asarray(np.stack(sums, axis=-2) + np.log(model.priors_)[:, None])
 
 
 def flip_probabilities(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> Floats:
     """The flip probabilities (windows, rows), under noise given in component scores.
 
     The formula takes the log-odds as linear across the noise. That fails where the noise is wider
-    than a kept Gaussian, so there the same fixed draws are added to each row instead.
+    than a kept Gaussian, so there the flips are simulated.
     """
     joint = joint_log_likelihoods(model, scores, kept)
     variances = [np.where(m[:, 0] > 0, m[:, 2], np.inf).min(axis=1) for m in model.mixtures_]
     rough = (kept & (noise.sizes**2 > np.min(variances, axis=0))).any(axis=1)
     slopes = np.array([log_density(m, scores)[1] for m in model.mixtures_])
     widths = np.array([pair_widths(noise.along(slopes * window)) for window in kept])
-    chances = flip_chance_among_classes(joint, np.sqrt(noise.noisy_measurements) * widths)
+    chances = top_class_flips(joint, np.sqrt(noise.noisy_measurements) * widths)
+
+    def predict(moved: Floats) -> Array:
+        return np.asarray(joint_log_likelihoods(model, moved, kept[rough]).argmax(axis=1))
+
     if rough.any():
-        draws = noise.draw(_DRAWS // 2, np.random.default_rng(0))
-        draws, step = np.vstack([draws, -draws])[:, None], max(1, 4000 // scores.shape[1])
-        for start in range(0, len(scores), step):
-            rows = slice(start, start + step)
-            moved = (scores[rows] + draws).reshape(-1, scores.shape[1])
-            said = (
-                joint_log_likelihoods(model, moved, kept[rough])
-                .argmax(axis=1)
-                .reshape(rough.sum(), _DRAWS, -1)
-            )
-            chances[rough, rows] = (said != joint[rough, None, :, rows].argmax(axis=2)).mean(axis=1)
+        chances[rough] = simulated_flips(predict, scores, noise)
     return chances
+
+
+def widened(mixtures: list[Floats], noise: Noise) -> list[Floats]:
+    """Each class's mixtures as seen through noise, which is given in component scores."""
+    added = np.outer(noise.sizes**2, [0, 0, 1])[..., None]  # to the variances alone
+    return [each + added for each in mixtures]
 
 
 class EigenBayes(BayesClassifier):
     """Naive Bayes on the principal components with `lambda_min` < eigenvalue < `lambda_max`.
 
-    Each class has a univariate Gaussian mixture on each kept component. An empty window predicts
-    from the priors.
+    Each class has a univariate Gaussian mixture on each kept component. With zⱼ the coordinate of
+    x on component j, ln p(x, k) = ln πₖ + Σⱼ ln p(zⱼ | k). An empty window leaves the priors.
 
     Parameters
     ----------
@@ -126,19 +123,11 @@ class EigenBayes(BayesClassifier):
         self.mixtures_, self.converged_ = fits
         self.n_gaussians_ = np.array([(m[:, 0] > 0).sum(axis=1) for m in self.mixtures_])
         if self.noise is not None:
-            self.mixtures_ = self._widened(self._on_components(self.noise)).mixtures_
+            self.mixtures_ = widened(self.mixtures_, self._on_components(self.noise))
         return self
 
     def _on_components(self, noise: object) -> Noise:
         return Noise.of(self._in_order(noise), self._spread).onto(self.pca_.components_)
-
-    def _widened(self, noise: Noise) -> Self:
-        """A copy whose mixtures are seen through noise, given in component scores."""
-        model = copy(self)
-        model.mixtures_ = [mixtures.copy() for mixtures in self.mixtures_]
-        for mixtures in model.mixtures_:
-            mixtures[:, 2] += noise.sizes[:, None] ** 2
-        return model
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
         scores = self.pca_.transform(X)

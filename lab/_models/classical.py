@@ -1,18 +1,63 @@
-"""Classifiers built on class means and full covariance matrices."""
+"""Multivariate Gaussians, and the classifiers built on class means and full covariances."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cho_solve
+from scipy.linalg import cho_solve, solve_triangular
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.mixture import GaussianMixture
 
-from lab._base.arrays import Array, Floats
+from lab._base.arrays import Floats
 from lab._base.errors import InputError, unknown
 from lab._models.base import BayesClassifier, fitted_rows
-from lab._models.gaussian import cholesky, log_gaussian, squared_distance
 from lab._models.noise import spread
+
+
+def cholesky(cov: ArrayLike, name: str = "The covariance", remedy: str = "") -> Floats:
+    """The lower factor L with L Lᵀ = cov, or an error that says why there is none."""
+    matrix = np.asarray(cov, dtype=float)
+    if matrix.ndim != 2 or len(matrix) != len(matrix.T) or not np.isfinite(matrix).all():
+        raise InputError(f"{name} must be a square matrix of numbers; got {matrix.tolist()}.")
+    scale = np.sqrt(np.abs(matrix.diagonal()))
+    scale[scale == 0] = 1
+    correlation = matrix / np.outer(scale, scale)  # so that units cannot decide the answer
+    if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-10):
+        raise InputError(f"{name} must be symmetric positive definite, and it is not symmetric.")
+    if np.linalg.eigvalsh(correlation)[0] <= 10 * len(matrix) * np.finfo(float).eps:
+        raise InputError(
+            f"{name} must be symmetric positive definite, and it has a direction of zero or "
+            f"negative variance. {remedy or 'Raise its diagonal or lower its other entries.'}"
+        )
+    return np.asarray(np.linalg.cholesky(matrix))
+
+
+def squared_distance(X: Floats, mean: Floats, factor: Floats) -> Floats:
+    """(x - mean)ᵀ Σ⁻¹ (x - mean) for each row, where `factor` is Σ's Cholesky factor."""
+    return np.asarray((solve_triangular(factor, (X - mean).T, lower=True) ** 2).sum(axis=0))
+
+
+def mahalanobis(X: ArrayLike, mean: ArrayLike, cov: ArrayLike) -> Floats:
+    """The Mahalanobis distance (not its square) of each row of `X` from `mean`.
+
+    Parameters
+    ----------
+    X : array of shape (rows, features)
+    mean : array of shape (features,)
+    cov : array of shape (features, features)
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> lab.mahalanobis([[4, 0], [0, 4]], [0, 0], [[4, 0], [0, 1]])
+    array([2., 4.])
+    """
+    rows = np.atleast_2d(np.asarray(X, dtype=float))
+    return np.sqrt(squared_distance(rows, np.asarray(mean, dtype=float), cholesky(cov)))
+
 
 _REMEDY = "Drop collinear features, add rows, or raise ridge; its default follows the units."
 
@@ -26,31 +71,25 @@ def _scales(X: Floats, within: Floats) -> Floats:
     return scales
 
 
-def _moments(X: Floats, codes: Array, ridge: float | None) -> tuple[Floats, Floats]:
-    """Each class's mean and maximum-likelihood covariance, plus the ridge on the diagonal."""
-    parts = [X[codes == code] - X[0] for code in range(codes.max() + 1)]  # constants become 0
-    covariances = np.array([np.atleast_2d(np.cov(part.T, ddof=0)) for part in parts])
-    within = np.average(covariances.diagonal(0, 1, 2), axis=0, weights=np.bincount(codes))
-    added = np.diag(1e-10 * _scales(X, within)) if ridge is None else ridge * np.eye(X.shape[1])
-    return X[0] + np.array([part.mean(axis=0) for part in parts]), covariances + added
+def _covariance(rows: Floats) -> Floats:
+    """The maximum-likelihood estimate: the mean of (x - μ)(x - μ)ᵀ over the rows."""
+    offsets = rows - rows.mean(axis=0)
+    return np.asarray(offsets.T @ offsets / len(rows))
 
 
-def _factors(covariances: Floats, codes: Array, classes: Array, kind: str) -> list[Floats]:
-    counts, size = np.bincount(codes), f"rows, {covariances.shape[1]} features"
-    if kind == "shared":
-        pooled = np.average(covariances, axis=0, weights=counts)
-        name = f"The shared covariance ({len(codes)} {size})"
-        return [cholesky(pooled, name, _REMEDY)] * len(classes)
-    if kind != "separate":
-        raise unknown("covariance", kind, ["shared", "separate"])
-    return [
-        cholesky(cov, f"The covariance of class {label} ({count} {size})", _REMEDY)
-        for cov, label, count in zip(covariances, classes, counts, strict=True)
-    ]
+def _ridge(X: Floats, within: Floats, ridge: float | None) -> Floats:
+    """The matrix to add to a covariance. `within` is each feature's variance within the classes."""
+    return np.diag(1e-10 * _scales(X, within)) if ridge is None else ridge * np.eye(X.shape[1])
 
 
 class GaussianBayes(BayesClassifier):
     """Bayes' rule with one Gaussian per class: LDA if `covariance` is "shared", QDA if "separate".
+
+    Class k has the prior πₖ, the mean μₖ and the covariance Σₖ = LₖLₖᵀ. For d features,
+
+        ln p(x, k) = ln πₖ - ½ ‖Lₖ⁻¹(x - μₖ)‖² - ln det Lₖ - (d/2) ln 2π,
+
+    and the posterior P(k | x) is p(x, k) divided by its sum over the classes.
 
     Parameters
     ----------
@@ -87,15 +126,33 @@ class GaussianBayes(BayesClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the rows of `X` and their labels `y`, which may be strings."""
         X, codes = self._training_rows(X, y)
+        if self.covariance not in ("shared", "separate"):
+            raise unknown("covariance", self.covariance, ["shared", "separate"])
+        classes = [X[codes == k] for k in range(len(self.classes_))]
+        counts = np.bincount(codes)
         self.priors_ = self._priors(self.priors, codes)
-        self.means_, covariances = _moments(X, codes, self.ridge)
-        self._factors = _factors(covariances, codes, self.classes_, self.covariance)
-        self.covariances_ = np.array([factor @ factor.T for factor in self._factors])
+        self.means_ = np.array([rows.mean(axis=0) for rows in classes])
+        covariances = np.array([_covariance(rows) for rows in classes])
+        pooled = np.average(covariances, axis=0, weights=counts)
+        owners = [
+            f"covariance of class {c} ({n}" for c, n in zip(self.classes_, counts, strict=True)
+        ]
+        if self.covariance == "shared":
+            covariances[:], owners = pooled, [f"shared covariance ({len(X)}"] * len(classes)
+        self.covariances_ = covariances + _ridge(X, pooled.diagonal(), self.ridge)
+        self._cholesky = [
+            cholesky(cov, f"The {owner} rows, {X.shape[1]} features)", _REMEDY)
+            for cov, owner in zip(self.covariances_, owners, strict=True)
+        ]
         return self
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
-        each = [log_gaussian(X, *pair) for pair in zip(self.means_, self._factors, strict=True)]
-        return np.asarray(np.log(self.priors_) + np.column_stack(each))
+        log_likelihoods = []
+        for mean, L in zip(self.means_, self._cholesky, strict=True):
+            z = solve_triangular(L, (X - mean).T, lower=True)
+            log_likelihoods.append(-(z**2).sum(axis=0) / 2 - np.log(L.diagonal()).sum())
+        constant = X.shape[1] / 2 * np.log(2 * np.pi)
+        return np.asarray(np.log(self.priors_) + np.column_stack(log_likelihoods) - constant)
 
 
 class MixtureBayes(BayesClassifier):
@@ -188,14 +245,14 @@ class NearestMean(BayesClassifier):
         X, codes = self._training_rows(X, y)
         if self.metric not in ("euclidean", "mahalanobis"):
             raise unknown("metric", self.metric, ["euclidean", "mahalanobis"])
-        self.means_, covariances = _moments(X, codes, self.ridge)
-        if self.metric == "euclidean":
-            covariances[:] = np.eye(X.shape[1])
-        self._factors = _factors(covariances, codes, self.classes_, self.covariance)
+        by_ruler = self.metric == "euclidean"  # which needs the means alone
+        gaussians = GaussianBayes(self.covariance, ridge=None if by_ruler else self.ridge)
+        self.means_ = gaussians.fit(X, self.classes_[codes]).means_
+        self._cholesky = [np.eye(len(L)) if by_ruler else L for L in gaussians._cholesky]
         return self
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
-        pairs = zip(self.means_, self._factors, strict=True)
+        pairs = zip(self.means_, self._cholesky, strict=True)
         return -np.column_stack([squared_distance(X, *pair) for pair in pairs]) / 2
 
 
@@ -228,8 +285,12 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Baye
         X, codes = self._training_rows(X, y)
         if len(self.classes_) > 2:
             raise InputError("Only binary classification is supported. Merge or drop classes.")
-        means, covariances = _moments(X, codes, self.ridge)
-        factor = cholesky(covariances.sum(axis=0), "The sum of the class covariances", _REMEDY)
+        classes = X[codes == 0], X[codes == 1]
+        means = np.array([rows.mean(axis=0) for rows in classes])
+        covariances = np.array([_covariance(rows) for rows in classes])
+        pooled = np.average(covariances, axis=0, weights=np.bincount(codes))
+        total = covariances.sum(axis=0) + 2 * _ridge(X, pooled.diagonal(), self.ridge)
+        factor = cholesky(total, "The sum of the class covariances", _REMEDY)
         self.direction_ = cho_solve((factor, True), means[1] - means[0])
         self.threshold_ = float(means.mean(axis=0) @ self.direction_)
         self._n_features_out = 1

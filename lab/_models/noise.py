@@ -1,5 +1,6 @@
 """Measurement noise, and the chance that it changes a prediction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
@@ -82,8 +83,16 @@ class Noise:
         return replace(self, root=self.root * factors)
 
     def along(self, gradients: Floats) -> Floats:
-        """F g for each g along the last axis. Its squared length is gᵀNg."""
+        """How each independent part of the noise moves a score with these gradients.
+
+        The last axis of `gradients` is the features. The squares of the result sum to gᵀNg.
+        """
         return gradients * self.root if self.independent else gradients @ self.root.T
+
+    def width(self, gradients: Floats) -> Floats:
+        """The standard deviation of the change in such a score when a row is measured again."""
+        size = np.linalg.norm(self.along(gradients), axis=-1)
+        return np.asarray(np.sqrt(self.noisy_measurements) * size)
 
     def onto(self, axes: Floats) -> Self:
         """The noise of the projections on the rows of `axes`."""
@@ -95,6 +104,21 @@ class Noise:
         return np.asarray(z * self.root if self.independent else z @ self.root)
 
 
+def simulated_flips(predict: Callable[[Floats], Array], X: Floats, noise: Noise) -> Floats:
+    """The share of 100 draws of the noise that change each row's prediction.
+
+    Every row gets the same draws, so that its result does not depend on the others. `predict` may
+    answer for several classifiers at once, with the rows on its last axis.
+    """
+    half = noise.draw(50, np.random.default_rng(0))
+    draws, step, shares = np.vstack([half, -half])[:, None], max(1, 4000 // X.shape[1]), []
+    for rows in np.split(X, range(step, len(X), step)):
+        moved = predict((rows + draws).reshape(-1, X.shape[1]))
+        by_draw = moved.reshape(*moved.shape[:-1], len(draws), len(rows))
+        shares.append((by_draw != predict(rows)[..., None, :]).mean(axis=-2))
+    return np.concatenate(shares, axis=-1)
+
+
 def flip_chance(margin: Floats, width: Floats) -> Floats:
     """Φ(-|a| / s): the chance that Gaussian noise of width s takes the log-odds a across 0."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -102,12 +126,12 @@ def flip_chance(margin: Floats, width: Floats) -> Floats:
 
 
 def pair_widths(moved: Floats) -> Floats:
-    """From F g for each class (classes, rows, m), the noise's width in each pair's log-odds."""
+    """The noise's width in each pair's log-odds, from `Noise.along` of each class's gradients."""
     gaps = [first - second for first, second in combinations(moved, 2)]
     return np.sqrt([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
 
 
-def flip_chance_among_classes(scores: Floats, widths: Floats) -> Floats:
+def top_class_flips(scores: Floats, widths: Floats) -> Floats:
     """The chance that the top class changes, from scores (..., classes, rows) and pair widths.
 
     With over two classes, each rival is taken to overtake independently.

@@ -8,7 +8,7 @@ import numpy as np
 
 from lab._base.arrays import Array, Floats
 from lab._models.noise import Noise
-from lab._models.tuned import Basis, Fitted, Linear, Path, Setting, TunedClassifier
+from lab._models.tuned import Basis, Fitted, Linear, Setting, SettingsFit, TunedClassifier
 
 POOLING = (1.0, 0.9, 0.5, 0.0)
 RIDGES = tuple(float(r) for r in np.logspace(2, -6, 17))
@@ -23,7 +23,7 @@ def _eigen(covariance: Floats, ridges: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class _Quadratic:
-    """A `Path` in which each class has its own axes and variances."""
+    """A `SettingsFit` in which each class has its own axes and variances."""
 
     means: Floats
     shapes: list[tuple[Floats, Floats]]
@@ -75,7 +75,7 @@ class NoiseAwareBayes(TunedClassifier):
     setting_ : dict
         The chosen `pooling` (α), `ridge` (r) and `noise_weight` (t).
     search_ : DataFrame
-        Each setting tried, with its inner `log_loss` and, given a budget, `flip_rate`.
+        Each setting tried, with its inner `log_loss` and, given a limit, `flip_rate`.
     caveat_ : str or None
         What `fit` warned of.
 
@@ -89,26 +89,27 @@ class NoiseAwareBayes(TunedClassifier):
 
     _untuned = {"pooling": 1.0, "ridge": 1.0, "noise_weight": 1.0}
 
-    def _level(self) -> float | None:
+    def _even_variance(self) -> float | None:
         """The noise's variance, if it is independent and the same for every z-score."""
-        variances = self._noise.sizes[self._inverse > 0] ** 2
+        variances = self._noise.sizes[self._to_z > 0] ** 2
         if self._noise.independent and np.allclose(variances, variances[:1], rtol=1e-9, atol=0):
             return float(variances.max(initial=0))
         return None
 
     def _blocks(self, Z: Floats, steadier: bool) -> list[list[Setting]]:
-        even = self._level() is not None  # then t does nothing that r does not
+        even = self._even_variance() is not None  # then t does nothing that r does not
         weights = (() if even else NOISE_WEIGHTS[1:]) if steadier else NOISE_WEIGHTS[:1]
         # Uneven independent noise fills every direction, so for wide rows each r needs a basis.
-        apart = self._noise.independent and not even and 0.7 * len(Z) < Z.shape[1] > 300
+        wide = Z.shape[1] > max(300, 0.7 * len(Z))
+        one_by_one = wide and self._noise.independent and not even
         return [
             [{"pooling": a, "ridge": r, "noise_weight": t} for a, r in product(POOLING, ridges)]
             for t in weights
-            for ridges in ([(r,) for r in RIDGES[::2]] if apart else [RIDGES])
+            for ridges in ([(r,) for r in RIDGES[::2]] if one_by_one else [RIDGES])
         ]
 
     def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
-        t, noise, level = block[0]["noise_weight"], self._noise, self._level()
+        t, noise, level = block[0]["noise_weight"], self._noise, self._even_variance()
         ridges = np.array(list(dict.fromkeys(setting["ridge"] for setting in block)))
         extra: Floats = np.zeros(())
         if level is not None:
@@ -129,10 +130,10 @@ class NoiseAwareBayes(TunedClassifier):
         scatters = [part.T @ part for part in centred]
         pooled = np.sum(scatters, axis=0) / len(rows) + extra
         own = [scatter / len(part) + extra for scatter, part in zip(scatters, parts, strict=True)]
-        paths: list[Path] = [
+        fits: list[SettingsFit] = [
             _shared(means, *_eigen(pooled, ridges))
             if a == 1
             else _Quadratic(means, [_eigen(a * pooled + (1 - a) * cov, ridges) for cov in own])
             for a in dict.fromkeys(setting["pooling"] for setting in block)
         ]
-        return Fitted(basis, paths)
+        return Fitted(basis, fits)

@@ -1,7 +1,7 @@
 """Principal components, and the eigenvalue window (the paper's 3.1 and 3.6)."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +18,9 @@ _NIPALS_STEPS = 50_000
 _QR_ROWS = 4096
 
 
-def in_window(eigenvalues: Floats, lambda_min: float, lambda_max: float) -> Array:
+def in_window(eigenvalues: Floats, lambda_min: Any, lambda_max: Any) -> Array:
     """Which eigenvalues lie strictly between the thresholds."""
-    return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
+    return np.asarray((lambda_min < eigenvalues) & (eigenvalues < lambda_max))
 
 
 def _compressed(X: Floats, mean: Floats) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import expit, ndtr
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
 from lab._models.base import checked_priors
-from lab._models.gaussian import cholesky, log_gaussian
+from lab._models.classical import cholesky, squared_distance
 
 
 class TwoGaussians:
@@ -64,9 +64,9 @@ class TwoGaussians:
     def log_likelihood(self, X: ArrayLike) -> Floats:
         """ln p(x | class), rows by classes."""
         rows = np.atleast_2d(np.asarray(X, dtype=float))
-        return np.column_stack(
-            [log_gaussian(rows, self.means[k], self._factors[k]) for k in (0, 1)]
-        )
+        squares = [squared_distance(rows, self.means[k], self._factors[k]) for k in (0, 1)]
+        peaks = [-np.log(2 * np.pi * factor.diagonal().prod()) for factor in self._factors]
+        return np.asarray(peaks - np.column_stack(squares) / 2)
 
     def log_odds(self, X: ArrayLike) -> Floats:
         """ln P(class 1 | x) - ln P(class 2 | x)."""

@@ -6,6 +6,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from lab._base.arrays import Array
 
+INNER_FOLDS = 5
 Split = tuple[Array, Array]
 
 
@@ -28,3 +29,13 @@ def stratified(
         return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
     balanced = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
     return list(balanced.split(codes, codes, cases))
+
+
+def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
+    """Stratified folds in which every training part has every class; none if that cannot be."""
+    cases = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
+    folds = min(INNER_FOLDS, *(len(set(cases[codes == k])) for k in range(codes.max() + 1)))
+    if folds < 2:
+        return []
+    splits = [split for split in stratified(codes, groups, folds, seed) if len(split[1])]
+    return splits if all(len(set(codes[train])) > codes.max() for train, _ in splits) else []

@@ -1,4 +1,4 @@
-"""Classifiers that tune and calibrate themselves inside `fit`, within a budget of flips."""
+"""Classifiers that tune and calibrate themselves inside `fit`, within a limit of flips."""
 
 import warnings
 from abc import abstractmethod
@@ -18,27 +18,26 @@ from lab._base.errors import InputError
 from lab._base.threads import in_threads, serial_blas
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.calibration import calibrate
-from lab._models.noise import Noise, flip_chance_among_classes, pair_widths, spread
-from lab._models.splits import Split, stratified
+from lab._models.noise import Noise, pair_widths, spread, top_class_flips
+from lab._models.splits import Split, inner_splits
 
-INNER_FOLDS = 5
 _BATCH = 70_000  # scores to calibrate at once: about what a core's cache holds
 Setting = dict[str, float]
 
 
-class Path(Protocol):
+class SettingsFit(Protocol):
     """Several settings fitted at once, in the coordinates of a `Basis`."""
 
     def scores(self, Z: Floats) -> Floats:
-        """Shape (settings, classes, rows)."""
+        """Each class's score, of shape (settings, classes, rows)."""
 
     def gradients(self, Z: Floats, noise: Noise) -> Iterator[Floats]:
-        """For each setting, F g of each class's score: (classes, rows or 1, m)."""
+        """For each setting, `Noise.along` of each class's gradient: (classes, rows or 1, ...)."""
 
 
 @dataclass(frozen=True)
 class Linear:
-    """A `Path` of linear scores: `weights` (settings, classes, k) and `biases`."""
+    """A `SettingsFit` of linear scores: `weights` (settings, classes, k) and `biases`."""
 
     weights: Floats
     biases: Floats
@@ -70,44 +69,31 @@ class Basis:
     def of(self, Z: Floats) -> Floats:
         return Z if self.axes is None else Z @ self.axes.T
 
+    def back(self, vectors: Floats) -> Floats:
+        """Vectors in this basis, in the original coordinates."""
+        return vectors if self.axes is None else vectors @ self.axes
+
     def noise(self, noise: Noise) -> Noise:
         return noise if self.axes is None else noise.onto(self.axes)
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """Paths that share a basis. Their settings, in order, are those that were asked for."""
+    """Fits that share a basis. Their settings, in order, are those that were asked for."""
 
     basis: Basis
-    paths: list[Path]
+    fits: list[SettingsFit]
 
     def scores(self, Z: Floats) -> Floats:
         rows = self.basis.of(Z)
-        return np.concatenate([path.scores(rows) for path in self.paths])
+        return np.concatenate([path.scores(rows) for path in self.fits])
 
     def widths(self, Z: Floats, noise: Noise) -> Floats:
         """The width of the noise in each pair's log-odds: (settings, pairs, rows)."""
         rows, moved = self.basis.of(Z), self.basis.noise(noise)
-        noisy_measurements = np.full(
-            len(Z), np.sqrt(noise.noisy_measurements)
-        )  # a linear score has one width for all rows
-        return np.array(
-            [
-                noisy_measurements * pair_widths(g)
-                for p in self.paths
-                for g in p.gradients(rows, moved)
-            ]
-        )
-
-
-def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
-    """Stratified folds in which every training part has every class; none if that cannot be."""
-    cases = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
-    folds = min(INNER_FOLDS, *(len(set(cases[codes == k])) for k in range(codes.max() + 1)))
-    if folds < 2:
-        return []
-    splits = [split for split in stratified(codes, groups, folds, seed) if len(split[1])]
-    return splits if all(len(set(codes[train])) > codes.max() for train, _ in splits) else []
+        factor = np.full(len(Z), np.sqrt(noise.noisy_measurements))  # one for each row, if linear
+        gradients = (each for fit in self.fits for each in fit.gradients(rows, moved))
+        return np.array([factor * pair_widths(each) for each in gradients])
 
 
 class TunedClassifier(BayesClassifier):
@@ -133,7 +119,7 @@ class TunedClassifier(BayesClassifier):
 
     @abstractmethod
     def _blocks(self, Z: Floats, steadier: bool) -> list[list[Setting]]:
-        """The usual settings, or else the further ones that only a budget can call for."""
+        """The usual settings, or else the further ones that only a limit can call for."""
 
     @abstractmethod
     def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
@@ -141,46 +127,13 @@ class TunedClassifier(BayesClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune, fit and calibrate. Rows with the same value in `groups` share an inner fold."""
-        budget = self.max_flips
-        if budget is not None and not (isinstance(budget, Real) and 0 <= budget <= 1):
-            raise InputError(
-                f"max_flips must be a share from 0 to 1, such as 0.02; got {budget!r}."
-            )
-        self.__dict__.update(vars(self._fit_budgets(X, y, groups, [budget])[0]))
+        limit = self.max_flips
+        if limit is not None and not (isinstance(limit, Real) and 0 <= limit <= 1):
+            raise InputError(f"max_flips must be a share from 0 to 1, such as 0.02; got {limit!r}.")
+        self.__dict__.update(vars(fit_for_limits(self, X, y, groups, [limit])[limit]))
         if self.caveat_:
             warnings.warn(self.caveat_, stacklevel=2)
         return self
-
-    def _fit_budgets(
-        self, X: Any, y: Any, groups: Any, budgets: Sequence[float | None]
-    ) -> list[Self]:
-        """A fitted copy for each budget, from one search."""
-        rows, codes = self._training_rows(X, y)
-        if groups is not None and (np.shape(groups) != codes.shape or pd.isna(groups).any()):
-            raise InputError(f"Give one group for each of the {len(codes)} rows.")
-        self._mean, sizes = rows.mean(axis=0), spread(rows)
-        self._inverse = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
-        self._noise = Noise.of(self._in_order(self.noise), sizes).times(self._inverse)
-        Z = self._z(rows)
-        splits = inner_splits(codes, None if groups is None else np.asarray(groups), self.seed)
-        limits = [budget for budget in budgets if budget is not None]
-        with serial_blas():
-            usual = self._search(Z, codes, splits, self._blocks(Z, False), bool(limits))
-            every = usual
-            if limits and splits and _best(usual, None).flips > min(limits):
-                every = usual + self._search(Z, codes, splits, self._blocks(Z, True), True)
-            models, fits = [], {}
-            for budget in budgets:
-                within = budget is None or not _best(usual, None).flips > budget
-                chosen = _best(usual, None) if within else _best(every, budget)
-                if id(chosen) not in fits:
-                    fits[id(chosen)] = self._fit_block(Z, codes, [chosen.setting])
-                model = copy(self)
-                model._chosen, model._fitted = chosen, fits[id(chosen)]
-                model.setting_, model.caveat_ = chosen.setting, _caveat(chosen, budget, codes)
-                model.search_ = pd.DataFrame([c.row for c in (usual if within else every)])
-                models.append(model)
-        return models
 
     def _search(
         self, Z: Floats, codes: Array, splits: list[Split], blocks: list[list[Setting]], flips: bool
@@ -209,15 +162,13 @@ class TunedClassifier(BayesClassifier):
             scores = slopes[:, None, None] * scores + biases[..., None]
             rates = np.full(len(block), np.nan)
             if flips:
-                rates = flip_chance_among_classes(scores, slopes[:, None, None] * widths).mean(
-                    axis=1
-                )
+                rates = top_class_flips(scores, slopes[:, None, None] * widths).mean(axis=1)
             decides = np.ptp(scores.argmax(axis=1), axis=1) > 0
             found += list(map(_Candidate, block, slopes, biases, losses, rates, decides))
         return found
 
     def _z(self, X: Floats) -> Floats:
-        return np.asarray((X - self._mean) * self._inverse)
+        return np.asarray((X - self._mean) * self._to_z)
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
         scores = self._fitted.scores(self._z(X))[0]
@@ -230,25 +181,46 @@ class TunedClassifier(BayesClassifier):
         with a shared covariance. The result has shape (rows,).
         """
         rows = fitted_rows(self, X)
-        return flip_chance_among_classes(
-            self._joint_log_likelihood(rows).T, self._widths(rows, self._noise)
-        )
+        widths = self._chosen.slope * self._fitted.widths(self._z(rows), self._noise)[0]
+        return top_class_flips(self._joint_log_likelihood(rows).T, widths)
 
-    def _widths(self, X: Floats, noise: Noise) -> Floats:
-        return np.asarray(self._chosen.slope * self._fitted.widths(self._z(X), noise)[0])
+    def log_odds_gradient(self, X: ArrayLike) -> Floats:
+        """The gradient of the log-odds of the last class against the first: (rows, features)."""
+        basis, rows = self._fitted.basis, fitted_rows(self, X)
+        Z = basis.of(self._z(rows))
+        (by_class,) = self._fitted.fits[0].gradients(Z, Noise(np.ones(Z.shape[1])))
+        gradient = self._chosen.slope * basis.back(by_class[-1] - by_class[0]) * self._to_z
+        return np.broadcast_to(gradient, rows.shape)
 
-    def _blame(self, X: Floats) -> Floats:
-        """For each feature, the sum over rows of the flip probability times the squared correlation
-        of that feature's error with the error of the log-odds. For two classes."""
-        basis, noise = self._fitted.basis, self._noise
-        rows = basis.of(self._z(X))
-        (pulls,) = self._fitted.paths[0].gradients(rows, Noise(np.ones(rows.shape[1])))
-        gradient = pulls[1] - pulls[0]
-        moved = noise.along(gradient if basis.axes is None else gradient @ basis.axes)
-        shared = moved * noise.root if noise.independent else moved @ noise.root
-        scale = np.outer(np.linalg.norm(moved, axis=1), noise.sizes)
-        squared = np.divide(shared, scale, out=np.zeros_like(scale), where=scale > 0) ** 2
-        return np.asarray((self.flip_probability(X)[:, None] * squared).sum(axis=0))
+
+def fit_for_limits(
+    model: TunedClassifier, X: Any, y: Any, groups: Any, limits: Sequence[float | None]
+) -> dict[float | None, TunedClassifier]:
+    """A fitted copy of `model` for each limit on flips, from one search. None is no limit."""
+    rows, codes = model._training_rows(X, y)
+    if groups is not None and (np.shape(groups) != codes.shape or pd.isna(groups).any()):
+        raise InputError(f"Give one group for each of the {len(codes)} rows.")
+    model._mean, sizes = rows.mean(axis=0), spread(rows)
+    model._to_z = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+    model._noise = Noise.of(model._in_order(model.noise), sizes).times(model._to_z)
+    Z, lowest = model._z(rows), min((each for each in limits if each is not None), default=None)
+    splits = inner_splits(codes, None if groups is None else np.asarray(groups), model.seed)
+    copies, fits = {}, {}
+    with serial_blas():
+        every = usual = model._search(Z, codes, splits, model._blocks(Z, False), lowest is not None)
+        best = _best(usual, None)
+        if best.exceeds(lowest):
+            every = usual + model._search(Z, codes, splits, model._blocks(Z, True), True)
+        for limit in limits:
+            tried = every if best.exceeds(limit) else usual
+            chosen = _best(tried, limit)
+            if id(chosen) not in fits:
+                fits[id(chosen)] = model._fit_block(Z, codes, [chosen.setting])
+            fitted = copies[limit] = copy(model)
+            fitted._chosen, fitted._fitted = chosen, fits[id(chosen)]
+            fitted.setting_, fitted.caveat_ = chosen.setting, _caveat(chosen, limit, codes)
+            fitted.search_ = pd.DataFrame([candidate.row for candidate in tried])
+    return copies
 
 
 @dataclass(frozen=True)
@@ -262,31 +234,35 @@ class _Candidate:
     flips: float
     decides: bool  # whether it ever names a second class
 
+    def exceeds(self, limit: float | None) -> bool:
+        """Whether it is known to flip more than this. Without inner folds, nothing is known."""
+        return limit is not None and self.flips > limit
+
     @property
     def row(self) -> dict[str, float]:
         return self.setting | {"log_loss": self.log_loss, "flip_rate": self.flips}
 
 
-def _best(candidates: list[_Candidate], budget: float | None) -> _Candidate:
-    """The lowest log loss within the budget, or else the fewest flips. Of near ties, the first."""
-    allowed = [c for c in candidates if budget is None or not c.flips > budget]
+def _best(candidates: list[_Candidate], limit: float | None) -> _Candidate:
+    """The lowest log loss within the limit, or else the fewest flips. Of near ties, the first."""
+    allowed = [c for c in candidates if not c.exceeds(limit)]
     if not allowed:
         return min(candidates, key=lambda c: c.flips)
-    lowest = min(c.log_loss for c in allowed)
-    return next(c for c in allowed if not c.log_loss > lowest + 1e-6)
+    losses = np.nan_to_num([c.log_loss for c in allowed])
+    return allowed[np.argmax(losses <= losses.min() + 1e-6)]
 
 
-def _caveat(chosen: _Candidate, budget: float | None, codes: Array) -> str | None:
+def _caveat(chosen: _Candidate, limit: float | None, codes: Array) -> str | None:
     if np.isnan(chosen.log_loss):
         return (
             "A class has too few rows or groups for inner folds, so nothing was tuned or "
             "calibrated."
         )
-    if budget is None:
+    if limit is None:
         return None
     shares = np.bincount(codes) / len(codes)
-    start = f"No useful setting meets max_flips={budget:g}."
-    if chosen.flips > budget:
+    start = f"No useful setting meets max_flips={limit:g}."
+    if chosen.flips > limit:
         return f"{start} The steadiest one is used, and is expected to flip {chosen.flips:.2%}."
     if not chosen.decides or chosen.log_loss > -0.97 * shares @ np.log(shares):
         return f"{start} The best that does is hardly better than always naming the larger class."

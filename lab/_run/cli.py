@@ -45,12 +45,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     add("study", type=Path, help="the folder that lab study wrote")
     add("--data", type=Path, required=True, metavar="FILE", help="a table with the same features")
     add("--out", required=True, help="a new file for the scores", **new_table)
-    add(
-        "--model",
-        default="window",
-        help="window (the default), noise_aware, widened, above_noise, variance_95, "
-        "tuned_logistic_regression, or the name of a rule",
-    )
+    add("--model", default="window", help="window (the default), or any method of evaluation.csv")
     add = command(commands.features)
     add("folder", type=Path, help="one subfolder per class, a manifest, or CBIS-DDSM")
     add("--out", required=True, help="the feature table", **new_table)

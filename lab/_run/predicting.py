@@ -11,8 +11,8 @@ from lab._base.files import staged, write_csv
 from lab._base.parameters import Table
 from lab._read.new_rows import NewRows, read_new_rows
 from lab._show.wording import window_text, with_interval
-from lab._study.classifiers import TUNED, in_words
-from lab._study.evaluation import METRICS
+from lab._study.classifiers import in_words
+from lab._study.metrics import METRICS
 from lab._study.study import Study
 
 
@@ -65,7 +65,7 @@ def score_file(
         f"Scored {(~blank).sum():,} rows with {name} (--model {model}), and "
         f"{study.data.positive!r} as positive: {out}"
     ]
-    if model in TUNED and (caveat := study._tuned(model).models[0].caveat_):
+    if caveat := getattr(study._training.fitted(model), "caveat_", None):
         said.append(f"Warning: {caveat}")
     if blank.any():
         scores["note"] = np.where(blank, "no features, so not scored", "")

@@ -133,7 +133,7 @@ def _nested_figures(study: "Study") -> list[str]:
 
 
 def _results(study: "Study") -> dict[str, float | str]:
-    """What a sweep collects. Names without a prefix are the fold means of the window's rule."""
+    """What a sweep collects. Names without a prefix are of the window's rule, as in the report."""
     from lab._study.classifiers import OURS, PEER
 
     rule = wording.window_rule(study)
@@ -143,8 +143,9 @@ def _results(study: "Study") -> dict[str, float | str]:
         "positive_class": study.data.positive,
         "window_min": study.window[0],
         "window_max": study.window[1],
-        **means.loc[rule, ["accuracy", "auc", "sensitivity", "gradient_rms"]],
-        "accuracy_no_threshold": means.accuracy["no_threshold"],
+        **{name: metric(study, rule, name).estimate for name in ("accuracy", "auc")},
+        **means.loc[rule, ["sensitivity", "gradient_rms"]],
+        "accuracy_no_threshold": metric(study, "no_threshold", "accuracy").estimate,
         "gradient_rms_no_threshold": means.gradient_rms["no_threshold"],
         "flip_rate": metric(study, rule, "flip_rate").estimate,
         "window_components": cell.components,

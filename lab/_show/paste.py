@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from lab._show import wording
 from lab._show.output import as_text
-from lab._study.evaluation import CROSS_VALIDATED, RESAMPLES
-from lab._study.measures import MEASURES
+from lab._study.intervals import CROSS_VALIDATED, RESAMPLES
+from lab._study.metrics import METRICS
 
 if TYPE_CHECKING:
     from lab._study.study import Study
@@ -56,7 +56,7 @@ def _paragraph(study: "Study") -> str:
         f"fixed at {wording.window_text(*study.window)}"
         if method.own_window
         else (
-            f"chosen by a one-standard-error rule on {MEASURES[method.objective].label} in inner "
+            f"chosen by a one-standard-error rule on {METRICS[method.objective].label} in inner "
             "folds"
         )
     )

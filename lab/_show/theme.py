@@ -31,10 +31,10 @@ _THEME: dict[Any, Any] = {
 
 def labels() -> dict[str, str]:
     """What figures call the columns of a study's windows."""
-    from lab._study.measures import MEASURES
+    from lab._study.metrics import WINDOW_METRICS
 
     others = {"components": "components kept", "lambda_min": "λ_min", "lambda_max": "λ_max"}
-    return {name: measure.label for name, measure in MEASURES.items()} | others
+    return {name: measure.label for name, measure in WINDOW_METRICS.items()} | others
 
 
 def use_theme() -> None:

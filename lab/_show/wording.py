@@ -64,7 +64,7 @@ def headline_methods(study: "Study") -> dict[str, str]:
 
 def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.DataFrame:
     """Estimates with intervals, as text. The majority class ranks no rows, so it has no AUC."""
-    from lab._study.evaluation import METRICS
+    from lab._study.metrics import METRICS
 
     def cell(method: str, name: str) -> str:
         row = metric(study, method, name)

@@ -17,6 +17,7 @@ from lab._base.errors import InputError
 from lab._base.parameters import PROGRESS, Design
 from lab._base.threads import in_threads, serial_blas
 from lab._models.bayes import EigenBayes
+from lab._models.noise import Noise
 from lab._models.splits import stratified
 from lab._read.dataset import Dataset
 
@@ -92,6 +93,10 @@ class Fold:
         """Raw rows, with the training medians in their gaps."""
         imputer = self.fitted.named_steps.get("impute")
         return np.asarray(imputer.transform(X)) if imputer else X
+
+    def on_components(self, noise: Noise) -> Noise:
+        """Noise in raw units, as it reaches the component scores."""
+        return noise.times(1 / self.scale).onto(self.model.pca_.components_)
 
     def scores(self, X: Floats) -> Floats:
         """Raw rows on this fold's principal components."""

@@ -1,6 +1,7 @@
 """The `noise` parameter at work: estimating the noise, and counting the flips that it causes."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, warn
-from lab._base.parameters import MEASURED_NOISE
+from lab._base.parameters import MEASURED_NOISE, Settings
 from lab._models.noise import Noise, spread
 from lab._read.dataset import Dataset
 from lab._read.names import key
 from lab._read.new_rows import measured_features
 from lab._read.noise_table import read_noise
-from lab._study.folds import Fold
+from lab._study.folds import Fold, by_group
 
 DRAWS = 20  # of simulated noise, for each test row
 Given = float | str | dict[str, float]
@@ -36,25 +37,26 @@ def _by_feature(table: Mapping[str, float], data: Dataset) -> dict[str, float]:
     return {name: table.get(name, loose[key(name)]) for name in features}
 
 
-def checked(noise: Given, data: Dataset, by_group: bool, decimal: str | None = None) -> Given:
-    """The parameter with any table read and matched to the features, if it suits these data."""
+def with_checked_noise(settings: Settings, data: Dataset) -> Settings:
+    """The settings with any noise table read and matched to the features, if it suits the data."""
+    noise = settings.stability.noise
     if isinstance(noise, str) and noise not in MEASURED_NOISE:
-        noise = read_noise(Path(noise).expanduser(), data.features, decimal)
+        noise = read_noise(Path(noise).expanduser(), data.features, settings.table.decimal)
     if isinstance(noise, dict):
-        return _by_feature(noise, data)
+        noise = _by_feature(noise, data)
     if noise == "perturb" and data._copies is None:
         raise InputError(
             "--noise 'perturb' makes copies of images, so it needs the images themselves. For a "
             "table, give a share, a table of standard deviations, or repeats."
         )
     if noise == "repeats":
-        real = data.groups is not None and not data._layout.only_copies
-        if not (real and by_group) or (pd.Series(data.groups).value_counts() > 1).sum() < 3:
+        real = by_group(data, settings.design) and not data._layout.only_copies
+        if not real or (pd.Series(data.groups).value_counts() > 1).sum() < 3:
             raise InputError(
                 "--noise 'repeats' needs at least three cases that were measured more than once. "
                 "Name the column that identifies a case with --group, and keep folds by group."
             )
-    return noise
+    return replace(settings, stability=replace(settings.stability, noise=noise))
 
 
 def _versions(data: Dataset, rows: Array) -> Floats:
@@ -90,22 +92,17 @@ def disagreeing(hits: ArrayLike, count: int) -> Floats:
 
 
 def observed(
-    says: Callable[[Floats], Array],
-    given: Given,
-    noise: Noise,
-    data: Dataset,
-    fold: Fold,
-    seed: int,
+    predict: Callable[[Floats], Array], settings: Settings, data: Dataset, fold: Fold
 ) -> Floats:
     """How often each test row's prediction changes on measuring again: (classifiers, rows).
 
-    `says(X)` gives each classifier's predictions. A row without a repeat gets NaN.
+    `predict(X)` gives each classifier's predictions. A row without a repeat gets NaN.
     """
-    rows = fold.filled(data.X[fold.test])
+    rows, given = fold.filled(data.X[fold.test]), settings.stability.noise
     if given == "perturb":
         versions = _versions(data, fold.test)
-        return disagreeing(sum(says(version).astype(int) for version in versions), len(versions))
-    clean = says(rows)
+        return disagreeing(sum(predict(version).astype(int) for version in versions), len(versions))
+    clean = predict(rows)
     if given == "repeats":
         assert data.groups is not None
         cases = pd.DataFrame(clean.T).groupby(data.groups[fold.test])
@@ -113,9 +110,10 @@ def observed(
         return np.asarray(
             np.where(clean, sizes - hits, hits) / np.where(sizes > 1, sizes - 1, np.nan)
         )
-    rng, changed = np.random.default_rng([seed, *fold.test[:1]]), np.zeros(clean.shape)
+    rng = np.random.default_rng([settings.design.seed, *fold.test[:1]])
+    noise, changed = estimate(given, data, fold), np.zeros(clean.shape)
     at_once = DRAWS if rows.size * DRAWS < 2e6 and len(clean) < 200 else 1
     for _ in range(DRAWS // at_once):
-        noisy = says(np.tile(rows, (at_once, 1)) + noise.draw(at_once * len(rows), rng))
+        noisy = predict(np.tile(rows, (at_once, 1)) + noise.draw(at_once * len(rows), rng))
         changed += (noisy.reshape(len(clean), at_once, -1) != clean[:, None]).sum(axis=1)
     return changed / DRAWS

@@ -3,7 +3,7 @@
 A new rule is one entry of `RULES`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,11 +12,11 @@ import pandas as pd
 from lab._base.arrays import Floats
 from lab._base.errors import InputError
 from lab._base.parameters import Design
-from lab._models.tuned import INNER_FOLDS
+from lab._models.splits import INNER_FOLDS
 from lab._read.dataset import Dataset
 from lab._study import windows as w
 from lab._study.folds import OPEN, Fold, Window, fit_folds, for_each_fold, units
-from lab._study.measures import MEASURES
+from lab._study.metrics import WINDOW_METRICS
 
 RECOMMENDED, OWN = "one_standard_error", "your_window"
 _AUC_SLACK = 0.02
@@ -63,7 +63,7 @@ def one_standard_error(summary: pd.DataFrame, objective: str = "accuracy") -> Wi
     """
 
     def near_the_best(cells: pd.DataFrame, measure: str, most: float = np.inf) -> pd.DataFrame:
-        merit = MEASURES[measure].sign * cells[measure]
+        merit = WINDOW_METRICS[measure].sign * cells[measure]
         if merit.isna().all():
             return cells
         best = _least_sensitive(cells[merit >= merit.max() - 1e-12])
@@ -131,9 +131,9 @@ def applicable(design: Design) -> list[str]:
     return [name for name in RULES if name != OWN or design.own_window]
 
 
-def choose(evidence: Evidence, names: Iterable[str]) -> dict[str, Window]:
-    """The window of each named rule."""
-    return {name: window for name in names if (window := RULES[name].choose(evidence))}
+def choose(evidence: Evidence) -> dict[str, Window]:
+    """The window of each rule that applies."""
+    return {name: window for name, rule in RULES.items() if (window := rule.choose(evidence))}
 
 
 def _inner_evidence(fold: Fold, data: Dataset, design: Design) -> Evidence:
@@ -153,7 +153,7 @@ def nested(folds: list[Fold], data: Dataset, design: Design) -> pd.DataFrame:
     """For each outer fold and rule: the window chosen inside it, scored on its test rows."""
 
     def score(fold: Fold, inner: Design) -> pd.DataFrame:
-        chosen = choose(_inner_evidence(fold, data, inner), RULES)
+        chosen = choose(_inner_evidence(fold, data, inner))
         table = w.score_fold(fold, data, np.array(list(chosen.values())), inner)
         table.insert(0, "rule", list(chosen))
         return table

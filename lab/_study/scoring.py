@@ -12,7 +12,7 @@ from lab._models.bayes import score_slope
 from lab._read.checking import as_floats, bad_cells
 from lab._read.dataset import LARGEST, Dataset
 from lab._read.names import NO_VALUE, encoded, key
-from lab._study.classifiers import Budgets, Components
+from lab._study.classifiers import Training, flip_probability, log_odds
 
 
 def matched(X: Any, data: Dataset, impute: bool) -> Floats:
@@ -37,15 +37,19 @@ def matched(X: Any, data: Dataset, impute: bool) -> Floats:
     return rows
 
 
-def scores(family: Components | Budgets, rows: Floats, data: Dataset) -> pd.DataFrame:
+def scores(training: Training, name: str, rows: Floats) -> pd.DataFrame:
     """The columns of `Study.predict`, for rows without gaps."""
-    log_odds = family.log_odds(rows)[0]
+    model, data = training.fitted(name), training.data
+    odds, steepness = log_odds(model, rows), np.nan
+    if hasattr(model, "log_odds_gradient"):
+        steepness = np.linalg.norm(model.log_odds_gradient(rows) * training.fold.scale, axis=1)
     columns = {
-        "prediction": np.where(log_odds > 0, data.positive, data.negative),
-        "probability": expit(log_odds),
-        "score": np.tanh(log_odds / 2),
-        "sensitivity": score_slope(log_odds) * family.steepness(rows)[0],
-        "flip_probability": family.flip_probability(rows)[0],
+        "prediction": np.where(odds > 0, data.positive, data.negative),
+        "probability": expit(odds),
+        "score": np.tanh(odds / 2),
+        "sensitivity": score_slope(odds) * steepness,
+        "flip_probability": flip_probability(model, rows, training.noise),
+        "log_odds": odds,
     }
     return pd.DataFrame(columns)
 

@@ -16,12 +16,10 @@ from lab._base.files import staged, unguard, write_csv
 from lab._base.parameters import Settings, settle
 from lab._load import origin_of
 from lab._read.dataset import Dataset, Layout
-from lab._study import assessment
 from lab._study.folds import Window
 
 FORMAT = 2
-TABLES = ("windows", "components", "rules", "claims", *assessment.TABLES)
-_TEXT = {"feature": pa.string()}  # a user's names, which may look like numbers
+_TEXT = dict.fromkeys(["feature", "method"], pa.string())  # users' names may look like numbers
 _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -123,7 +121,7 @@ def _read(folder: Path) -> Stored:
     )._frozen()
     if data._sha256() != about["sha256"]:
         raise InputError(f"{folder / 'data.csv'} has changed since it was saved. Rerun the study.")
-    present = [name for name in TABLES if name in record["tables"] or name in TABLES[:2]]
+    present = {"windows", "components", *filter(str.isidentifier, record["tables"])}
     return Stored(
         settings,
         data,

@@ -1,6 +1,6 @@
 """The study, and the object that holds its results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,22 +12,14 @@ from numpy.typing import ArrayLike
 
 from lab._base.errors import InputError, listed, unknown, warn
 from lab._base.keywords import NoiseLike, StudyKeywords, spelt_out
-from lab._base.parameters import Design, Settings, Stability, parse
+from lab._base.parameters import Design, Settings, settle
 from lab._load import from_arrays, from_dataset, read_again
 from lab._models.noise import spread
 from lab._read.dataset import Dataset
-from lab._study import (
-    assessment,
-    claims,
-    classifiers,
-    evaluation,
-    remeasuring,
-    rules,
-    scoring,
-    storage,
-    windows,
-)
-from lab._study.folds import Fold, by_group, fit_folds, pipeline, units
+from lab._study import claims, classifiers, comparison, intervals, rules, scoring, storage, windows
+from lab._study.classifiers import checked_classifiers
+from lab._study.folds import Fold, fit_folds, pipeline, units
+from lab._study.remeasuring import with_checked_noise
 
 
 class Study:
@@ -43,9 +35,8 @@ class Study:
     ['method', 'metric', 'estimate', 'low', 'high']
     """
 
-    def __init__(self, stored: storage.Stored):
-        self._stored, self._settings = stored, stored.settings
-        self._families: dict[str, classifiers.Budgets] = {}
+    def __init__(self, stored: storage.Stored, own: Mapping[str, Any] | None = None):
+        self._stored, self._settings, self._own = stored, stored.settings, own or {}
 
     def __repr__(self) -> str:
         count = len(self.windows) // self._settings.design.folds
@@ -98,9 +89,9 @@ class Study:
     @property
     def rules(self) -> pd.DataFrame:
         """A row for each fold and rule: the window chosen without its test rows, and its score."""
-        table, method = self._table("rules", rules.nested), self._settings.design
-        if newer := set(rules.applicable(method)) - set(table.rule):  # than the saved study
-            fresh = rules.nested(self._folds, self.data, method)
+        table, design = self._table("rules", rules.nested), self._settings.design
+        if newer := set(rules.applicable(design)) - set(table.rule):  # than the saved study
+            fresh = rules.nested(self._folds, self.data, design)
             table = pd.concat([table, fresh[fresh.rule.isin(newer)]])
             self._stored.tables["rules"] = table.sort_values(
                 "fold", kind="stable", ignore_index=True
@@ -112,27 +103,25 @@ class Study:
         """The paper's six claims: each verdict, its evidence, and that on permuted labels."""
         return self._table("claims", claims.judge)
 
-    def _under(self, noise: NoiseLike | None) -> tuple[Dataset, Stability]:
-        """The rows and the noise for a call that may name another noise than the study's."""
+    def _with_noise(self, noise: NoiseLike | None) -> tuple[Dataset, Settings]:
+        """The rows and settings for a call that may name another noise than the study's."""
         data, settings = self.data, self._settings
         if noise is None:
-            return data, settings.stability
-        stability = replace(settings.stability, noise=parse("noise", noise))
-        if stability.noise == "perturb" and data._copies is None and data._layout.images:
+            return data, settings
+        settings = settle(self.parameters | {"noise": noise})
+        if settings.stability.noise == "perturb" and data._copies is None and data._layout.images:
             try:
-                data = read_again(data, replace(settings, stability=stability))
+                data = read_again(data, settings)
             except InputError as error:
                 raise InputError(f"The images cannot be perturbed, since {error}.") from None
-        checked = remeasuring.checked(stability.noise, data, by_group(data, settings.design))
-        return data, replace(stability, noise=checked)
+        return data, with_checked_noise(settings, data)
 
-    def _assessed(self, name: str, noise: NoiseLike | None = None) -> pd.DataFrame:
-        data, stability = self._under(noise)
-        tables = self._stored.tables if stability == self._settings.stability else {}
+    def _compared(self, name: str, noise: NoiseLike | None = None) -> pd.DataFrame:
+        data, settings = self._with_noise(noise)
+        tables = self._stored.tables if settings.stability == self._settings.stability else {}
         if name not in tables:
-            method = self._settings.design
-            found = assessment.assess(self._folds, self.rules, self.window, data, method, stability)
-            tables |= found | tables
+            inputs = self._folds, self.rules, self.window, data, settings, self._own
+            tables |= comparison.compare(*inputs) | tables
         return tables[name]
 
     def compare(self, noise: NoiseLike | None = None) -> pd.DataFrame:
@@ -142,84 +131,75 @@ class Study:
         `predicted_flip_rate` is the mean of their flip probabilities. `noise` is by default the
         study's. `calibration_error` is that of all folds together, since one is too small.
         """
-        return self._assessed("comparison", noise).copy()
+        return self._compared("comparison", noise).copy()
 
     def flips(self, noise: NoiseLike | None = None) -> pd.DataFrame:
         """Like `windows`, for each fold's distinct non-empty windows, with `flip_rate` added."""
-        data, stability = self._under(noise)
-        return assessment.flips(self._folds, data, self._settings.design, stability.noise)
+        return comparison.flips(self._folds, *self._with_noise(noise))
 
     @property
     def predictions(self) -> pd.DataFrame:
         """Out-of-fold `probability` and `flip_probability`, for each `row` of `data` and method."""
-        return self._assessed("predictions")
+        return self._compared("predictions")
 
     @property
     def evaluation(self) -> pd.DataFrame:
         """Each method's metrics on the pooled `predictions`, with 95% intervals over groups."""
-        return self._assessed("evaluation")
+        return self._compared("evaluation")
 
     @property
     def differences(self) -> pd.DataFrame:
         """A method's metric minus that of the method it is set `against`, with paired intervals."""
-        return self._assessed("differences")
+        return self._compared("differences")
 
     @property
     def front(self) -> pd.DataFrame:
         """AUC and flips for a ladder of `max_flips` (1 is no limit), and for some fixed windows."""
-        return self._assessed("front")
+        return self._compared("front")
 
     @property
     def second_look(self) -> pd.DataFrame:
         """The share of flips caught if that share of the most doubtful rows is `remeasured`."""
-        return self._assessed("second_look")
+        return self._compared("second_look")
 
     @property
     def noise_sources(self) -> pd.DataFrame:
         """Each feature's `share` of the noise in the noise-aware log-odds, where rows may flip."""
-        return self._assessed("noise_sources")
+        return self._compared("noise_sources")
 
     @property
     def tuning(self) -> pd.DataFrame:
         """The setting that each tuned method chose in each fold and, as fold -1, on all rows."""
-        table = self._assessed("tuning")
+        table = self._compared("tuning")
         if -1 not in table.fold.to_numpy():
-            rows = [assessment.tuning_row(name, self._tuned(name)) for name in classifiers.TUNED]
-            final = pd.DataFrame(rows).assign(fold=-1)
+            final = comparison.tuning(self._training).assign(fold=-1)
             self._stored.tables["tuning"] = pd.concat([table, final], ignore_index=True)
         return self._stored.tables["tuning"]
 
     @cached_property
     def _training(self) -> classifiers.Training:
-        settings, rows = self._settings, np.arange(len(self.data.y))
-        unfitted = pipeline(settings.design, settings.classes.missing == "impute")
-        fold = Fold(rows, rows[:0], unfitted.fit(self.data.X, self.data.is_positive))
-        return assessment.training_of(fold, self.data, settings.design, settings.stability)
+        """All the rows, as the classifiers that score new ones see them."""
+        data, design, rows = self.data, self._settings.design, np.arange(len(self.data.y))
+        unfitted = pipeline(design, self._settings.classes.missing == "impute")
+        fold = Fold(rows, rows[:0], unfitted.fit(data.X, data.is_positive))
+        evidence = rules.Evidence(self.summary, fold.spectrum, len(rows), design)
+        chosen = {"window": self.window} | rules.choose(evidence)
+        methods = classifiers.methods(chosen, self._own)
+        return classifiers.Training(data, self._settings, fold, chosen, methods)
 
-    def _tuned(self, name: str) -> classifiers.Budgets:
-        if name not in self._families:
-            budget = self._settings.stability.max_flips
-            self._families[name] = classifiers.tuned(name, self._training, budget)
-        return self._families[name]
-
-    def _classifier(self, model: str) -> classifiers.Components | classifiers.Budgets:
-        """A family whose one member is `model`, fitted to all rows."""
-        method = self._settings.design
-        known = ["window", *classifiers.TUNED, "widened", "above_noise", "variance_95"]
-        if model not in known + rules.applicable(method):
-            raise unknown("model", model, known + rules.applicable(method))
-        if model in classifiers.TUNED:
-            if caveat := self._tuned(model).models[0].caveat_:
-                warn(caveat)
-            return self._tuned(model)
-        window, fold = self.window, self._training.fold
-        if model in rules.RULES:
-            evidence = rules.Evidence(self.summary, fold.spectrum, len(fold.train), method)
-            window = rules.choose(evidence, [model])[model]
-        families = classifiers.thresholded(self._training, [((model, {}), window)])
-        family = families["widened" if model == "widened" else "windows"]
-        place = max(k for k, (name, _) in enumerate(family.labels) if name == model)
-        return replace(family, labels=[(model, {})], kept=family.kept[[place]])
+    def _scores(self, X: Any, model: str) -> pd.DataFrame:
+        rows = scoring.matched(X, self.data, self._settings.classes.missing == "impute")
+        if model not in self._training.methods:
+            if model in set(self._stored.tables.get("evaluation", {}).get("method", ())):
+                raise InputError(f"Only the results of {model!r} were saved. Give it to run_study.")
+            raise unknown("model", model, self._training.methods)
+        if caveat := getattr(self._training.fitted(model), "caveat_", None):
+            warn(caveat)
+        scored = np.flatnonzero(~np.isnan(rows).all(axis=1))
+        ready = self._training.fold.filled(rows[scored] if len(scored) else self.data.X[:1])
+        table = scoring.scores(self._training, model, ready)[: len(scored)]
+        table = table.set_axis(scored).reindex(range(len(rows)))
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def predict(self, X: ArrayLike | pd.DataFrame, model: str = "window") -> pd.DataFrame:
         """Score new rows with a classifier that is refitted on all of `data`.
@@ -229,8 +209,8 @@ class Study:
         X : frame, or array of shape (rows, features)
             A frame's columns are matched by name.
         model : str
-            "window" for the paper's classifier in `window`; or "noise_aware", "widened",
-            "above_noise", "variance_95", "tuned_logistic_regression", or the name of a rule.
+            "window" for the paper's classifier in `window`; or any method of `evaluation`,
+            such as "noise_aware".
 
         Returns
         -------
@@ -238,12 +218,7 @@ class Study:
             `prediction`, `probability` (of the positive class), `score` (S), `sensitivity` (the
             norm of S's gradient) and `flip_probability`. A row with no values at all gets none.
         """
-        rows = scoring.matched(X, self.data, self._settings.classes.missing == "impute")
-        family, scored = self._classifier(model), np.flatnonzero(~np.isnan(rows).all(axis=1))
-        ready = self._training.fold.filled(rows[scored] if len(scored) else self.data.X[:1])
-        table = scoring.scores(family, ready, self.data)[: len(scored)]
-        table = table.set_axis(scored).reindex(range(len(rows)))
-        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+        return self._scores(X, model).drop(columns="log_odds")
 
     def validate(
         self,
@@ -256,10 +231,8 @@ class Study:
 
         It warns of rows that it must leave out, and of any that the study was trained on.
         """
-        scores = self.predict(X, model)
-        if any(
-            np.shape(column) != (len(scores),) for column in (y, y if groups is None else groups)
-        ):
+        scores = self._scores(X, model)
+        if {np.shape(y), np.shape(y if groups is None else groups)} != {(len(scores),)}:
             raise InputError(
                 f"Give one label, and one group if any, for each of {len(scores)} rows."
             )
@@ -279,13 +252,9 @@ class Study:
                 f"{old:,} of these {used.sum():,} rows were in the study, so this is no external "
                 "validation."
             )
-        predicted = evaluation.Predicted(
-            *scores[used][["probability", "flip_probability"]].to_numpy().T
-        )
-        cases = None if groups is None else np.asarray(groups, dtype=str)[used]
-        table = evaluation.evaluate(
-            truth[used], {model: predicted}, cases, self._settings.design.seed
-        )[0]
+        cases = np.arange(len(scores)) if groups is None else np.asarray(groups, dtype=str)
+        predicted = scores.assign(method=model, case=cases, truth=truth, flipped=np.nan)[used]
+        table = intervals.evaluate(predicted, self._settings.design.seed)[0]
         return table[table.metric != "flip_rate"].reset_index(drop=True)
 
     def save(self, folder: str | Path) -> None:
@@ -293,19 +262,21 @@ class Study:
 
         Nothing is overwritten: a folder that already holds a study is refused.
         """
+        if self._own:  # they cannot be compared once the folder is opened again
+            self._compared("evaluation")
         storage.write(self._stored, Path(folder))
 
 
-def _feasible(data: Dataset, method: Design) -> tuple[Dataset, Design]:
+def _feasible(data: Dataset, design: Design) -> tuple[Dataset, Design]:
     """Warn of what would otherwise go wrong without a word, and go by row where copies require."""
     notes, sizes = [], spread(data.X)
-    if data._layout.only_copies and min(units(data, method).values()) < max(method.folds, 6):
-        method = replace(method, fold_by="row")
+    if data._layout.only_copies and min(units(data, design).values()) < max(design.folds, 6):
+        design = replace(design, fold_by="row")
         notes.append(
             warn("So many rows are copies that the folds go by row, and scores may be too high.")
         )
     lost = (sizes > 0) & (sizes < 1e-15 * max(data.X.shape) * sizes.max())
-    if method.scaling == "none" and lost.any() and not data._layout.images:
+    if design.scaling == "none" and lost.any() and not data._layout.images:
         names = listed(repr(data.features[j]) for j in np.flatnonzero(lost))
         notes.append(
             warn(
@@ -313,24 +284,19 @@ def _feasible(data: Dataset, method: Design) -> tuple[Dataset, Design]:
                 "'zscore'."
             )
         )
-    return replace(data, notes=tuple(dict.fromkeys([*data.notes, *notes]))), method
+    return replace(data, notes=tuple(dict.fromkeys([*data.notes, *notes]))), design
 
 
-def _run(data: Dataset, settings: Settings) -> Study:
-    data, method = _feasible(data._frozen(), settings.design)
-    noise = remeasuring.checked(
-        settings.stability.noise, data, by_group(data, method), settings.table.decimal
-    )
-    settings = replace(settings, design=method, stability=replace(settings.stability, noise=noise))
-    folds = fit_folds(data, method, "Fitting")
-    table = windows.score_folds(
-        folds, data, windows.surface(windows.thresholds(folds, method)), method
-    )
-    window = method.own_window or rules.one_standard_error(
-        windows.summarise(table), method.objective
-    )
+def _run(data: Dataset, settings: Settings, own: Mapping[str, Any]) -> Study:
+    data, design = _feasible(data._frozen(), settings.design)
+    settings = with_checked_noise(replace(settings, design=design), data)
+    folds = fit_folds(data, design, "Fitting")
+    every_window = windows.surface(windows.thresholds(folds, design))
+    table = windows.score_folds(folds, data, every_window, design)
+    summary = windows.summarise(table)
+    window = design.own_window or rules.one_standard_error(summary, design.objective)
     tables = {"windows": table, "components": windows.describe_components(folds)}
-    study = Study(storage.Stored(settings, data, window, storage.current_versions(), tables))
+    study = Study(storage.Stored(settings, data, window, storage.current_versions(), tables), own)
     study._folds = folds
     return study
 
@@ -340,6 +306,8 @@ def run_study(
     X: ArrayLike | pd.DataFrame | Dataset,
     y: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    *,
+    classifiers: Mapping[str, Any] | None = None,
     **parameters: Unpack[StudyKeywords],
 ) -> Study:
     """Cross-validate every eigenvalue window, and the classifiers that know the noise.
@@ -352,6 +320,9 @@ def run_study(
     X : Dataset, frame, or array of shape (rows, features)
     y, groups : arrays of shape (rows,)
         Labels of two classes, and optional groups. Leave them out for a `Dataset`.
+    classifiers : dict of scikit-learn classifiers, optional
+        Your own, by name, to compare on the same folds. Each gets the features as an array in
+        their own units, with any gaps filled. Their results are saved, and they are not.
     KEYWORDS
 
     Returns
@@ -364,11 +335,12 @@ def run_study(
     >>> study.windows.fold.nunique()
     5
     """
+    own = checked_classifiers(classifiers or {})
     if not isinstance(X, Dataset):
-        return _run(*from_arrays(X, y, groups, parameters))
+        return _run(*from_arrays(X, y, groups, parameters), own)
     if y is not None or groups is not None:
         raise InputError("A Dataset brings its own labels and groups. Leave out y and groups.")
-    return _run(*from_dataset(X, parameters))
+    return _run(*from_dataset(X, parameters), own)
 
 
 def load_study(folder: str | Path) -> Study:

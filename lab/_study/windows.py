@@ -1,10 +1,8 @@
 """Scoring every eigenvalue window from one fit per fold.
 
 The log-odds are a sum over components, so a window is a partial sum. Terms can differ by a factor
-of 10¹⁵, so each window is summed from its own edge: subtracting two prefix sums would lose it.
+of 10¹⁵, so each window sums only its own terms: subtracting two prefix sums would lose it.
 """
-
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,10 @@ import pandas as pd
 from lab._base.arrays import Array, Floats
 from lab._base.parameters import Design
 from lab._models.bayes import component_terms, score_slope
+from lab._models.pca import in_window
 from lab._read.dataset import Dataset
 from lab._study.folds import Fold, for_each_fold
-from lab._study.measures import MEASURES, OF_PREDICTIONS, Scored
+from lab._study.metrics import OBJECTIVES, WINDOW_METRICS, Sample
 
 ENDS = ["lambda_min", "lambda_max"]
 _BATCH = 150_000  # windows times rows scored in one numpy pass
@@ -51,35 +50,13 @@ def sweeps(grid: Floats) -> Floats:
     return np.asarray(windows[(windows[:, 0] == 0) | (windows[:, 1] == np.inf)])
 
 
-def spans(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
-    """The distinct slices (start, stop) of the spectrum, and which of them each window keeps."""
-    start = np.searchsorted(-spectrum, -windows[:, 1], side="right")
-    stop = np.searchsorted(-spectrum, -windows[:, 0], side="left")
-    base = len(spectrum) + 1
-    codes, which = np.unique(np.where(stop > start, start * base + stop, 0), return_inverse=True)
-    return np.column_stack(np.divmod(codes, base)), which
-
-
-def partial_sums(terms: Floats, slices: Array) -> Iterator[Floats]:
-    """Sum `terms` (components, ...) over each of the sorted slices, and yield them in batches."""
-    size = max(1, _BATCH // int(np.prod(terms.shape[1:])))
-    cuts = np.unique(slices)
-    blocks = np.add.reduceat(terms[: cuts[-1]], cuts[:-1]) if len(cuts) > 1 else terms[:0]
-    ranks = np.searchsorted(cuts, slices)
-    pending = []
-    for start in np.unique(ranks[:, 0]):
-        running = np.concatenate([np.zeros((1, *terms.shape[1:])), blocks[start:].cumsum(axis=0)])
-        pending.append(running[ranks[ranks[:, 0] == start, 1] - start])
-        if sum(map(len, pending)) >= size:
-            yield np.concatenate(pending)
-            pending = []
-    if pending:
-        yield np.concatenate(pending)
-
-
-def prior_log_odds(fold: Fold) -> float:
-    """The log-odds of an empty window."""
-    return float(np.log(fold.model.priors_[1] / fold.model.priors_[0]))
+def distinct(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
+    """The distinct sets of components that windows keep, as masks, and which each window has."""
+    kept = in_window(spectrum, windows[:, :1], windows[:, 1:])
+    above = (spectrum >= windows[:, 1:]).sum(axis=1) * kept.any(axis=1)
+    codes = above * (len(spectrum) + 1) + kept.sum(axis=1)
+    _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+    return kept[firsts], which
 
 
 def score_fold(
@@ -91,25 +68,22 @@ def score_fold(
     finite, by_feature = design.gradient == "finite", design.direction == "features"
     ones = fold.model.pca_.components_.sum(axis=1) if by_feature else 1.0  # as component scores
     moved = component_terms(fold.model, scores + design.h * ones)[0] if finite else slopes * ones
-    slices, which = spans(fold.spectrum, windows)
-    kept = slices[:, 1] - slices[:, 0]
-    length = np.sqrt(np.where(by_feature, len(data.features), np.maximum(kept, 1)))  # of the ones
-    batches, done = [], 0
-    for sums in partial_sums(np.stack([terms.T, moved.T, slopes.T**2], axis=1), slices):
-        log_odds = prior_log_odds(fold) + sums[:, 0]
-        slope = score_slope(log_odds)
+    masks, which = distinct(fold.spectrum, windows)
+    prior, batches = np.log(fold.model.priors_[1] / fold.model.priors_[0]), []
+    for kept in np.array_split(masks, min(len(masks), 1 + len(masks) * len(truth) // _BATCH)):
+        log_odds = prior + kept @ terms.T
+        steepness = score_slope(log_odds)
         if finite:
-            after = prior_log_odds(fold) + sums[:, 1]
-            along = (np.tanh(after / 2) - np.tanh(log_odds / 2)) / design.h
+            slope = (np.tanh((prior + kept @ moved.T) / 2) - np.tanh(log_odds / 2)) / design.h
         else:
-            along = slope * sums[:, 1]
-        along *= unit / length[done : done + len(sums), None]
-        scored = Scored(truth, log_odds, along, (unit * slope) ** 2 * sums[:, 2])
-        batches.append([measure.of(scored) for measure in MEASURES.values()])
-        done += len(sums)
-    table = dict(zip(MEASURES, np.hstack(batches)[:, which], strict=True))
+            slope = steepness * (kept @ moved.T)
+        count = len(data.features) if by_feature else kept.sum(axis=1, keepdims=True).clip(1)
+        squared = (unit * steepness) ** 2 * (kept @ slopes.T**2)
+        sample = Sample(truth, log_odds, slope=slope * unit / count**0.5, squared_gradient=squared)
+        batches.append([metric.of(sample) for metric in WINDOW_METRICS.values()])
+    table = dict(zip(WINDOW_METRICS, np.hstack(batches)[:, which], strict=True))
     ends = dict(zip(ENDS, windows.T, strict=True))
-    return pd.DataFrame(ends | {"components": kept[which]} | table)
+    return pd.DataFrame(ends | {"components": masks.sum(axis=1)[which]} | table)
 
 
 def with_fold_numbers(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -131,28 +105,20 @@ def score_folds(
 
 def describe_components(folds: list[Fold]) -> pd.DataFrame:
     """Each fold's eigenvalues, with the number of Gaussians that each class needed."""
-    return with_fold_numbers(
-        [
-            pd.DataFrame(
-                {
-                    "component": np.arange(len(fold.spectrum)) + 1,
-                    "eigenvalue": fold.spectrum,
-                    "gaussians_negative": fold.model.n_gaussians_[0],
-                    "gaussians_positive": fold.model.n_gaussians_[1],
-                }
-            )
-            for fold in folds
-        ]
-    )
+    names, tables = ["component", "eigenvalue", "gaussians_negative", "gaussians_positive"], []
+    for fold in folds:
+        columns = np.arange(len(fold.spectrum)) + 1, fold.spectrum, *fold.model.n_gaussians_
+        tables.append(pd.DataFrame(dict(zip(names, columns, strict=True))))
+    return with_fold_numbers(tables)
 
 
 def summarise(windows: pd.DataFrame) -> pd.DataFrame:
     """One row per window: fold means, and spreads over folds. An older study may lack a measure."""
     grouped = windows.groupby(ENDS)
-    table = grouped[["components", *(name for name in MEASURES if name in windows)]].mean()
+    table = grouped[["components", *(name for name in WINDOW_METRICS if name in windows)]].mean()
     table["fewest_components"] = grouped.components.min()
     table["accuracy_range"] = grouped.accuracy.max() - grouped.accuracy.min()
-    return table.join(grouped[list(OF_PREDICTIONS)].sem().add_suffix("_se")).reset_index()
+    return table.join(grouped[OBJECTIVES].sem().add_suffix("_se")).reset_index()
 
 
 def sweep(table: pd.DataFrame, threshold: str) -> pd.DataFrame:

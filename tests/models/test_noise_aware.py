@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 import lab
 from lab._models import noise_aware
 from lab._models.calibration import calibrate
-from lab._models.logistic import fit_logistic
+from lab._models.peers import fit_logistic
 from tests.helpers import two_classes
 
 

@@ -123,9 +123,10 @@ def test_a_changed_notebook_or_data_file_is_a_new_run(sweep_file, tmp_path):
 def test_a_shipped_study_leaves_its_results_in_the_table(sweep_file, tmp_path):
     file = sweep_file("parameters: {data: wine, folds: 3, repeats: 1, h: 1e-9}", "image_study")
     (row,) = run_sweep(file, tmp_path / "out").itertuples()
-    rules = pd.read_csv(tmp_path / "out/runs" / row.run / "rules.csv")
-    expected = rules.query("rule == 'one_standard_error'").accuracy.mean()
-    assert float(row.accuracy) == pytest.approx(expected) and row.positive_class == "class_1"
+    table = pd.read_csv(tmp_path / "out/runs" / row.run / "evaluation.csv")
+    expected = table.query("method == 'one_standard_error'").set_index("metric").estimate
+    assert [float(row.accuracy), float(row.auc)] == pytest.approx([expected.accuracy, expected.auc])
+    assert row.positive_class == "class_1"
 
 
 @pytest.mark.parametrize(

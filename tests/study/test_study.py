@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import lab
-from lab._study.measures import MEASURES, Measure
+from lab._study.metrics import WINDOW_METRICS, Metric
 from lab._study.rules import RULES, Rule
 from tests.helpers import ROOT, two_classes
 
@@ -120,7 +120,7 @@ def test_format_2_still_opens_and_predicts():
 def test_a_new_rule_or_measure_is_one_entry_and_older_studies_open(monkeypatch):
     monkeypatch.setitem(RULES, "above_one", Rule("λ > 1", lambda evidence: (1.0, np.inf)))
     monkeypatch.setitem(
-        MEASURES, "margin", Measure("margin", lambda s: abs(s.log_odds).mean(axis=1))
+        WINDOW_METRICS, "margin", Metric("margin", lambda s: abs(s.log_odds).mean(axis=1))
     )
     saved = lab.load_study(ROOT / "tests/study/format_1")
     assert len(saved.summary) == 3 and "above_one" in set(saved.compare().method)

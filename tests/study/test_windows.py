@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 import lab
 from lab._base.parameters import Design
 from lab._study.folds import split
-from lab._study.windows import partial_sums
+from lab._study.windows import distinct
 from tests.helpers import two_classes
 
 
@@ -43,9 +43,9 @@ def test_every_window_equals_a_refitted_classifier(decades):
 
 
 def test_a_small_window_survives_huge_terms_on_both_sides():
-    terms = np.array([[1e30], [1.0], [2.0], [-1e30]])
-    slices = np.array([[0, 0], [0, 1], [1, 2], [1, 3], [3, 4]])
-    assert np.vstack(list(partial_sums(terms, slices))).ravel().tolist() == [0, 1e30, 1, 3, -1e30]
+    terms, spectrum = np.array([1e30, 1.0, 2.0, -1e30]), np.array([8.0, 6, 4, 2])
+    masks, which = distinct(spectrum, np.array([[9, 10], [7, 9], [5, 7], [3, 7], [0, 3], [4, 6]]))
+    assert (masks @ terms)[which].tolist() == [0, 1e30, 1, 3, -1e30, 0] and len(masks) == 5
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,15 @@
-"""The peer: ridge logistic regression for two classes, tuned exactly as our own classifier is."""
+"""The standard classifiers that the study compares with, for two classes."""
+
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
+from sklearn.base import clone
+from sklearn.preprocessing import StandardScaler
 
 from lab._base.arrays import Array, Floats
+from lab._models.base import BayesClassifier
 from lab._models.tuned import Basis, Fitted, Linear, Setting, TunedClassifier
 
 PENALTIES = tuple(float(c) for c in np.logspace(-4, 4, 17))  # scikit-learn's C
@@ -42,7 +48,10 @@ def fit_logistic(X: Floats, truth: Array, inverse_penalties: list[float]) -> Flo
 
 
 class TunedLogistic(TunedClassifier):
-    """scikit-learn's `LogisticRegression(C)` on z-scores, fitted along all C from warm starts."""
+    """scikit-learn's `LogisticRegression(C)` on z-scores, fitted along all C from warm starts.
+
+    It is tuned exactly as our own classifier is.
+    """
 
     _untuned = {"C": 1.0}
 
@@ -54,3 +63,33 @@ class TunedLogistic(TunedClassifier):
         fits = fit_logistic(basis.of(Z), codes, [setting["C"] for setting in block])
         both = np.stack([0 * fits, fits], axis=1)
         return Fitted(basis, [Linear(both[..., :-1], both[..., -1])])
+
+
+class OnZScores(BayesClassifier):
+    """A linear classifier, or `GaussianBayes`, on z-scores. Wide rows are rotated to their span."""
+
+    def __init__(self, classifier: Any):
+        self.classifier = classifier
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, codes = self._training_rows(X, y)
+        self.scaler_ = StandardScaler().fit(rows)
+        self.basis_ = Basis.spanning(self.scaler_.transform(rows))
+        self.classifier_ = clone(self.classifier).fit(self._z(rows), codes)
+        return self
+
+    def _z(self, X: Floats) -> Floats:
+        return self.basis_.of((X - self.scaler_.mean_) / self.scaler_.scale_)
+
+    def _joint_log_likelihood(self, X: Floats) -> Floats:
+        return np.outer(self.classifier_.decision_function(self._z(X)), [0, 1])
+
+    def log_odds_gradient(self, X: Floats) -> Floats:
+        """Of shape (rows, features)."""
+        if hasattr(self.classifier_, "coef_"):
+            gradient = self.classifier_.coef_
+        else:
+            offsets = self.classifier_.means_[:, :, None] - self._z(X).T
+            low, high = np.linalg.solve(self.classifier_.covariances_, offsets)
+            gradient = (high - low).T
+        return np.broadcast_to(self.basis_.back(gradient) / self.scaler_.scale_, X.shape)

@@ -4,12 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.special import logit
+from scipy.stats import multivariate_normal
 from sklearn import metrics
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 import lab
 from lab._study import remeasuring
-from lab._study.evaluation import Predicted, estimate, evaluate
+from lab._study.classifiers import METHODS, Method
+from lab._study.intervals import evaluate
+from lab._study.metrics import METRICS, Sample
 from tests.helpers import two_classes
 
 OURS, PEER = "noise_aware", "tuned_logistic_regression"
@@ -30,7 +41,7 @@ def repeated(seed=0):
 
 
 def test_predictions_are_those_of_the_public_estimators(wdbc, wdbc_study):
-    assert list(wdbc_study.predictions) == [
+    assert list(wdbc_study.predictions)[:5] == [
         "row",
         "fold",
         "method",
@@ -71,24 +82,107 @@ def test_pooled_metrics_against_scikit_learn(wdbc, wdbc_study):
 
 
 def test_calibration_error_by_hand_and_on_a_calibrated_score():
-    by_hand = Predicted(np.array([0.25, 0.25, 1.0, 1.0]), np.zeros(4))
-    assert estimate("calibration_error", np.array([1, 0, 1, 1], bool), by_hand) == approx(0.125)
+    error = METRICS["calibration_error"].of
+    by_hand = Sample(np.array([1, 0, 1, 1], bool), np.array([logit(0.25)] * 2 + [99, 99]))
+    assert error(by_hand) == approx(0.125)
     p, luck = np.random.default_rng(0).random((2, 569))
-    assert estimate("calibration_error", luck < p, Predicted(p, 0 * p)) < 0.07
+    assert error(Sample(luck < p, logit(p))) < 0.07
+
+
+def frame_of(y, cases, **scores):
+    common = {"truth": y, "case": cases, "flipped": 0.0, "flip_probability": 0.0}
+    return pd.concat(pd.DataFrame(common).assign(method=m, log_odds=a) for m, a in scores.items())
 
 
 def test_intervals_cover_resample_groups_and_are_paired():
-    rng, covered, y = np.random.default_rng(0), [], np.arange(150) // 3 % 3 == 0
+    rng, covered, rows = np.random.default_rng(0), [], np.arange(150)
+    y = rows // 3 % 3 == 0
     for seed in range(100):  # each case is three copies of one score, whose true AUC is Φ(1/√2)
-        p = np.repeat(0.5 + (rng.normal(size=50) + y[::3]) / 20, 3)
-        table = evaluate(y, {"a": Predicted(p, 0 * p)}, np.arange(150) // 3, seed)[0]
+        a = np.repeat(rng.normal(size=50) + y[::3], 3)
+        table = evaluate(frame_of(y, rows // 3, a=a), seed)[0]
         covered.append(table.low[0] < 0.76025 < table.high[0])
     assert 0.89 <= np.mean(covered) < 1
-    twins = {"a": Predicted(p, 0 * p), "b": Predicted(p + 1e-3 * rng.normal(size=150), 0 * p)}
-    each, gaps = evaluate(y, twins, None, 0, against=("a",))
+    twins = frame_of(y, rows, a=a, b=a + 0.02 * rng.normal(size=150))
+    each, gaps = evaluate(twins, 0, against=["a"])
     assert gaps.high[0] - gaps.low[0] < (each.high[0] - each.low[0]) / 10
-    perfect = evaluate(y, {"a": Predicted(1.0 * y, 0 * p)}, None, 0)[0]
+    perfect = evaluate(frame_of(y, rows, a=2.0 * y - 1), 0)[0]
     assert 0.9 < perfect.low[0] < perfect.estimate[0] == 1
+
+
+def test_a_cross_validated_interval_is_1_2_times_the_standard_error_of_a_mean(wdbc, wdbc_study):
+    errors = (of(wdbc_study, "no_threshold").probability - wdbc.is_positive) ** 2
+    row = wdbc_study.evaluation.query("method == 'no_threshold' and metric == 'brier'").iloc[0]
+    assert (row.high - row.estimate) / (1.96 * errors.sem()) == approx(1.2, abs=0.1)
+
+
+def test_a_log_loss_means_one_thing_even_after_a_confident_mistake():
+    X, y = two_classes(90, 2, gap=2)
+    X[:, 1], X[0] = y + 0.01 * X[:, 1], [0, 1]
+    study = lab.run_study(X, y, folds=3, gaussians=1)
+    by_fold = study.compare().query("method == 'no_threshold'").log_loss.mean()
+    window = study.summary.query("lambda_min == 0 and lambda_max == inf").log_loss.item()
+    assert points(study).log_loss["no_threshold"] == approx(by_fold) == window and window > 1
+
+
+def test_the_untuned_peers_are_scikit_learns_and_scipys(wdbc, wdbc_study):
+    X, y, folds = wdbc.X, wdbc.is_positive, StratifiedKFold(10, shuffle=True, random_state=0)
+    lda = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
+    theirs = cross_val_predict(lda, X, y, cv=folds, method="decision_function")
+    assert of(wdbc_study, "shrinkage_lda").log_odds.to_numpy() == approx(theirs)
+    for train, test in folds.split(X, y):
+        Z = StandardScaler().fit(X[train]).transform(X)
+        low, high = (
+            multivariate_normal(part.mean(0), np.cov(part.T, ddof=0) + 0.1 * np.eye(30)).logpdf(
+                Z[test]
+            )
+            + np.log(len(part))
+            for part in (Z[train][~y[train]], Z[train][y[train]])
+        )
+        assert of(wdbc_study, "regularised_qda").log_odds.to_numpy()[test] == approx(high - low)
+
+
+def test_every_method_predicts_and_its_sensitivity_is_its_gradient():
+    X, y = two_classes(120, 3, gap=0.6)
+    study, steps = lab.run_study(X * [1, 5, 20], y, folds=2), 1e-6 * np.eye(3)
+    for method in study.evaluation.method.unique():
+        up, down = (study.predict(X[0] + sign * steps, method).score for sign in (1, -1))
+        slope = np.linalg.norm(up - down) / 2e-6
+        assert study.predict(X[:1], method).sensitivity[0] == approx(slope, rel=1e-4, abs=1e-9)
+
+
+@pytest.mark.parametrize("noise", [0.3, "repeats"])
+def test_your_own_classifiers_share_the_folds_and_only_their_results_are_saved(noise, tmp_path):
+    X, y, cases = repeated()
+    own = {"=forest": RandomForestClassifier(10), "svm": LinearSVC()}
+    own["same"] = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-9))
+    study = lab.run_study(X, y, cases, noise=noise, folds=3, classifiers=own)
+    study.save(tmp_path)
+    folds = StratifiedGroupKFold(3, shuffle=True, random_state=0).split(X, y, cases)
+    forest = RandomForestClassifier(10, random_state=0)
+    theirs = cross_val_predict(forest, X, y, cv=list(folds), method="predict_proba")[:, 1]
+    assert of(study, "=forest").probability.to_numpy() == approx(theirs, abs=1e-9)
+    twins = points(study).loc[["same", "logistic_regression"]]
+    assert twins.flip_rate.iloc[0] == twins.flip_rate.iloc[1] > 0.02
+    assert twins.predicted_flip_rate.iloc[0] == approx(twins.predicted_flip_rate.iloc[1], rel=0.2)
+    assert list(study.predict(X, "svm").prediction) == list(
+        LinearSVC().fit(X, y).predict(X).astype(str)
+    )
+    saved = lab.load_study(tmp_path)
+    assert saved.evaluation.equals(study.evaluation) and not hasattr(own["svm"], "coef_")
+    assert {path.suffix for path in tmp_path.iterdir()} == {".csv", ".json"}
+    with pytest.raises(lab.InputError, match="Only the results of 'svm'"):
+        saved.predict(X, "svm")
+    for bad in ({"widened": LinearSVC()}, {"scaler": StandardScaler()}):
+        with pytest.raises(lab.InputError, match="classifier"):
+            lab.run_study(X, y, classifiers=bad)
+
+
+def test_a_new_classifier_is_one_entry(monkeypatch):
+    monkeypatch.setitem(
+        METHODS, "knn", Method("nearest neighbours", lambda t: KNeighborsClassifier())
+    )
+    study = lab.run_study(*two_classes(), folds=2)
+    assert points(study).auc["knn"] > 0.8 and len(study.predict(study.data.X, "knn")) == 120
 
 
 def test_repeats_give_real_flips_and_name_the_noisy_feature():
