@@ -18,7 +18,7 @@ from lab._jupyter.running import execute
 
 _REDRAW = """\
 import gc, statistics, timeit
-from lab._show.widgets import Explorer
+from lab.show._widgets import Explorer
 explorers = [x for x in gc.get_objects() if type(x) is Explorer]
 print(max(statistics.median(timeit.repeat(x.redraw, number=1, repeat=9)) for x in explorers))
 """

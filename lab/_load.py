@@ -42,8 +42,7 @@ def open_source(path: Path, table: Table, abnormality: str = "calc") -> Collecti
 
 
 def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
-    from lab._features.perturb import perturbed
-    from lab._features.texture import features_of_levels, grey_levels, plan
+    from lab._features.texture import features_of_levels, grey_levels, perturbed, plan
 
     patches, y, groups = bundled.texture_patches()
     ends = options.value_range or (0, 255)

@@ -17,12 +17,12 @@ from lab import show
 from lab._models.calibration import calibrate
 from lab._models.peers import PENALTIES, fit_logistic
 from lab._models.splits import inner_splits
-from lab._show.output import png
-from lab._show.wording import difference, metric, percent, with_interval
 from lab._study.classifiers import OURS, PEER
 from lab._study.intervals import CROSS_VALIDATED, Predicted, evaluate
 from lab._study.remeasuring import _versions, disagreeing
 from lab._study.rules import RECOMMENDED as WINDOW
+from lab.show._output import png
+from lab.show._wording import difference, metric, percent, with_interval
 
 DOCS = Path(__file__).parents[1] / "docs"
 Studies = dict[str, lab.Study]

@@ -32,7 +32,7 @@ SPREAD: list[dict[str, Any]] = [
 ]
 MOVE_SLIDERS = """\
 import gc
-from lab._show.widgets import Explorer
+from lab.show._widgets import Explorer
 (explorer,) = [x for x in gc.get_objects() if type(x) is Explorer]
 pictures = {explorer.image}
 for slider in explorer.sliders.values():

@@ -17,7 +17,7 @@ import numpy as np
 from lab._base.arrays import Floats
 from lab._base.errors import InputError, unknown
 from lab._base.files import ROOT
-from lab._show.output import literal, publish
+from lab.show._output import literal, publish
 
 Case = tuple[Any, ...]
 Function = Callable[..., Any]

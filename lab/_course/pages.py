@@ -19,7 +19,7 @@ from lab._course.handout import SOLUTION, student_copy, without_solution
 from lab._course.lessons import CHECK, Lesson
 from lab._jupyter import notebooks
 from lab._jupyter.running import execute
-from lab._show.widgets import FRAMES
+from lab.show._widgets import FRAMES
 
 _SLIDER = re.compile(r"\bexplore\(|\"slider\"\)")
 _v4: Any = nbformat.v4

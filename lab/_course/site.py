@@ -8,83 +8,25 @@ import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 from bs4.filter import SoupStrainer
 
-import lab
 from lab._base.errors import InputError
 from lab._base.files import ROOT, staged
 from lab._base.threads import in_threads
 from lab._course import pages
 from lab._course.lessons import Lesson
 from lab._jupyter import notebooks
-from lab._jupyter.html import mathml, style_sheet
+from lab._jupyter.html import style_sheet
 
-_CONF = """\
-project = html_title = "Gaussian Bayes Lab"
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "lab._course.site"]
-nb_execution_mode = "off"
-nb_render_markdown_format = "myst"
-myst_enable_extensions = ["dollarmath"]
-myst_heading_anchors = 3
-default_role = "literal"
-html_theme = "furo"
-html_math_renderer = "mathml"
-html_static_path = ["_static"]
-html_extra_path = ["_extra"]
-html_css_files = ["page.css", "site.css"]
-html_js_files = ["slider.js"]
-html_show_copyright = html_copy_source = False
-pygments_style = "a11y-high-contrast-light"
-pygments_dark_style = "a11y-high-contrast-dark"
-autodoc_typehints = "none"
-napoleon_use_ivar = True
-"""
-_THEIRS = (  # inherited members that scikit-learn and Python document themselves
-    "get_metadata_routing, get_params, set_params, set_output, set_score_request, set_fit_request, "
-    "score, fit_transform, add_note, with_traceback, args"
-)
 _NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)(?:[^)]*/)?([^)/]+)\.ipynb\)")
-
-
-def setup(app: Any) -> None:
-    """The Sphinx extension that writes mathematics as MathML, so that pages need no network."""
-    from docutils import nodes
-
-    def visit(writer: Any, node: Any) -> None:
-        writer.body.append(mathml(node.astext(), isinstance(node, nodes.math_block)))
-        raise nodes.SkipNode
-
-    app.add_html_math_renderer("mathml", (visit, None), (visit, None))
-
-
-def _fence(kind: str, body: str) -> str:
-    return f"`````{kind}\n{body}\n`````"
-
-
-def _api_page() -> str:
-    parts = ["# API reference", "These are the public names. Everything else may change."]
-    parts.append(
-        "The examples assume `import lab`, `from lab import show`, and `np` and `pd` as usual."
-    )
-    for module in (lab, lab.show):
-        parts.append(f"## {module.__name__}")
-        for name in sorted(set(vars(module)["__all__"]) - {"show"}, key=str.lower):
-            is_class = isinstance(getattr(module, name), type)
-            members = (
-                f"\n   :members:\n   :inherited-members: Exception\n   :exclude-members: {_THEIRS}"
-            )
-            directive = f".. auto{'class' if is_class else 'function'}:: {module.__name__}.{name}"
-            parts.append(_fence("{eval-rst}", directive + members * is_class))
-    return "\n\n".join(parts)
 
 
 def _contents(names: list[str]) -> str:
     # No caption: Sphinx marks one up as a heading without a level, which screen readers reject.
-    return _fence("{toctree}", "\n".join([":hidden:", "", *names]))
+    return "\n".join(["```{toctree}", ":hidden:", "", *names, "```"])
 
 
 def _in_route_order(lessons: list[Lesson]) -> list[Lesson]:
@@ -103,7 +45,7 @@ def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Pat
     for name in ("site.css", "slider.js"):
         shutil.copyfile(Path(__file__).with_name(name), source / "_static" / name)
     (source / "_static" / "page.css").write_text(style_sheet(), "utf-8")
-    (source / "conf.py").write_text(_CONF, "utf-8")
+    (source / "docs" / "conf.py").rename(source / "conf.py")
     lessons = _in_route_order(lessons)
     withheld = {path.stem for path in notebooks.shipped()} - {lesson.name for lesson in lessons}
 
@@ -122,7 +64,6 @@ def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Pat
             (source / "notebooks" / name).write_bytes(lesson.files[name])
     texts = [*sorted((root / "docs").glob("*.md")), root / "data" / "README.md"]
     manual = {p.relative_to(root).with_suffix("").as_posix(): p.read_text("utf-8") for p in texts}
-    manual["docs/api"] = _api_page()
     front = (root / "README.md").read_text("utf-8")
     if withheld:
         links = [f"- [{lesson.title}](<notebooks/{lesson.name}.ipynb>)" for lesson in lessons]

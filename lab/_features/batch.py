@@ -19,8 +19,7 @@ from lab._base.parameters import Images
 from lab._base.threads import in_threads
 from lab._features import twins
 from lab._features.cache import Cache
-from lab._features.perturb import COPIES, perturbed
-from lab._features.texture import features_of_levels, grey_levels, plan
+from lab._features.texture import COPIES, features_of_levels, grey_levels, perturbed, plan
 from lab._read.collection import Collection, Item
 from lab._read.leaks import joined
 from lab._read.names import key

@@ -9,16 +9,13 @@ from platformdirs import user_cache_path
 
 
 class Cache:
-    """A key-value store that threads and processes can share. A kill loses at most 64 values."""
+    """A key-value store that threads and processes can share."""
 
     def __init__(self) -> None:
         folder = Path(os.environ.get("LAB_CACHE_DIR") or user_cache_path("gaussian-bayes-lab"))
         folder.mkdir(parents=True, exist_ok=True)
-        self._lock = threading.Lock()
-        self._pending: dict[str, bytes] = {}
-        self._db = sqlite3.connect(
-            folder / "features-1.sqlite", timeout=60, check_same_thread=False
-        )
+        self._lock, file = threading.Lock(), folder / "features-1.sqlite"
+        self._db = sqlite3.connect(file, 60, isolation_level=None, check_same_thread=False)
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value BLOB)")
 
@@ -29,18 +26,7 @@ class Cache:
 
     def put(self, key: str, value: bytes) -> None:
         with self._lock:
-            self._pending[key] = value
-            if len(self._pending) >= 64:
-                self._flush()
-
-    def _flush(self) -> None:
-        with self._db:
-            self._db.executemany(
-                "INSERT OR REPLACE INTO cache VALUES (?, ?)", self._pending.items()
-            )
-        self._pending.clear()
+            self._db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?)", (key, value))
 
     def close(self) -> None:
-        with self._lock:
-            self._flush()
         self._db.close()

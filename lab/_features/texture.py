@@ -1,5 +1,6 @@
 """Haralick's texture features of one image. docs/images.md states the conventions."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import product
@@ -229,3 +230,28 @@ class HaralickFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.requires_fit = False
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
+
+
+COPIES = 5
+SHIFT = 1 / 32  # of the shorter side of the image, or of its mask
+
+
+def perturbed(fine: Array, levels: int, offsets: Array, mask: Array | None, crop: bool) -> Floats:
+    """The features of each copy of an image in 256 grey levels.
+
+    A copy is a crop at a random offset, plus noise of one such level. A mask keeps its place while
+    the image moves under it. The seed is the image's own content, so the copies can be cached.
+    """
+    rng = np.random.default_rng(zlib.crc32(fine.tobytes()))
+    sides = fine.shape if mask is None else (mask.any(axis=1).sum(), mask.any(axis=0).sum())
+    margin = max(1, round(SHIFT * min(sides)))
+    rows, columns = np.subtract(fine.shape, margin)
+    region = None if mask is None else mask[margin // 2 :, margin // 2 :][:rows, :columns]
+    copies = []
+    for down, right in rng.integers(margin + 1, size=(COPIES, 2)):
+        part = fine[down:, right:][:rows, :columns]
+        noisy = np.rint(part + rng.standard_normal(part.shape, np.float32)).clip(0, 255)
+        copies.append(
+            features_of_levels((noisy * (levels / 256)).astype(np.uint8), offsets, region, crop)
+        )
+    return np.array(copies)

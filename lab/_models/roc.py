@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.metrics import roc_curve
 
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError
@@ -37,33 +39,18 @@ def roc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> pd.DataFrame:
     [0.0, 0.5, 0.5, 1.0]
     """
     truth, values = _checked(y, scores, positive)
-    levels, place = np.unique(-values, return_inverse=True)
-    hits = np.r_[0, np.bincount(place, weights=truth).cumsum()]
-    alarms = np.r_[0, np.bincount(place, weights=~truth).cumsum()]
-    return pd.DataFrame(
-        {
-            "threshold": np.r_[np.inf, -levels],
-            "fpr": alarms / alarms[-1],
-            "tpr": hits / hits[-1],
-            "accuracy": (hits + alarms[-1] - alarms) / len(truth),
-        }
-    )
+    fpr, tpr, threshold = roc_curve(truth, values, drop_intermediate=False)
+    accuracy = (np.rint(tpr * truth.sum()) + np.rint((1 - fpr) * (~truth).sum())) / len(truth)
+    return pd.DataFrame({"threshold": threshold, "fpr": fpr, "tpr": tpr, "accuracy": accuracy})
 
 
 def auc_of_rows(truth: Array, scores: Floats) -> Floats:
     """The AUC of each row of `scores` against one boolean `truth`; NaN if it has one class."""
     if truth.all() or not truth.any():
         return np.full(len(scores), np.nan)
-    high, low = np.sort(scores[:, truth], axis=1), np.sort(scores[:, ~truth], axis=1)
-
-    def wins(first: Floats, second: Floats) -> Floats:
-        """How many pairs have `second` strictly below `first`, by merging the sorted rows."""
-        order = np.hstack([first, second]).argsort(axis=1, kind="stable")
-        places = ((order < first.shape[1]) * np.arange(len(truth))).sum(axis=1)
-        return np.asarray(places - first.shape[1] * (first.shape[1] - 1) // 2)
-
-    lead = wins(high, low) - wins(low, high)
-    return np.asarray(0.5 + lead / (2 * high.shape[1] * low.shape[1]))
+    hits, others = truth.sum(), (~truth).sum()
+    rank_sums = rankdata(scores, axis=1) @ truth
+    return np.asarray((rank_sums - hits * (hits + 1) / 2) / (hits * others))
 
 
 def auc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> float:

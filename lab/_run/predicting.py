@@ -10,10 +10,10 @@ from lab._base.errors import DataWarning, InputError, listed
 from lab._base.files import staged, write_csv
 from lab._base.parameters import Table
 from lab._read.new_rows import NewRows, read_new_rows
-from lab._show.wording import window_text, with_interval
 from lab._study.classifiers import in_words
 from lab._study.metrics import METRICS
 from lab._study.study import Study
+from lab.show._wording import window_text, with_interval
 
 
 def _column(new: NewRows, name: str | None) -> list[str] | None:

@@ -22,7 +22,6 @@ from lab._study.folds import Fold, fit_folds
 from lab._study.rules import first_trough
 
 Parts = dict[str, bool]
-Criterion = Callable[[pd.DataFrame, pd.DataFrame], Parts]
 AGREEMENT = 0.8  # the share of repeats that a verdict needs
 _FEWEST = 4  # points that make a curve
 
@@ -38,25 +37,21 @@ def _curve(summary: pd.DataFrame, threshold: str) -> pd.DataFrame:
     return curve.drop_duplicates("components").reset_index(drop=True)
 
 
-def _more_gaussians(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    mean = components.groupby("component").mean()
-    count = (mean.gaussians_negative + mean.gaussians_positive) / 2
-    below = count[mean.eigenvalue < 1].to_numpy()
+def _more_gaussians(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
+    count = (curve.gaussians_negative + curve.gaussians_positive) / 2
+    below = count[curve.eigenvalue < 1].to_numpy()
     if len(below) < _FEWEST or len(below) == len(count):
         return {}
-    upper, lower = np.array_split(below, 2)
+    upper, lower = (half.mean() for half in np.array_split(below, 2))
+    rising = rank_correlation(curve.eigenvalue, count)
     return {
-        "rank correlation of eigenvalue and count ≥ 0.3": rank_correlation(mean.eigenvalue, count)
-        >= 0.3,
-        "below λ = 1, the two halves' counts differ by < 0.5": abs(upper.mean() - lower.mean())
-        < 0.5,
+        "rank correlation of eigenvalue and count ≥ 0.3": rising >= 0.3,
+        "below λ = 1, the two halves' counts differ by < 0.5": abs(upper - lower) < 0.5,
     }
 
 
-def _falls_to_a_floor(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    curve, other = _curve(summary, "lambda_max"), _curve(summary, "lambda_min")
-    if len(curve) < _FEWEST:
-        return {}
+def _falls_to_a_floor(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
+    other = _curve(summary, "lambda_min")
     tail = curve.accuracy.tail(max(2, len(curve) // 4))
     fall = curve.accuracy[0] - tail.mean()
     steady = rank_correlation(curve.components, curve.accuracy)
@@ -69,10 +64,7 @@ def _falls_to_a_floor(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     }
 
 
-def _dip_gain_drop(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    curve = _curve(summary, "lambda_min")
-    if len(curve) < _FEWEST:
-        return {}
+def _dip_gain_drop(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
     accuracy = curve.accuracy.to_numpy()
     peak = int(accuracy.argmax())
     return {
@@ -83,17 +75,11 @@ def _dip_gain_drop(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     }
 
 
-def _sensitivity_falls(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    curve = _curve(summary, "lambda_min")
-    if len(curve) < _FEWEST:
-        return {}
+def _sensitivity_falls(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
     return {"∇c falls to half or less": curve.sensitivity.min() <= curve.sensitivity[0] / 2}
 
 
-def _bump(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    curve = _curve(summary, "lambda_min")
-    if len(curve) < _FEWEST:
-        return {}
+def _bump(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
     after = curve.sensitivity[curve.lambda_min >= first_trough(summary)[0]].to_numpy()
     rise = after - np.minimum.accumulate(after)
     top = int(rise.argmax())
@@ -104,10 +90,8 @@ def _bump(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
     }
 
 
-def _sensitivity_stays(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    level = _curve(summary, "lambda_max").sensitivity.to_numpy()
-    if len(level) < _FEWEST:
-        return {}
+def _sensitivity_stays(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
+    level = curve.sensitivity.to_numpy()
     return {
         "∇c ≥ 0.5 with no threshold": level[0] >= 0.5,
         "the first half of the windows keep ≥ 80% of it": level[: len(level) // 2].min()
@@ -115,17 +99,12 @@ def _sensitivity_stays(summary: pd.DataFrame, components: pd.DataFrame) -> Parts
     }
 
 
-def _late_drop(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    level = _curve(summary, "lambda_max").sensitivity.to_numpy()
-    if len(level) < _FEWEST:
-        return {}
+def _late_drop(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
+    level = curve.sensitivity.to_numpy()
     return {"the last non-empty window has under 80% of the first's ∇c": level[-1] < 0.8 * level[0]}
 
 
-def _trough_is_good(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-    curve = _curve(summary, "lambda_min")
-    if len(curve) < _FEWEST:
-        return {}
+def _trough_is_good(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
     trough = curve[curve.lambda_min <= first_trough(summary)[0]].iloc[-1]
     best = curve.loc[curve.accuracy.idxmax()]
     return {
@@ -137,28 +116,43 @@ def _trough_is_good(summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement and its criterion. A `detail` of the paper's curve is judged apart."""
+    """A statement about the curve `along` a threshold, or along the components, and its test.
+
+    A `detail` of the paper's curve is judged apart.
+    """
 
     statement: str
-    criterion: Criterion
+    along: str
+    test: Callable[[pd.DataFrame, pd.DataFrame], Parts]
     detail: "Claim | None" = None
 
+    def criterion(self, summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
+        by_component = components.groupby("component").mean()
+        curve = by_component if self.along == "component" else _curve(summary, self.along)
+        return self.test(curve, summary) if len(curve) >= _FEWEST else {}
 
+
+_BUMP = Claim("… which levels off, then bumps and drops", "lambda_min", _bump)
+_DROP = Claim("… until a late drop", "lambda_max", _late_drop)
 CLAIMS = [
-    Claim("Larger eigenvalues need more Gaussians, levelling off below λ = 1", _more_gaussians),
-    Claim("Lowering λ_max makes accuracy fall to a floor, with a wide spread", _falls_to_a_floor),
-    Claim("Raising λ_min gives a dip, a steadier peak of accuracy, then a drop", _dip_gain_drop),
     Claim(
-        "Raising λ_min lowers ∇c",
-        _sensitivity_falls,
-        Claim("… which levels off, then bumps and drops", _bump),
+        "Larger eigenvalues need more Gaussians, levelling off below λ = 1",
+        "component",
+        _more_gaussians,
     ),
     Claim(
-        "Lowering λ_max leaves ∇c high",
-        _sensitivity_stays,
-        Claim("… until a late drop", _late_drop),
+        "Lowering λ_max makes accuracy fall to a floor, with a wide spread",
+        "lambda_max",
+        _falls_to_a_floor,
     ),
-    Claim("The first trough of ∇c is a good λ_min", _trough_is_good),
+    Claim(
+        "Raising λ_min gives a dip, a steadier peak of accuracy, then a drop",
+        "lambda_min",
+        _dip_gain_drop,
+    ),
+    Claim("Raising λ_min lowers ∇c", "lambda_min", _sensitivity_falls, _BUMP),
+    Claim("Lowering λ_max leaves ∇c high", "lambda_max", _sensitivity_stays, _DROP),
+    Claim("The first trough of ∇c is a good λ_min", "lambda_min", _trough_is_good),
 ]
 
 
@@ -201,7 +195,7 @@ def judge(first: list[Fold], data: Dataset, design: Design) -> pd.DataFrame:
     counted = design.gaussians == "bic" and design.max_gaussians > 1
     rows = []
     for number, claim in enumerate(CLAIMS, 1):
-        testable = counted or claim.criterion is not _more_gaussians
+        testable = counted or claim.along != "component"
         *parts, permuted = (claim.criterion(*d) if testable else {} for d in [*draws, control])
         row = dict(zip(["verdict", "evidence"], verdict(parts), strict=True))
         row["permuted_labels"] = verdict([permuted])[0]

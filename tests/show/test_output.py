@@ -11,9 +11,9 @@ from markdown_it.common.utils import escapeHtml
 import lab
 from lab import show
 from lab._jupyter.html import markdown
-from lab._show import output
-from lab._show.widgets import Explorer
-from lab._show.wording import percent
+from lab.show import _output as output
+from lab.show._widgets import Explorer
+from lab.show._wording import percent
 from tests.helpers import said_by, two_classes
 
 AWKWARD = ["<script>", "=1+1", "$x_{$", "_hidden"]

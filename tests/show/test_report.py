@@ -9,7 +9,7 @@ from pytest import approx
 
 import lab
 from lab import show
-from lab._show.wording import headline_methods
+from lab.show._wording import headline_methods
 from tests.helpers import said_by, two_classes
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?%?"

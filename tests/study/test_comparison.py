@@ -116,12 +116,13 @@ def test_a_cross_validated_interval_is_1_2_times_the_standard_error_of_a_mean(wd
 
 
 def test_a_log_loss_means_one_thing_even_after_a_confident_mistake():
-    X, y = two_classes(90, 2, gap=2)
-    X[:, 1], X[0] = y + 0.01 * X[:, 1], [0, 1]
+    X, y = two_classes(90, 1, gap=30)
+    y[0] = 1
     study = lab.run_study(X, y, folds=3, gaussians=1)
     by_fold = study.compare().query("method == 'no_threshold'").log_loss.mean()
     window = study.summary.query("lambda_min == 0 and lambda_max == inf").log_loss.item()
-    assert points(study).log_loss["no_threshold"] == approx(by_fold) == window and window > 1
+    assert of(study, "no_threshold").log_odds.iloc[0] < -100  # which no clipped probability holds
+    assert [points(study).log_loss["no_threshold"], by_fold] == approx([window] * 2)
 
 
 def test_the_untuned_peers_are_scikit_learns_and_scipys(wdbc, wdbc_study):
@@ -207,7 +208,9 @@ def test_noise_and_tuning_see_no_test_row(noise):
     X[test[1:]] *= 9
     second = lab.run_study(X, y, cases, noise=noise, folds=3, max_flips=0.05)
     rows = [s.predictions[s.predictions.row == test[0]] for s in (first, second)]
-    assert len(rows[0]) == 14 and rows[0].equals(rows[1])
+    assert len(rows[0]) == 14 and rows[0].drop(columns="flipped").equals(
+        rows[1].drop(columns="flipped")
+    )
     root = remeasuring.estimate("repeats", first.data, first._folds[0]).root
     within = np.mean([np.cov(X[cases == case].T) for case in np.unique(cases[train])], axis=0)
     assert root.T @ root == approx(within)

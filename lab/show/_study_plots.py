@@ -1,25 +1,25 @@
 """The figures of the study."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.ticker import PercentFormatter
 
 from lab._base.errors import unknown
-from lab._show.plots import log_axes, log_ticks
-from lab._show.theme import COLOURS, INK, MARKERS, given_or_new, labels, style
-
-if TYPE_CHECKING:
-    from lab._study.study import Study
+from lab._study.study import Study
+from lab.show._plots import log_axes, log_ticks
+from lab.show._theme import COLOURS, GUIDE, INK, LABELS, MARKERS, given_or_new, style
+from lab.show._wording import window_rule
 
 _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, "ls": "none"}
 
 
 def _label(metric: str) -> str:
-    if metric not in labels():
-        raise unknown("metric", metric, labels())
-    return labels()[metric]
+    if metric not in LABELS:
+        raise unknown("metric", metric, LABELS)
+    return LABELS[metric]
 
 
 def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any) -> None:
@@ -28,7 +28,7 @@ def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any
     ax.plot(x, values.mean(), marker=MARKERS[k], ms=3.5, label=label, **style(k) | options)
 
 
-def gaussian_counts(study: "Study", *, ax: Axes | None = None) -> Axes:
+def gaussian_counts(study: Study, *, ax: Axes | None = None) -> Axes:
     """The paper's Figure 1: Gaussians per mixture against the eigenvalue.
 
     Parameters
@@ -50,7 +50,7 @@ def gaussian_counts(study: "Study", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def sweep(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
+def sweep(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
     """The paper's Figures 2 and 3: a metric as one threshold moves and the other stays open.
 
     Parameters
@@ -82,7 +82,7 @@ def sweep(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -
     return ax
 
 
-def surface(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
+def surface(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
     """A metric's fold mean over both thresholds. Empty windows are blank; a star marks `window`.
 
     Parameters
@@ -117,7 +117,7 @@ def surface(study: "Study", metric: str = "accuracy", *, ax: Axes | None = None)
     return ax
 
 
-def front(study: "Study", *, ax: Axes | None = None) -> Axes:
+def front(study: Study, *, ax: Axes | None = None) -> Axes:
     """Accuracy against the RMS gradient norm, with the windows that none beats on both.
 
     Parameters
@@ -142,4 +142,71 @@ def front(study: "Study", *, ax: Axes | None = None) -> Axes:
     log_axes(ax, "x" if len(cells) else "")
     ax.set(xlabel=_label("gradient_rms"), ylabel="accuracy")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    return ax
+
+
+def short_names(study: Study) -> dict[str, str]:
+    """The three classifiers that figures show, in the order of their colours."""
+    return {
+        "noise_aware": "noise-aware",
+        "tuned_logistic_regression": "logistic",
+        window_rule(study): "window",
+    }
+
+
+def flip_front(study: Study, *, ax: Axes | None = None) -> Axes:
+    """AUC against observed flips: what each step of stability costs.
+
+    The lines follow `study.front`. Ringed points are the methods as the study ran them.
+
+    Parameters
+    ----------
+    study : Study
+
+    Examples
+    --------
+    >>> ax = show.flip_front(lab.run_study(lab.load_data("wine"), folds=3, noise=0.2))
+    """
+    ax, front = given_or_new(ax), study.front
+    points = study.evaluation.pivot(index="method", columns="metric", values="estimate")
+    path = front[(front.lambda_max == np.inf) & (front.flip_rate > 0)].sort_values("lambda_min")
+    for k, (method, name) in enumerate(short_names(study).items()):
+        rows = path if name == "window" else front[front.method == method]
+        label = "windows, as λ_min rises" if name == "window" else f"{name}, as the limit falls"
+        ax.plot(rows.flip_rate, rows.auc, marker=MARKERS[k], ms=4, label=label, **style(k))
+        ax.plot(
+            points.flip_rate[method],
+            points.auc[method],
+            MARKERS[k],
+            color=COLOURS[k],
+            mec=INK,
+            ms=9,
+        )
+    for k, method in enumerate(["widened", "above_noise"], 3):
+        place = points.flip_rate[method], points.auc[method]
+        ax.plot(*place, MARKERS[k], color=COLOURS[k], mec=INK, ms=7, label=method.replace("_", " "))
+    if (budget := study.parameters["max_flips"]) is not None:
+        ax.axvline(budget, color=INK, linestyle=":", label="your limit")
+    ax.set_xscale(
+        "function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
+    )
+    top = max(ax.dataLim.x1, 0.001) * 1.15
+    ticks = [0, *(float(f"{top * share**2:.1g}") for share in (0.2, 0.4, 0.6, 0.8))]
+    ax.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
+    ax.set(xlim=(-top / 900, top), xlabel="predictions that flip (square-root scale)", ylabel="AUC")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax
+
+
+def second_look(study: Study, ax: Axes) -> Axes:
+    """The share of flips that is caught against the share of rows that is measured again."""
+    ax.plot([0, 0.5], [0, 0.5], label="rows at random", **GUIDE)
+    for k, (method, name) in enumerate(short_names(study).items()):
+        rows = study.second_look[study.second_look.method == method]
+        if len(rows):
+            ax.plot(np.r_[0, rows.remeasured], np.r_[0, rows.flips_caught], label=name, **style(k))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set(xlabel="rows measured again, most doubtful first", ylabel="flips caught", ylim=(0, 1.03))
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

@@ -6,11 +6,15 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
+from lab._study.metrics import WINDOW_METRICS
+
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
 DASHES: list[Any] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3))]
 INK, PALE = "#222222", "#aaaaaa"
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8}  # chance, or perfection
+LABELS = {name: metric.label for name, metric in WINDOW_METRICS.items()}  # of a study's windows
+LABELS |= {"components": "components kept", "lambda_min": "λ_min", "lambda_max": "λ_max"}
 _THEME: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.labelsize": 10.8,
@@ -27,14 +31,6 @@ _THEME: dict[Any, Any] = {
     "xtick.labelsize": 9.9,
     "ytick.labelsize": 9.9,
 }
-
-
-def labels() -> dict[str, str]:
-    """What figures call the columns of a study's windows."""
-    from lab._study.metrics import WINDOW_METRICS
-
-    others = {"components": "components kept", "lambda_min": "λ_min", "lambda_max": "λ_max"}
-    return {name: measure.label for name, measure in WINDOW_METRICS.items()} | others
 
 
 def use_theme() -> None:

@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from lab._base.arrays import Floats
 from lab._models.population import TwoGaussians
 from lab._models.roc import auc, roc
-from lab._show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, given_or_new, labels, plain, style
+from lab.show._theme import COLOURS, GUIDE, INK, LABELS, MARKERS, PALE, given_or_new, plain, style
+
+_SQUARE = {"xlim": (-0.03, 1.03), "ylim": (-0.03, 1.03), "aspect": "equal"}
 
 
 def _over_plane(function: Callable[[Floats], ArrayLike], ax: Axes) -> tuple[Floats, Floats, Floats]:
@@ -297,7 +299,7 @@ def dots(frame: pd.DataFrame, by: str, value: str, *, ax: Axes | None = None) ->
     common = {"x": values, "y": names, "orient": "h", "ax": ax}
     sns.stripplot(color=COLOURS[0], alpha=0.35, jitter=False, **common)
     sns.pointplot(color=INK, errorbar=None, linestyle="none", marker="D", ms=4, zorder=3, **common)
-    ax.set(xlabel=plain(labels().get(value, value.replace("_", " "))), ylabel=plain(by))
+    ax.set(xlabel=plain(LABELS.get(value, value.replace("_", " "))), ylabel=plain(by))
     return ax
 
 
@@ -354,3 +356,66 @@ def two_views(X: ArrayLike, y: ArrayLike, axes: ArrayLike = (), reference: Array
         ax.set(title=title, aspect="equal")
         ax.view_init(*angles)
     return views
+
+
+def precision_recall(
+    y: ArrayLike, scores: Mapping[str, ArrayLike], positive: object = 1, *, ax: Axes | None = None
+) -> Axes:
+    """Precision against recall for each named score. The grey line is the positive share.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+    scores : dict of arrays of shape (rows,)
+    positive : the label of the positive class
+
+    Examples
+    --------
+    >>> ax = show.precision_recall([1, 0, 1], {"a score": [0.9, 0.6, 0.4]})
+    """
+    ax, share = given_or_new(ax), np.mean(np.asarray(y) == positive)
+    ax.axhline(float(share), **GUIDE)
+    for k, (name, values) in enumerate(scores.items()):
+        curve = roc(y, values, positive)[1:]
+        precision = (share * curve.tpr / (share * curve.tpr + (1 - share) * curve.fpr)).to_numpy()
+        points = np.r_[0, curve.tpr], np.r_[precision[0], precision]
+        ax.plot(*points, drawstyle="steps-pre", label=plain(name), **style(k))
+    ax.set(xlabel="recall", ylabel="precision", **_SQUARE)
+    ax.legend(loc="lower left")
+    return ax
+
+
+def calibration(
+    y: ArrayLike,
+    probabilities: Mapping[str, ArrayLike],
+    positive: object = 1,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """The observed share of positives against the predicted one, in five equal bins.
+
+    Bars are one standard error of the share. A calibrated classifier follows the diagonal.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+    probabilities : dict of arrays of shape (rows,)
+    positive : the label of the positive class
+
+    Examples
+    --------
+    >>> ax = show.calibration([1, 0, 1], {"a classifier": [0.9, 0.1, 0.7]})
+    """
+    ax, truth = given_or_new(ax), np.asarray(y) == positive
+    ax.plot([0, 1], [0, 1], **GUIDE)
+    for k, (name, values) in enumerate(probabilities.items()):
+        p = np.asarray(values, dtype=float)
+        bins = np.unique(np.minimum((5 * p).astype(int), 4), return_inverse=True)[1]
+        n, hits = np.bincount(bins), np.bincount(bins, truth)
+        said, seen, smooth = np.bincount(bins, p) / n, hits / n, (hits + 0.5) / (n + 1)
+        error = np.sqrt(smooth * (1 - smooth) / n)
+        ax.vlines(said, seen - error, seen + error, color=style(k)["color"], alpha=0.5, linewidth=1)
+        ax.plot(said, seen, marker=MARKERS[k % len(MARKERS)], ms=4, label=plain(name), **style(k))
+    ax.set(xlabel="predicted probability", ylabel="observed share", **_SQUARE)
+    ax.legend(loc="upper left")
+    return ax

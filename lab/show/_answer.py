@@ -1,18 +1,16 @@
 """A report's first screen: which classifier to use, how good it is, and how stable."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from lab._base.errors import as_parameters
-from lab._show import wording
-from lab._show.output import as_text, literal, say, table
-from lab._show.wording import difference, metric, percent, with_interval
 from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
+from lab._study.study import Study
+from lab.show import _wording as wording
+from lab.show._output import as_text, literal, say, table
+from lab.show._wording import difference, metric, percent, with_interval
 
-if TYPE_CHECKING:
-    from lab._study.study import Study
 
-
-def recommended(study: "Study") -> str | None:
+def recommended(study: Study) -> str | None:
     """The noise-aware classifier, unless another is clearly better; None if none beats chance.
 
     It is the default so that the choice does not rest on a lucky difference.
@@ -29,7 +27,7 @@ def recommended(study: "Study") -> str | None:
     return max(pool, key=lambda name: metric(study, name, "auc").estimate, default=None)
 
 
-def _against(study: "Study", method: str, other: str) -> str:
+def _against(study: Study, method: str, other: str) -> str:
     gap, flips = (difference(study, method, other, name) for name in ("auc", "flip_rate"))
     name = in_words(other)
     verdict = f"It cannot be told apart from {name} in AUC"
@@ -47,7 +45,7 @@ def _against(study: "Study", method: str, other: str) -> str:
     return f"{verdict}: the paired difference is {with_interval(gap)}. {steadier}."
 
 
-def _stability(study: "Study", method: str) -> str:
+def _stability(study: Study, method: str) -> str:
     seen, budget = metric(study, method, "flip_rate"), study.parameters["max_flips"]
     text = f"Under {wording.noise_text(study)}, {with_interval(seen)} of its predictions change."
     if budget is not None:
@@ -59,7 +57,7 @@ def _stability(study: "Study", method: str) -> str:
     return text
 
 
-def _why(study: "Study", method: str) -> str:
+def _why(study: Study, method: str) -> str:
     if method == OURS:
         return ""
     gap, default = difference(study, method, OURS, "auc"), f"{in_words(OURS)}, the default"
@@ -68,7 +66,7 @@ def _why(study: "Study", method: str) -> str:
     return f" Here {default}, is not shown to beat chance within any limit on flips that you set."
 
 
-def _advice(study: "Study", method: str) -> list[str]:
+def _advice(study: Study, method: str) -> list[str]:
     auc, accuracy = (with_interval(metric(study, method, name)) for name in ("auc", "accuracy"))
     good = f"**How good.** Expect an AUC of {auc} and an accuracy of {accuracy}."
     if not difference(study, method, MAJORITY, "accuracy").low > 0:
@@ -97,7 +95,7 @@ def _advice(study: "Study", method: str) -> list[str]:
     ]
 
 
-def answer(study: "Study") -> None:
+def answer(study: Study, out: str | Path | None) -> None:
     """The title, the advice and the table that it rests on."""
     data, method = study.data, recommended(study)
     parts = [

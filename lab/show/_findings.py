@@ -1,19 +1,16 @@
 """A study's results in words. Every number and every verb is computed."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from lab._base.errors import as_parameters
-from lab._show import wording
-from lab._show.output import as_text, literal, marks, number, publish, say
-from lab._show.wording import metric, percent, window_text, with_interval
+from lab._study.classifiers import OURS, PEER
+from lab._study.study import Study
+from lab.show import _wording as wording
+from lab.show._output import as_text, literal, marks, number, publish, say
+from lab.show._wording import metric, percent, window_text, with_interval
 
-if TYPE_CHECKING:
-    from lab._study.study import Study
 
-
-def describe(study: "Study") -> None:
+def describe(study: Study) -> None:
     """Say what was studied and how: rows, classes, folds, spectrum and sensitivity.
 
     Parameters
@@ -57,7 +54,7 @@ def describe(study: "Study") -> None:
     say("\n\n".join(lines))
 
 
-def _own_figures(study: "Study") -> str:
+def _own_figures(study: Study) -> str:
     """The named window, held fixed over the folds."""
     own = study._settings.design.own_window is not None
     cells = study.summary.set_index(["lambda_min", "lambda_max"])
@@ -92,7 +89,7 @@ def _own_figures(study: "Study") -> str:
     )
 
 
-def _nested_figures(study: "Study") -> list[str]:
+def _nested_figures(study: Study) -> list[str]:
     """The rule, which chose again inside each fold."""
     rule = wording.window_rule(study)
     accuracy, auc = (with_interval(metric(study, rule, name)) for name in ("accuracy", "auc"))
@@ -132,10 +129,8 @@ def _nested_figures(study: "Study") -> list[str]:
     ]
 
 
-def _results(study: "Study") -> dict[str, float | str]:
+def _results(study: Study) -> dict[str, float | str]:
     """What a sweep collects. Names without a prefix are of the window's rule, as in the report."""
-    from lab._study.classifiers import OURS, PEER
-
     rule = wording.window_rule(study)
     means = study.rules.groupby("rule").mean()
     cell = study.summary.set_index(["lambda_min", "lambda_max"]).loc[study.window]
@@ -157,7 +152,7 @@ def _results(study: "Study") -> dict[str, float | str]:
     }
 
 
-def conclusions(study: "Study") -> None:
+def conclusions(study: Study) -> None:
     """Give the window's own figures and, apart from them, its rule's. Record them for a sweep.
 
     Parameters

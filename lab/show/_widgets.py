@@ -17,7 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from lab._show.output import DPI, as_text, literal, publish, publish_picture
+from lab.show._output import DPI, as_text, literal, publish, publish_picture
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 FRAMES = "LAB_SLIDER_FRAMES"  # an environment variable: set, pictures are drawn in advance instead

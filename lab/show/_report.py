@@ -2,49 +2,39 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from lab._base.errors import InputError, unknown
-from lab._base.files import staged
-from lab._show import evaluation_plots as plots
-from lab._show import wording
-from lab._show.output import as_text, figure, literal, say, table
-from lab._show.plots import roc_curves
-from lab._show.study_plots import front
-from lab._show.theme import panels
-from lab._show.widgets import explore
-from lab._show.wording import percent
-
-if TYPE_CHECKING:
-    from lab._study.study import Study
+from lab._study.classifiers import MAJORITY, OURS, in_words
+from lab._study.study import Study
+from lab.show import _study_plots as plots
+from lab.show import _wording as wording
+from lab.show._answer import answer, recommended
+from lab.show._output import figure, literal, say, table
+from lab.show._paste import paste
+from lab.show._plots import calibration, precision_recall, roc_curves
+from lab.show._study_plots import front
+from lab.show._theme import panels
+from lab.show._widgets import explore
+from lab.show._wording import percent
 
 Out = str | Path | None
 
 
-def _answer(study: "Study", out: Out) -> None:
-    from lab._show.answer import answer
-
-    answer(study)
-
-
-def _probabilities(study: "Study", method: str) -> pd.Series:
+def _probabilities(study: Study, method: str) -> pd.Series:
     return study.predictions[study.predictions.method == method].sort_values("row").probability
 
 
-def _evaluation(study: "Study", out: Out) -> None:
-    from lab._show.answer import recommended
-    from lab._study.classifiers import OURS, in_words
-
+def _evaluation(study: Study, out: Out) -> None:
     truth, names = study.data.is_positive, plots.short_names(study)
     each = {name: _probabilities(study, method) for method, name in names.items()}
     axes = panels(3, height=3.5, width=10.5)
     roc_curves(truth, each, True, ax=axes[0])
-    plots.precision_recall(truth, each, True, ax=axes[1])
-    plots.calibration(truth, each, True, ax=axes[2])
+    precision_recall(truth, each, True, ax=axes[1])
+    calibration(truth, each, True, ax=axes[2])
     alt = "ROC, precision–recall and calibration curves of the pooled out-of-fold predictions."
     figure(axes, alt, out=out, name="evaluation")
     method, data = recommended(study) or OURS, study.data
@@ -74,7 +64,7 @@ def _evaluation(study: "Study", out: Out) -> None:
     table(wording.results(study, methods, shown).set_index("classifier").T.rename_axis("metric"))
 
 
-def _steps(study: "Study") -> pd.DataFrame:
+def _steps(study: Study) -> pd.DataFrame:
     """The front as a table, without the limits that change nothing."""
     columns: dict[str, pd.Series] = {}
     for method, name in list(plots.short_names(study).items())[:2]:
@@ -86,9 +76,7 @@ def _steps(study: "Study") -> pd.DataFrame:
     )
 
 
-def _flips(study: "Study", out: Out) -> None:
-    from lab._study.classifiers import OURS
-
+def _flips(study: Study, out: Out) -> None:
     left, right = panels(2, height=4.2, width=10.5)
     plots.flip_front(study, ax=left)
     plots.second_look(study, right)
@@ -119,9 +107,7 @@ def _flips(study: "Study", out: Out) -> None:
     say(text)
 
 
-def _methods(study: "Study", out: Out) -> None:
-    from lab._study.classifiers import MAJORITY, OURS, in_words
-
+def _methods(study: Study, out: Out) -> None:
     names = {name: in_words(name) for name in study.evaluation.method.unique() if name != MAJORITY}
     foreseen = [
         percent(wording.metric(study, name, "predicted_flip_rate").estimate) for name in names
@@ -154,7 +140,7 @@ def _methods(study: "Study", out: Out) -> None:
     say(text)
 
 
-def _claims(study: "Study", out: Out) -> None:
+def _claims(study: Study, out: Out) -> None:
     rows = []
     for claim in study.claims.to_dict("records"):
         control = claim.get("permuted_labels", "not run")
@@ -172,7 +158,7 @@ def _claims(study: "Study", out: Out) -> None:
     )
 
 
-def _slider(study: "Study", out: Out) -> None:
+def _slider(study: Study, out: Out) -> None:
     cells = study.summary.set_index(["lambda_min", "lambda_max"])
     lows, highs = (list(level) for level in cells.index.levels)
 
@@ -193,32 +179,18 @@ def _slider(study: "Study", out: Out) -> None:
     explore(look_up, lower_step=(0, last, 1, 0), upper_step=(0, last, 1, last))
 
 
-def _paste(study: "Study", out: Out) -> None:
-    from lab._show import paste
-
-    for title, name, text in [
-        ("Markdown", "methods.md", paste.markdown(study)),
-        ("LaTeX", "methods.tex", paste.latex(study)),
-    ]:
-        saved = f" (also in {as_text(name)})" if out is not None else ""
-        say(f"**{title}**{saved}\n\n" + "\n".join(f"    {line}" for line in text.splitlines()))
-        if out is not None:
-            with staged(Path(out, name)) as scratch:
-                scratch.write_text(text, "utf-8")
-
-
-_PARTS: dict[str, Callable[["Study", Out], None]] = {
-    "answer": _answer,
+_PARTS: dict[str, Callable[[Study, Out], None]] = {
+    "answer": answer,
     "evaluation": _evaluation,
     "flips": _flips,
     "methods": _methods,
     "claims": _claims,
     "slider": _slider,
-    "paste": _paste,
+    "paste": paste,
 }
 
 
-def report(study: "Study", part: str, *, out: Out = None) -> None:
+def report(study: Study, part: str, *, out: Out = None) -> None:
     """Show one part of a study's report.
 
     Parameters

@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from lab._base.errors import DataWarning, InputError, as_parameters, unknown
 from lab._base.files import require_writable
 from lab._base.parameters import INJECTED, STUDY, assigned, settle
-from lab._show.theme import use_theme
+from lab.show._theme import use_theme
 
 
 def _variables() -> dict[str, Any]:

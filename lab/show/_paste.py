@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from lab._show import wording
-from lab._show.output import as_text
+from lab._base.files import staged
 from lab._study.intervals import CROSS_VALIDATED, RESAMPLES
 from lab._study.metrics import METRICS
-
-if TYPE_CHECKING:
-    from lab._study.study import Study
+from lab._study.study import Study
+from lab.show import _wording as wording
+from lab.show._output import as_text, say
 
 _COLUMNS = ["auc", "recall", "specificity", "flip_rate"]
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
@@ -25,7 +24,7 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
 }
 
 
-def _features(study: "Study") -> str:
+def _features(study: Study) -> str:
     data, images = study.data, study._settings.images
     if not data._layout.images:
         coded = len(data._layout.categories)
@@ -40,7 +39,7 @@ def _features(study: "Study") -> str:
     )
 
 
-def _paragraph(study: "Study") -> str:
+def _paragraph(study: Study) -> str:
     data, method, budget = study.data, study._settings.design, study.parameters["max_flips"]
     hits = int(data.is_positive.sum())
     gaps = {
@@ -80,19 +79,19 @@ def _paragraph(study: "Study") -> str:
     )
 
 
-def _cells(study: "Study", escape: Callable[[str], str]) -> list[list[str]]:
+def _cells(study: Study, escape: Callable[[str], str]) -> list[list[str]]:
     frame = wording.results(study, wording.headline_methods(study), _COLUMNS)
     rows = [[name.split(" (")[0] for name in frame], *frame.to_numpy()]
     return [[escape(cell[0].upper() + cell[1:]) for cell in row] for row in rows]
 
 
-def markdown(study: "Study") -> str:
+def markdown(study: Study) -> str:
     head, *body = _cells(study, str)
     lines = ["| " + " | ".join(row) + " |" for row in (head, ["---"] * len(head), *body)]
     return "\n".join([as_text(_paragraph(study)), "", *lines, ""])
 
 
-def latex(study: "Study") -> str:
+def latex(study: Study) -> str:
     def escape(text: str) -> str:
         return text.translate(str.maketrans(_LATEX))
 
@@ -114,3 +113,16 @@ def latex(study: "Study") -> str:
             "",
         ]
     )
+
+
+def paste(study: Study, out: str | Path | None) -> None:
+    """Show both, and write them to `out`."""
+    for title, name, text in [
+        ("Markdown", "methods.md", markdown(study)),
+        ("LaTeX", "methods.tex", latex(study)),
+    ]:
+        saved = f" (also in {as_text(name)})" if out is not None else ""
+        say(f"**{title}**{saved}\n\n" + "\n".join(f"    {line}" for line in text.splitlines()))
+        if out is not None:
+            with staged(Path(out, name)) as scratch:
+                scratch.write_text(text, "utf-8")

@@ -1,15 +1,17 @@
 """Phrases that several parts of a report share. Every number and every verb is computed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lab._show.output import number, steady
-
-if TYPE_CHECKING:
-    from lab._study.study import Study
+from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
+from lab._study.folds import by_group
+from lab._study.metrics import METRICS
+from lab._study.rules import OWN, RECOMMENDED
+from lab._study.study import Study
+from lab.show._output import number, steady
 
 _PERCENT = ("flip_rate", "predicted_flip_rate")
 
@@ -34,13 +36,13 @@ def with_interval(row: Any) -> str:
     return f"{estimate} ({low} to {high})"
 
 
-def metric(study: "Study", method: str, name: str) -> Any:
+def metric(study: Study, method: str, name: str) -> Any:
     """One row of `evaluation`."""
     table = study.evaluation
     return table[(table.method == method) & (table.metric == name)].iloc[0]
 
 
-def difference(study: "Study", method: str, other: str, name: str) -> Any:
+def difference(study: Study, method: str, other: str, name: str) -> Any:
     """One row of `differences`."""
     table = study.differences
     return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[
@@ -48,23 +50,18 @@ def difference(study: "Study", method: str, other: str, name: str) -> Any:
     ]
 
 
-def window_rule(study: "Study") -> str:
+def window_rule(study: Study) -> str:
     """The rule that stands for the study's window."""
-    from lab._study.rules import OWN, RECOMMENDED
-
     return OWN if study._settings.design.own_window else RECOMMENDED
 
 
-def headline_methods(study: "Study") -> dict[str, str]:
+def headline_methods(study: Study) -> dict[str, str]:
     """The methods of the first table, with their names in it."""
-    from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
-
     return {name: in_words(name) for name in (OURS, window_rule(study), PEER, MAJORITY)}
 
 
-def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.DataFrame:
+def results(study: Study, methods: dict[str, str], metrics: list[str]) -> pd.DataFrame:
     """Estimates with intervals, as text. The majority class ranks no rows, so it has no AUC."""
-    from lab._study.metrics import METRICS
 
     def cell(method: str, name: str) -> str:
         row = metric(study, method, name)
@@ -82,7 +79,7 @@ def results(study: "Study", methods: dict[str, str], metrics: list[str]) -> pd.D
     return pd.DataFrame({"classifier": list(methods.values())} | columns)
 
 
-def noise_text(study: "Study") -> str:
+def noise_text(study: Study) -> str:
     """The noise, as the object of "under"."""
     noise = study.parameters["noise"]
     if isinstance(noise, dict):
@@ -97,10 +94,8 @@ def noise_text(study: "Study") -> str:
     )
 
 
-def folds_text(study: "Study") -> str:
+def folds_text(study: Study) -> str:
     """The folds, with the number of groups."""
-    from lab._study.folds import by_group
-
     data, method = study.data, study._settings.design
     start = f"{method.folds} stratified folds"
     if data.groups is None:

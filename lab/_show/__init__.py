@@ -1,1 +1,0 @@
-"""Figures, computed text, widgets and self-checks for notebooks."""
