@@ -31,7 +31,6 @@ dependencies:
   - pydicom>=3.0.1
   - python-calamine>=0.3
   - pyyaml>=6.0
-  - requests>=2.32
   - scikit-image>=0.25
   - scikit-learn>=1.8
   - scipy>=1.13
@@ -39,7 +38,6 @@ dependencies:
   - sympy>=1.12
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - urllib3>=2.2
   - pip
   - pip:
       - .

@@ -1,4 +1,4 @@
-"""Set the project up in .venv, then run something in it. Needs only Python 3.11 or later.
+"""Set the project up in .venv, then run something in it. Needs only Python 3.11 to 3.14.
 
 python run.py study        any `lab` command, with its options
 python run.py test         ruff, mypy, the import check, pytest and nbval
@@ -105,8 +105,8 @@ def main(command: str = "--help", *rest: str) -> None:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036  (this file runs before anything is installed)
-        sys.exit("Gaussian Bayes Lab needs Python 3.11 or later.")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        sys.exit("The pinned packages need Python 3.11 to 3.14. Run this with one of those.")
     try:
         main(*sys.argv[1:])
     except KeyboardInterrupt:

@@ -29,7 +29,7 @@ def table() -> Iterator[Row]:
     require(len({printed.split()[1] for printed, _ in runs}) == 1, "the table's values")
     spent = [min(float(printed.split()[0]) for printed, _ in runs[k::2]) for k in (0, 1)]
     ours, theirs = (f"{seconds(spent[k])}, {runs[k][1]:,.0f} MB" for k in (0, 1))
-    work = "Reading 100,000 × 156 as CSV (synthetic), against release 0.1.0"
+    work = "Reading 100,000 × 156 as CSV (synthetic), against release 0.2.0"
     yield work, ours, theirs, f"{spent[0] / spent[1]:.2f}× the time", "the same sum"
 
 

@@ -52,12 +52,20 @@ def _study(*options: str, **variables: str) -> float:
         return _python("-m", "lab", "study", *options, "--out", f"{folder}/out", **variables)
 
 
+def _beside_the_release(work: str, old: str, rounds: int, *options: str) -> Row:
+    runs = [(_study(*options), _study(*options, PYTHONPATH=old)) for _ in range(rounds)]  # in turn
+    ours, theirs = map(min, zip(*runs, strict=True))
+    work = f"`lab study` on {work}, warm, against release 0.2.0"
+    return work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""
+
+
 def command() -> Iterator[Row]:
-    with released() as old:
-        runs = [(_study(), _study(PYTHONPATH=old)) for _ in range(6)]  # in turn, to share noise
-    ours, theirs = map(min, zip(*runs[1:], strict=True))
-    work = "`lab study` on WDBC, warm, against release 0.1.0"
-    yield work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""
+    with released() as old, tempfile.TemporaryDirectory() as folder:
+        _study(PYTHONPATH=old)  # which compiles its kernel
+        yield _beside_the_release("WDBC", old, 5)
+        X, y = texture_table()
+        pd.DataFrame(X).add_prefix("f").assign(label=y).to_csv(f"{folder}/t.csv", index=False)
+        yield _beside_the_release("1,872 × 156", old, 3, "--data", f"{folder}/t.csv")
     spent = []
     with tempfile.TemporaryDirectory() as folder:
         for rows in (569, 5690):

@@ -11,6 +11,7 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"
 myst_enable_extensions = ["dollarmath"]
+myst_dmath_allow_digits = False
 myst_heading_anchors = 3
 default_role = "literal"
 html_theme = "furo"

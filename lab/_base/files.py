@@ -4,7 +4,6 @@ import hashlib
 import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -20,6 +19,10 @@ _RISKY = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*(e[+-]?\d+)?")
 
 
+def _scratch_in(folder: Path, suffix: str = "") -> Path:
+    return folder / f".partial-{secrets.token_hex(4)}{suffix}"
+
+
 def require_new(path: Path) -> None:
     """Refuse a path that holds anything."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
@@ -30,9 +33,10 @@ def require_writable(path: Path) -> None:
     """Refuse, by its own name, a path that could not be written."""
     place = path.resolve()
     nearest = next(parent for parent in place.parents if parent.exists())
-    try:
+    try:  # not with tempfile, which can retry for ever on Windows (CPython gh-66305)
         for folder in [nearest, place] if place.is_dir() else [nearest]:
-            tempfile.TemporaryFile(dir=folder).close()
+            (probe := _scratch_in(folder)).mkdir()
+            probe.rmdir()
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}). Choose another.") from None
 
@@ -43,10 +47,43 @@ def require_free(path: Path) -> None:
     require_writable(path)
 
 
-def unused(stem: Path) -> Path:
-    """The first of stem, stem-2, stem-3, ... that does not exist."""
-    names = (Path(f"{stem}-{n}") if n > 1 else stem for n in count(1))
-    return next(path for path in names if not path.exists())
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path` to build a file or folder under, and clear it after."""
+    place = path.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    scratch = _scratch_in(place.parent, place.suffix)
+    try:
+        yield scratch
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+def _move(scratch: Path, path: Path) -> None:
+    if not path.is_dir():
+        scratch.replace(path)
+        return
+    items = sorted(scratch.iterdir())  # a shell may be standing in `path`, so fill it where it is
+    for item in items:
+        require_new(path / item.name)
+    for item in items:
+        item.rename(path / item.name)
+
+
+def move_to_free_name(scratch: Path, stem: Path) -> Path:
+    """Move a folder to the first of stem, stem-2, ... that is free, whatever else is running."""
+    path, numbers = stem, count(2)
+    while True:
+        try:
+            require_new(path)
+            _move(scratch, path)
+            return path
+        except (InputError, OSError):
+            if not path.exists():
+                raise
+            path = Path(f"{stem}-{next(numbers)}")
 
 
 @contextmanager
@@ -58,25 +95,11 @@ def staged(path: Path, *, replace: bool = False, merge: bool = False) -> Iterato
     """
     if not (replace or (merge and path.is_dir())):
         require_new(path)
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
-    try:
+    with scratch_beside(path) as scratch:
         yield scratch
-        if path.is_dir():  # a shell may be standing in it, so fill it where it is
-            items = sorted(scratch.iterdir())
-            for item in items:
-                require_new(path / item.name)
-            for item in items:
-                item.rename(path / item.name)
-        else:
-            if not replace:
-                require_new(path)
-            scratch.replace(path)
-    finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        if not (replace or merge):
+            require_new(path)
+        _move(scratch, path.resolve())
 
 
 def digest(path: Path) -> str:

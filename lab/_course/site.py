@@ -14,7 +14,7 @@ from bs4 import BeautifulSoup
 from bs4.filter import SoupStrainer
 
 from lab._base.errors import InputError
-from lab._base.files import ROOT, staged
+from lab._base.files import ROOT
 from lab._base.threads import in_threads
 from lab._course import pages
 from lab._course.lessons import Lesson
@@ -96,7 +96,7 @@ def build(out: Path, lessons: list[Lesson], *, solutions: bool = True, root: Pat
         raise InputError(
             'The site needs Sphinx and myst-nb. In a clone, run: pip install ".[site]"'
         )
-    with staged(out) as scratch, tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         source, built = Path(folder, "source"), Path(folder, "built")
         source.mkdir()
         write_source(source, lessons, solutions, root)
@@ -109,4 +109,4 @@ def build(out: Path, lessons: list[Lesson], *, solutions: bool = True, root: Pat
         )
         if problems:
             raise InputError("\n".join(["The site has warnings:", *problems]))
-        shutil.copytree(built, scratch)
+        shutil.copytree(built, out)

@@ -88,7 +88,7 @@ def _each(
             return item, f"Skipped {item.name}: {str(error).rstrip('.')}."
 
     results = in_threads(attempt, items, n_jobs)
-    yield from tqdm(results, title, len(items), unit="image", disable=not progress)
+    yield from tqdm(results, title, len(items), unit="image", disable=None if progress else True)
 
 
 def _range_of_all(

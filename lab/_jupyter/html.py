@@ -18,14 +18,19 @@ def style_sheet() -> str:
 
 
 def mathml(latex: str, block: bool) -> str:
-    """LaTeX as MathML, which browsers draw by themselves."""
-    return str(convert(latex, display="block" if block else "inline"))
+    """LaTeX as MathML, which browsers draw by themselves. What is no formula stays as typed."""
+    display = "block" if block else "inline"
+    try:  # the converter knows `split`, which lays out as `aligned` does
+        return str(convert(latex.replace("{aligned}", "{split}"), display=display))
+    except Exception:  # its errors have no base class of their own
+        return escape(f"${latex}$")
 
 
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False})
-    .enable("table")
-    .use(dollarmath_plugin, renderer=lambda latex, options: mathml(latex, options["display_mode"]))
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_MARKDOWN.use(
+    dollarmath_plugin,
+    allow_digits=False,  # so that "$5 and $6" is text
+    renderer=lambda latex, options: mathml(latex, options["display_mode"]),
 )
 
 

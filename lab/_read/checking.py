@@ -123,6 +123,7 @@ def make_dataset(
     if gaps[usable].any():
         said.append(f"{gaps[usable].sum()} missing values are imputed within each fold.")
     labels = texts["label"]
+    rest = classes.negative is None and len(set(labels[usable])) > 2
     try:
         positive, negative, labels[usable] = _two_classes(labels[usable], where[usable], classes)
     except InputError as error:
@@ -130,8 +131,9 @@ def make_dataset(
     refuse(wrong)
     if (third := usable & (labels == "")).any():
         said.append(f"Left out {third.sum()} rows of other classes.")
+    layout = replace(layout or Layout(), negative_is_rest=rest)
     data = Dataset(values, labels, texts.get("group"), features, positive, negative, name)
-    data = replace(data, notes=tuple(said), _layout=layout or Layout(), _copies=copies)
+    data = replace(data, notes=tuple(said), _layout=layout, _copies=copies)
     if not (used := usable & ~third).all():
         data = data._rows(used)
     return leaks.guarded(data, where[used])

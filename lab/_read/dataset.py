@@ -29,7 +29,8 @@ class Layout:
     """What reading new rows like these must know. It is saved with a study.
 
     `decimal` is the mark that the numbers showed, if they showed one. `categories` lists the
-    values of each encoded column. `only_copies` says that the groups join nothing but copies.
+    values of each encoded column. `only_copies` says that the groups join nothing but copies,
+    and `negative_is_rest` that the negative class is every class but the positive one.
     """
 
     separator: str | None = None
@@ -38,6 +39,7 @@ class Layout:
     categories: dict[str, list[str]] = field(default_factory=dict)
     images: bool = False
     only_copies: bool = False
+    negative_is_rest: bool = False
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,8 @@ def fetch_cbis(
         ]
         return sorted((file for file in files if not file.target.exists()), key=lambda f: f.size)
 
-    plans = list(tqdm(in_threads(candidates, wanted, _CONNECTIONS), "Listing", len(wanted)))
+    listings = in_threads(candidates, wanted, _CONNECTIONS)
+    plans = list(tqdm(listings, "Listing", len(wanted), disable=None))
     size = sum(files[0].size for files in plans if files) / 1e6
     skipped = sum(file.size for files in plans for file in files[1:]) / 1e6
     print(
@@ -156,4 +157,4 @@ def fetch_cbis(
         return case.name
 
     results = in_threads(get, zip(wanted, plans, strict=True), _CONNECTIONS)
-    return [name for name in tqdm(results, "Downloading", len(wanted)) if name]
+    return [name for name in tqdm(results, "Downloading", len(wanted), disable=None) if name]

@@ -1,6 +1,8 @@
 """The `lab` command's arguments."""
 
+import signal
 import sys
+import threading
 import warnings
 from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -105,6 +107,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 if some runs failed, and 2 for bad input."""
     # jsonschema spends seconds loading this, for a kind of address that no notebook holds.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, too
     root, parsers = _parsers()
     args, extra = root.parse_known_args(_underscored(sys.argv[1:] if argv is None else argv))
     if hasattr(sys.stdout, "reconfigure"):  # a label may not fit the console's encoding

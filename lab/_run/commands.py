@@ -11,10 +11,11 @@ from lab._base.errors import InputError, listed
 from lab._base.files import (
     INSTALLED,
     ROOT,
+    move_to_free_name,
     require_free,
     require_writable,
+    scratch_beside,
     staged,
-    unused,
     write_csv,
 )
 from lab._base.parameters import MEASURED_NOISE, PROGRESS, STUDY, Settings, settle
@@ -32,8 +33,8 @@ def _settings(args: Namespace) -> Settings:
 
 def study(args: Namespace) -> int:
     """Run the study, and write its notebook, report, figures and tables."""
-    settings, out = _settings(args), args.out or unused(Path("results/study"))
-    require_free(out)
+    settings, out = _settings(args), args.out or Path("results/study")
+    (require_free if args.out else require_writable)(out)
     from lab._jupyter.notebooks import STUDY_NOTEBOOK
     from lab._read.bundled import NAMES
     from lab._run.report import run_into
@@ -49,15 +50,16 @@ def study(args: Namespace) -> int:
 
         print(load(settings, progress=True), flush=True)
     watched = {PROGRESS: "1"} if sys.stderr.isatty() else {}
-    options = {"echo": True, "quick_exit": True, "variables": watched}
-    with staged(out) as scratch:
-        error = run_into(scratch, STUDY_NOTEBOOK, passed, **options)
+    with scratch_beside(out) as scratch:
+        error = run_into(
+            scratch, STUDY_NOTEBOOK, passed, echo=True, quick_exit=True, variables=watched
+        )
         if isinstance(error, InputError):
             raise error
-        if error:
-            kept = scratch.rename(unused(Path(f"{out.resolve()}-failed")))
-            raise InputError(f"{error} What had run is kept in {kept}.")
-    print(f"Report: {out.resolve() / 'report.html'}")
+        out = move_to_free_name(scratch, Path(f"{out.resolve()}{'-failed' if error else ''}"))
+    if error:
+        raise InputError(f"{error} What had run is kept in {out}.")
+    print(f"Report: {out / 'report.html'}")
     return 0
 
 
@@ -65,16 +67,9 @@ def predict(args: Namespace) -> int:
     """Score new rows with a saved study. If they have labels, evaluate the scores too."""
     require_free(args.out)
     from lab._run.predicting import score_file
-    from lab._study.study import load_study
 
-    options = settle(
-        {name: getattr(args, name) for name in ("sheet", "decimal", "no_header")}
-    ).table
-    print(
-        "\n".join(
-            score_file(load_study(args.study), args.data, args.out, args.model, options, args.label)
-        )
-    )
+    options = settle(_given(args)).table
+    print(*score_file(args.study, args.data, args.out, args.model, options), sep="\n")
     return 0
 
 
@@ -213,11 +208,13 @@ def explore(args: Namespace) -> int:
 
 def site(args: Namespace) -> int:
     """Build static pages from the notebooks and the manual."""
-    out = args.out or unused(Path("results/site"))
-    require_free(out)
+    out = args.out or Path("results/site")
+    (require_free if args.out else require_writable)(out)
     from lab._course.lessons import choose
     from lab._course.site import build
 
-    build(out, choose(args.lessons, args.own), solutions=not args.no_solutions)
+    with scratch_beside(out) as scratch:
+        build(scratch, choose(args.lessons, args.own), solutions=not args.no_solutions)
+        out = move_to_free_name(scratch, out)
     print(f"Site: {out.resolve() / 'index.html'}")
     return 0

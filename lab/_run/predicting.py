@@ -12,7 +12,7 @@ from lab._base.parameters import Table
 from lab._read.new_rows import NewRows, read_new_rows
 from lab._study.classifiers import in_words
 from lab._study.metrics import METRICS
-from lab._study.study import Study
+from lab._study.study import Study, load_study
 from lab.show._wording import window_text, with_interval
 
 
@@ -40,10 +40,9 @@ def _validation(study: Study, new: NewRows, model: str, options: Table) -> list[
     return ["Validation against the labels in the file, with 95% intervals:", *lines, *doubts]
 
 
-def score_file(
-    study: Study, path: Path, out: Path, model: str, given: Table, label: str | None
-) -> list[str]:
-    """Write the scores, and return what to tell the user."""
+def score_file(folder: Path, path: Path, out: Path, model: str, given: Table) -> list[str]:
+    """Write the scores of the study in `folder`, and return what to tell the user."""
+    study, label = load_study(folder), given.label
     saved = study._settings.table
     options = replace(given, label=saved.label, group=saved.group)
     try:

@@ -62,5 +62,9 @@ def run_into(
     done, error = execute(notebook, parameters, folder, **options)
     notebooks.write(done, folder / "notebook.ipynb")
     if error is None:
-        (folder / "report.html").write_text(page(done), "utf-8")
+        try:
+            text = page(done)
+        except Exception as fault:  # a page that cannot be drawn must not cost the result
+            text = escape(f"The results are in notebook.ipynb. This page failed: {fault!r}")
+        (folder / "report.html").write_text(text, "utf-8")
     return error

@@ -104,7 +104,7 @@ def _finish(runs: list[Run], out: Path, n_jobs: int, scheduler: str | None) -> p
     missing = [run for run in runs if not (out / "runs" / run.name).exists()]
     print(f"{len(runs)} runs: {len(runs) - len(missing)} finished before, {len(missing)} to do.")
     outcomes = _outcomes(missing, out, n_jobs, scheduler)
-    errors = dict(iter(tqdm(outcomes, "Sweep", len(missing), unit="run"))) if missing else {}
+    errors = dict(iter(tqdm(outcomes, "Sweep", len(missing), disable=None))) if missing else {}
     table = pd.DataFrame([_row(run, out, errors.get(run.name)) for run in runs], dtype=object)
     with staged(target, replace=True) as scratch:
         write_csv(table, scratch)

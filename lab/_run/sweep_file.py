@@ -118,8 +118,8 @@ def plan(path: Path) -> list[Run]:
     for name in [*fixed, *grid]:
         if name not in known:
             raise unknown("parameter", name, known)
-    is_study = {"data", "scaling", "folds"} <= set(known)
     cells = [cell.source for cell in notebook.cells]
+    is_study = any("study_parameters(" in cell for cell in cells)
     fingerprint, runs = cache(_fingerprint), {}
     for values in product(*grid.values()):
         shown = fixed | dict(zip(grid, values, strict=True))

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
 from lab._base.arrays import Array, Floats
-from lab._base.errors import InputError
+from lab._base.errors import InputError, warn
 from lab._base.parameters import Settings
 from lab._models import bayes
 from lab._models.base import BayesClassifier
@@ -168,6 +168,8 @@ def checked_classifiers(own: Mapping[str, Classifier]) -> dict[str, Classifier]:
             raise InputError(f"{name!r} cannot name a classifier. Choose text that is not taken.")
         if not (hasattr(classifier, "get_params") and is_classifier(classifier)):
             raise InputError(f"{name!r} must be a scikit-learn classifier; got {classifier!r}.")
+        if not hasattr(classifier, "predict_proba"):
+            warn(f"{name!r} gives no probabilities, so its log loss and calibration mean little.")
     return {name: clone(classifier) for name, classifier in own.items()}
 
 

@@ -58,5 +58,5 @@ def truth_of(labels: Any, data: Dataset) -> tuple[Array, Array]:
     """Which labels are positive, and which are of the study's two classes at all."""
     keys = np.array([key(label) for label in labels], dtype=object)
     positive = keys == key(data.positive)
-    rest = data.negative == f"not {data.positive}"
+    rest = data._layout.negative_is_rest
     return positive, positive | (~np.isin(keys, NO_VALUE) if rest else keys == key(data.negative))

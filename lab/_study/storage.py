@@ -5,6 +5,7 @@ import platform
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,11 @@ from lab._base.errors import InputError
 from lab._base.files import staged, unguard, write_csv
 from lab._base.parameters import Settings, settle
 from lab._load import origin_of
+from lab._read import bundled
 from lab._read.dataset import Dataset, Layout
 from lab._study.folds import Window
 
-FORMAT = 2
+FORMAT = 3
 _TEXT = dict.fromkeys(["feature", "method"], pa.string())  # users' names may look like numbers
 _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
@@ -56,7 +58,7 @@ def write(stored: Stored, folder: Path) -> None:
         "parameters": stored.settings.flat(),
         "window": {"lambda_min": low, "lambda_max": None if high == np.inf else high},
         "versions": stored.versions,
-        "tables": list(stored.tables),
+        "tables": {name: len(table) for name, table in stored.tables.items()},
         "data": {
             "name": data.name,
             "sha256": data._sha256(),
@@ -86,14 +88,37 @@ def _rows(path: Path, names: list[str]) -> pd.DataFrame:
     return pyarrow.csv.read_csv(path, blocks, None, options).to_pandas()
 
 
-def _table(path: Path) -> pd.DataFrame:
+def _table(path: Path, rows: int | None) -> pd.DataFrame:
     options = pyarrow.csv.ConvertOptions(
         column_types=_TEXT, null_values=[""], strings_can_be_null=True
     )
     lines = pyarrow.csv.ParseOptions(newlines_in_values=True)
     table = pyarrow.csv.read_csv(path, None, lines, options).to_pandas()
+    if rows not in (None, len(table)) or not path.read_bytes().endswith(b"\n"):
+        raise InputError(f"{path} is not whole, or has changed. Copy it again, or rerun the study.")
     table = table.astype({name: float for name in table if table[name].isna().all()})
     return table.assign(**{name: table[name].map(unguard) for name in _TEXT if name in table})
+
+
+def _upgrade(record: dict[str, Any], folder: Path) -> None:
+    """Fill in what formats 1 and 2 left unsaid, such as the lengths of their main tables."""
+    about, given = record["data"], record["parameters"]
+    rest = given["one_vs_rest"] or given["data"] in bundled.TABLES
+    about.setdefault("copies", None)
+    about.setdefault("layout", {})["negative_is_rest"] = (
+        rest and about["negative"] == f"not {about['positive']}"
+    )
+    rules = 5 + (settle(given).design.own_window is not None)
+    folds, methods = given["folds"], rules + 9
+    lengths = {
+        "rules": folds * rules,
+        "claims": 6,
+        "comparison": folds * (methods - 1),
+        "predictions": methods * len(_rows(folder / "data.csv", [])),
+        "evaluation": methods * 13,
+        "differences": (methods - 1) * 20,
+    }
+    record["tables"] = {n: lengths.get(n) for n in ["windows", "components", *record["tables"]]}
 
 
 def _read(folder: Path) -> Stored:
@@ -103,10 +128,12 @@ def _read(folder: Path) -> Stored:
             f"{folder} has format version {record['format_version']}, and this release reads up "
             f"to {FORMAT}. Upgrade Gaussian Bayes Lab."
         )
+    if record["format_version"] < 3:
+        _upgrade(record, folder)
     about, window = record["data"], record["window"]
     names, settings = _names(len(about["features"])), settle(record["parameters"])
     rows, copies = _rows(folder / "data.csv", names), None
-    if about.get("copies"):  # format 1 has neither copies nor a layout
+    if about["copies"]:
         copies = _rows(folder / "copies.csv", names).to_numpy()
         copies = np.ascontiguousarray(copies).reshape(len(rows), about["copies"], len(names))
     data = Dataset(
@@ -115,20 +142,15 @@ def _read(folder: Path) -> Stored:
         None if about["groups"] is None else np.array(about["groups"], dtype=object)[rows.group],
         **{field: about[field] for field in ("features", "positive", "negative", "name")},
         notes=tuple(about["notes"]),
-        _layout=Layout(**about.get("layout", {})),
+        _layout=Layout(**about["layout"]),
         _origin=origin_of(settings),
         _copies=copies,
     )._frozen()
     if data._sha256() != about["sha256"]:
         raise InputError(f"{folder / 'data.csv'} has changed since it was saved. Rerun the study.")
-    present = {"windows", "components", *filter(str.isidentifier, record["tables"])}
-    return Stored(
-        settings,
-        data,
-        (window["lambda_min"], window["lambda_max"] or np.inf),
-        record["versions"],
-        {name: _table(folder / f"{name}.csv") for name in present},
-    )
+    tables = {name: _table(folder / f"{name}.csv", n) for name, n in record["tables"].items()}
+    ends = window["lambda_min"], window["lambda_max"] or np.inf
+    return Stored(settings, data, ends, record["versions"], tables)
 
 
 def read(folder: Path) -> Stored:

@@ -1,9 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lab import InputError
-from lab._base.files import guard, staged, unguard
+from lab._base.files import guard, move_to_free_name, scratch_beside, staged, unguard
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -40,3 +42,16 @@ def test_guarding_is_reversible_and_leaves_no_formula(text):
 
 def test_numbers_are_not_guarded():
     assert [guard(x) for x in ("-1.5e-07", -2, "-1+1")] == ["-1.5e-07", -2, "'-1+1"]
+
+
+def test_runs_that_finish_together_each_keep_their_folder(tmp_path):
+    def finish(k):
+        with scratch_beside(tmp_path / "study") as scratch:
+            scratch.mkdir()
+            (scratch / "result").write_text(str(k))
+            return move_to_free_name(scratch, tmp_path / "study")
+
+    with ThreadPoolExecutor(8) as pool:
+        folders = list(pool.map(finish, range(8)))
+    assert [(folder / "result").read_text() for folder in folders] == list("01234567")
+    assert len(list(tmp_path.iterdir())) == 8

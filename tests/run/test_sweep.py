@@ -12,6 +12,7 @@ from filelock import FileLock
 from joblib import cpu_count
 
 from lab import InputError
+from lab._jupyter.html import markdown
 from lab._run.sweep import compare, run_sweep
 from lab._run.sweep_file import plan
 from tests.helpers import ROOT, write_notebook
@@ -163,3 +164,29 @@ def test_papermill_runs_it_so_exit_0_is_success_and_infinity_stays_valid_json(sw
     text = (tmp_path / "out/runs" / row.run / "notebook.ipynb").read_text("utf-8")
     assert (row.status, row.value) == ("done", "inf")
     assert json.loads(text, parse_constant=pytest.fail)["metadata"]["papermill"]["version"]
+
+
+def test_text_that_is_no_formula_and_a_page_that_fails_cost_no_result(
+    sweep_file, tmp_path, monkeypatch
+):
+    assert markdown("$5 in site_a_1 and $6") == "<p>$5 in site_a_1 and $6</p>\n"
+    assert "$site_a_1$" in markdown("$site_a_1$")
+    assert "<mtable" in markdown(r"$$\begin{aligned} a &= b \\ &= c \end{aligned}$$")
+    monkeypatch.setattr("lab._run.report.page", lambda notebook: 1 / 0)
+    (row,) = run_sweep(sweep_file(""), tmp_path / "out").itertuples()
+    page = (tmp_path / "out/runs" / row.run / "report.html").read_text("utf-8")
+    assert row.status == "done" and "notebook.ipynb" in page
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_a_terminated_sweep_leaves_a_short_log(sweep_file, tmp_path):
+    file = sweep_file("grid:\n  a: [1, 2, 3]")
+    write_notebook(
+        tmp_path / "quick.ipynb", "a = 1", "open('begun', 'w'); import time; time.sleep(60)"
+    )
+    command = [sys.executable, "-m", "lab", "sweep", file, "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while not list(tmp_path.glob("out/runs/*/begun")) and process.poll() is None:
+            time.sleep(0.05)
+        process.terminate()
+        assert process.communicate(timeout=40)[1] == "lab sweep: interrupted.\n"

@@ -168,3 +168,40 @@ def test_damaged_and_newer_folders_are_refused(tmp_path):
     (folder / "study.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(lab.InputError, match="Upgrade"):
         lab.load_study(folder)
+
+
+@pytest.mark.parametrize("resaved", [False, True])
+@pytest.mark.parametrize("cut", ["line", "digit"])
+def test_a_truncated_table_is_refused_by_name(tmp_path, resaved, cut):
+    folder, old = tmp_path / "copy", ROOT / "tests/study/format_2"
+    lab.load_study(old).save(folder) if resaved else shutil.copytree(old, folder)
+    text = (folder / "evaluation.csv").read_text()
+    (folder / "evaluation.csv").write_text(
+        "".join(text.splitlines(True)[:-13]) if cut == "line" else text[:-2]
+    )
+    with pytest.raises(lab.InputError, match="evaluation.csv is not whole"):
+        lab.load_study(folder)
+
+
+def test_only_a_study_of_one_against_the_rest_counts_other_labels_as_negative(tmp_path):
+    labels = np.where(y, "cancer", "not cancer")
+    new = np.where(np.arange(120) < 10, "pending", labels)
+    two = lab.run_study(X, labels, positive="cancer", folds=2)
+    with pytest.warns(UserWarning, match="Not evaluated.*row 0, 1"):
+        assert two.validate(X + 1e-9, new).equals(two.validate(X[10:] + 1e-9, new[10:]))
+    lab.run_study(X, new, positive="cancer", one_vs_rest=True, folds=2).save(tmp_path)
+    rest = lab.load_study(tmp_path)
+    right = (rest.predict(X).prediction == "cancer") == (new == "cancer")
+    assert rest.validate(X + 1e-9, new).set_index("metric").estimate["accuracy"] == approx(
+        right.mean()
+    )
+
+
+def test_another_noise_table_is_read_with_the_studys_decimal_mark(tmp_path):
+    pd.DataFrame({"a": X[:, 0].round(2), "label": y}).to_csv(
+        tmp_path / "t.csv", sep=";", decimal=",", index=False
+    )
+    (tmp_path / "n.csv").write_text("feature\tsd\na\t1,250\n")
+    study = lab.run_study(lab.load_data(tmp_path / "t.csv", decimal="comma"), folds=2)
+    assert study.flips(tmp_path / "n.csv").equals(study.flips({"a": 1.25}))
+    assert study.compare(tmp_path / "n.csv").equals(study.compare({"a": 1.25}))
