@@ -112,6 +112,7 @@ show.figure(
 # %%
 scores = ["components", "accuracy", "auc", "sensitivity", "gradient_rms"]
 nested = study.rules.groupby("rule", sort=False)[scores].mean()
+show.say("These are means over the folds.")
 show.table(nested)
 show.say(
     f"The best cell of the surface shows {study.summary.accuracy.max():.3f}. Choosing the best cell fairly "
@@ -138,9 +139,15 @@ show.figure(
     left, "Accuracy and flip rate of each method: a dot for each fold, a diamond for the mean."
 )
 
+
 # %%
+def pooled(result):
+    return result.evaluation.groupby(["method", "metric"], sort=False).estimate.first().unstack()
+
+
 columns = ["accuracy", "auc", "brier", "calibration_error", "flip_rate"]
-show.table(methods.groupby("method", sort=False)[columns].mean(), 4)
+show.say("With the predictions of all folds pooled, as in the study's report:")
+show.table(pooled(study).loc[methods.method.unique(), columns], 4)
 
 # %% [markdown]
 # ### Like with like
@@ -154,7 +161,7 @@ rescaled = lab.run_study(dataset, **parameters | {"scaling": other_scaling})
 
 rows = {}
 for result in (study, rescaled):
-    means = result.compare().groupby("method")[["accuracy", "auc", "flip_rate"]].mean()
+    means = pooled(result)[["accuracy", "auc", "flip_rate"]]
     rows[f"window, scaling {result.parameters['scaling']}"] = means.loc["one_standard_error"]
 rows |= {name: means.loc[name] for name in ("noise_aware", "tuned_logistic_regression")}
 show.table(pd.DataFrame(rows).T.rename_axis("method"), 4)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import expit
 
 import lab
 from lab import show
@@ -18,7 +17,7 @@ from lab._models.calibration import calibrate
 from lab._models.peers import PENALTIES, fit_logistic
 from lab._models.splits import inner_splits
 from lab._study.classifiers import OURS, PEER
-from lab._study.intervals import CROSS_VALIDATED, Predicted, evaluate
+from lab._study.intervals import CROSS_VALIDATED, evaluate
 from lab._study.remeasuring import _versions, disagreeing
 from lab._study.rules import RECOMMENDED as WINDOW
 from lab.show._output import png
@@ -123,13 +122,12 @@ def trained_on_copies(study: lab.Study, stretches: tuple[int, ...]) -> None:
         rates = flipped(slopes[:, None, None] * inner + shifts[:, None, None]).mean(axis=1)
         best = np.lexsort([losses, np.maximum(rates, limit)])[0]
         pooled[test] = slopes[best] * log_odds(train, test)[best] + shifts[best]
-    methods = {
-        "copies": Predicted(expit(pooled[:, 0]), np.zeros(len(truth)), flipped(pooled)),
-        OURS: Predicted(ours.probability.to_numpy(), ours.flip_probability.to_numpy()),
-    }
-    own, gaps = evaluate(
-        truth, methods, data.groups, 0, widening=CROSS_VALIDATED, against=("copies",)
-    )
+    common = pd.DataFrame({"case": data.groups, "truth": truth, "flip_probability": 0.0})
+    frames = [
+        common.assign(method="copies", log_odds=pooled[:, 0], flipped=flipped(pooled)),
+        common.assign(method=OURS, log_odds=ours.log_odds.to_numpy(), flipped=np.nan),
+    ]
+    own, gaps = evaluate(pd.concat(frames), 0, CROSS_VALIDATED, ["copies"])
     own = own.query("method == 'copies' and metric in ('auc', 'flip_rate')")
     figures = [*own.itertuples(), *gaps.query("metric == 'auc'").itertuples()]
     print(

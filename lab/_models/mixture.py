@@ -62,23 +62,20 @@ def fit_mixtures(
 
 def log_density(mixtures: Floats, X: Floats, slopes: bool = True) -> tuple[Floats, Floats]:
     """ln p(x) and, if asked, its derivative, for each value of `X` under its column's mixture."""
-    used = (mixtures[:, 0] > 0).any(axis=0) if len(mixtures) else [0]
-    weight, mean, variance = mixtures[:, :, used].transpose(1, 2, 0)[:, :, None, :]
-    with np.errstate(divide="ignore"):
-        height = np.log(weight / np.sqrt(2 * np.pi * variance))
-    value, slope = np.empty(X.shape), np.empty(X.shape)
-    step = max(1, _CHUNK // max(1, X.shape[1]))
-    for start in range(0, len(X), step):
-        rows = slice(start, start + step)
-        pull = (mean - X[rows]) / variance
-        terms = height - 0.5 * variance * pull**2
-        top = terms.max(axis=0)
-        share = np.exp(terms - top)
-        total = share.sum(axis=0)
-        value[rows] = top + np.log(total)
-        if slopes:
-            slope[rows] = (share * pull).sum(axis=0) / total
-    return value, slope
+    value, slope, sizes = np.empty(X.T.shape), np.empty(X.T.shape), (mixtures[:, 0] > 0).sum(axis=1)
+    for size in np.unique(sizes):  # mixtures of one size together, so that no padding is computed
+        alike = np.flatnonzero(sizes == size)
+        for columns in np.array_split(alike, min(len(alike), 1 + len(alike) * len(X) // _CHUNK)):
+            weight, mean, variance = mixtures[columns, :, :size].transpose(1, 2, 0)[..., None]
+            pull = (mean - X.T[columns]) / variance
+            terms = np.log(weight / np.sqrt(2 * np.pi * variance)) - 0.5 * variance * pull**2
+            top = terms.max(axis=0)
+            share = np.exp(terms - top)
+            total = share.sum(axis=0)
+            value[columns] = top + np.log(total)
+            if slopes:
+                slope[columns] = (share * pull).sum(axis=0) / total
+    return value.T, slope.T
 
 
 class ColumnMixtures(DensityMixin, BaseEstimator):  # type: ignore[misc]

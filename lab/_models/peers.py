@@ -25,7 +25,9 @@ def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
 
     for _ in range(100):
         p = expit(rows @ w)
-        gradient, weighted = (p - truth) @ rows + penalty * w, rows * np.sqrt(p * (1 - p))[:, None]
+        gradient, doubt = (p - truth) @ rows + penalty * w, p * (1 - p)
+        near = doubt > 1e-6 * doubt.max()  # the other rows add nothing to the curvature
+        weighted = rows[near] * np.sqrt(doubt[near, None])
         step = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), gradient)
         promise = step @ gradient
         if promise > 1:  # far from the minimum, a whole step can overshoot
@@ -39,11 +41,12 @@ def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
 
 
 def fit_logistic(X: Floats, truth: Array, inverse_penalties: list[float]) -> Floats:
-    """For each C in turn, the weights and then the bias. Each fit starts from the last."""
+    """For each C, the weights and then the bias. Each fit starts on the line of the last two."""
     rows = np.column_stack([X, np.ones(len(X))])
     fits = np.zeros((len(inverse_penalties), rows.shape[1]))
     for k, C in enumerate(inverse_penalties):
-        fits[k] = _newton(rows, truth, np.r_[np.full(X.shape[1], 1 / C), 1e-12], fits[k - 1])
+        start = 2 * fits[k - 1] - fits[k - 2] if k > 1 else fits[0]
+        fits[k] = _newton(rows, truth, np.r_[np.full(X.shape[1], 1 / C), 1e-12], start)
     return fits
 
 
