@@ -56,12 +56,10 @@ def _textures(options: Images, classes: Classes, perturb: bool) -> Dataset:
     X = pd.DataFrame(
         [features_of_levels(g, offsets, None, False) for g in cut(options.levels)], None, names
     )
-    copies = None
+    copies, layout = None, Layout(images=True, value_range=[float(low), float(high)])
     if perturb:
         copies = np.array([perturbed(g, options.levels, offsets, None, False) for g in cut(256)])
-    return make_dataset(
-        X, y, groups, classes, "textures", layout=Layout(images=True), copies=copies
-    )
+    return make_dataset(X, y, groups, classes, "textures", layout=layout, copies=copies)
 
 
 def _bundled_table(name: str, classes: Classes) -> Dataset:
@@ -78,7 +76,8 @@ def _images(found: Collection, name: str, settings: Settings, progress: bool) ->
     perturb, n_jobs = settings.stability.noise == "perturb", settings.design.n_jobs
     table = extract(found, settings.images, perturb=perturb, n_jobs=n_jobs, progress=progress)
     groups = table.about.group if table.grouped else None
-    layout = Layout(images=True, only_copies=table.grouped and found.items[0].group is None)
+    only_copies = table.grouped and found.items[0].group is None
+    layout = Layout(images=True, only_copies=only_copies, value_range=table.value_range)
     about = {"notes": table.notes, "layout": layout, "copies": table.copies}
     return make_dataset(table.features, table.about.label, groups, settings.classes, name, **about)  # type: ignore[arg-type]
 

@@ -9,13 +9,11 @@
 # %% [markdown] tags=["notebook-only"]
 # # 8. The study
 #
-# **Which classifier should you use on these data, how good is it, and how often would it change its
-# mind if you measured again?**
+# **What do the paper's eigenvalue thresholds do on these data? And which classifier should you use?**
 #
 # Set `data`, and whichever of the next few parameters apply. Then choose *Run → Run All Cells*. The
-# default is the Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian).
-# [Measurement noise](13_noise.ipynb) teaches the classifier, and [lesson 5](05_covariance.ipynb) and
-# [lesson 6](06_mixtures.ipynb) the paper's experiment in the second half.
+# default is the Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian). Both
+# answers come first. Then each has a part of its own, and you can read either without the other.
 
 # %% tags=["parameters"]
 data = "wdbc"  # a table, a folder of images, or wdbc, wine, digits, textures
@@ -49,6 +47,9 @@ negative = None  # the negative class; any third class is left out
 one_vs_rest = False  # set the positive class against all the others
 missing = "error"  # error, drop rows, or impute
 
+# Measurement noise, and where to decide.
+min_recall = None  # the share of positives to catch, which sets the threshold
+
 # The folds, and the paper's experiment.
 scaling = "none"  # none, as in the paper, or zscore
 objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
@@ -75,7 +76,7 @@ study = None  # so that an error below cannot leave an earlier study on show
 show.setup()
 parameters = show.study_parameters(others=["out"])  # the values above, checked
 study = lab.run_study(lab.load_data(**parameters), **parameters)
-show.report(study, "answer")
+show.report(study, "answer", out=out)
 
 # %% [markdown]
 # ## Data and folds
@@ -84,7 +85,9 @@ show.report(study, "answer")
 show.describe(study)
 
 # %% [markdown]
-# ## How good are the predictions?
+# ## Part A. Which classifier?
+#
+# ### How good are the predictions?
 #
 # Every row was predicted once, by a classifier that was fitted and tuned without it. Those predictions
 # are pooled here. On the calibration plot, bars are one standard error.
@@ -97,21 +100,22 @@ show.describe(study)
 show.report(study, "evaluation", out=out)
 
 # %% [markdown]
-# ## What does stability cost?
+# ### What does stability cost?
 #
-# The noise-aware classifier is Gaussian Bayes with the noise's covariance added to each class's. Given
-# a limit, `max_flips`, it takes the best setting that it expects to meet it. Logistic regression gets
-# the same limits. A limit may be out of reach, so read the flips beside it. On the left, large points
-# are the classifiers as this study ran them.
+# The *noise-aware* classifier is Gaussian Bayes with the noise's covariance added to each class's. It
+# gives each row a *flip probability*. There are two ways to keep a limit on flips, `max_flips`:
 #
-# Each row also gets a *flip probability*. The right panel shows how many flips fall on the rows where
-# that is highest, which are the ones worth measuring again.
+# - **Defer** (first panel). Decide only the rows whose flip probability is low, and measure the
+#   others again.
+# - **Stiffen** (second panel). Answer every row, with a steadier and often less accurate classifier.
+#
+# Logistic regression gets the same treatment. Large points are the classifiers as this study ran them.
 
 # %%
 show.report(study, "flips", out=out)
 
 # %% [markdown]
-# ## Every classifier, on the same folds
+# ### Every classifier, on the same folds
 #
 # The *windows* are the paper's classifier, with thresholds that a rule chooses inside each fold. The
 # last column is the flip rate that the flip probabilities predict.
@@ -120,7 +124,7 @@ show.report(study, "flips", out=out)
 show.report(study, "methods")
 
 # %% [markdown]
-# ## The paper's experiment
+# ## Part B. The paper's experiment
 #
 # Han, Du and Jassim ([2018](https://doi.org/10.4108/eai.29-11-2018.155885)) report that thresholding
 # the eigenvalues of PCA controls how sensitive a Gaussian Bayes classifier is.
@@ -150,7 +154,7 @@ show.report(study, "methods")
 # over folds, and its bar runs from the lowest fold to the highest.
 
 # %%
-ax = show.gaussian_counts(study, ax=show.panels(height=3.4, width=7.5))
+ax = show.gaussian_counts(study, ax=show.panels(height=3.4))
 show.figure(
     ax, "Gaussians per mixture against the eigenvalue, by class.", out=out, name="gaussians"
 )
@@ -170,7 +174,7 @@ if len(counts):
 # right, as it drops ever larger components, and the $\lambda_\text{max}$ curve from right to left.
 
 # %%
-ax = show.sweep(study, "accuracy", ax=show.panels(height=3.4, width=7.5))
+ax = show.sweep(study, "accuracy", ax=show.panels(height=3.4))
 show.figure(
     ax, "Accuracy against each threshold, with the range over folds.", out=out, name="accuracy"
 )
@@ -255,3 +259,6 @@ show.versions()
 
 # %% [markdown]
 # These results are for research and teaching, not for diagnosis.
+
+# %% [markdown] tags=["notebook-only"]
+# Next: [9. The study from images](09_image_study.ipynb).

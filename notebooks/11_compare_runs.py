@@ -51,9 +51,6 @@ else:
     table = pd.read_csv(runs, keep_default_na=False, na_values=[""], dtype={"run": str})
 table.index = pd.RangeIndex(1, len(table) + 1, name="number")
 
-# %% [markdown]
-# ## The runs
-
 # %%
 settings = table.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore")
 settings = settings.map(
@@ -61,16 +58,60 @@ settings = settings.map(
 )
 varied = [name for name in settings if settings[name].nunique() > 1]
 done, failed = table[table.status == "done"], table[table.status != "done"]
+numbers = done.loc[:, "error":].drop(columns="error").select_dtypes("number")
+compared = [name for name in varied if settings[name][done.index].nunique() > 1]
+
+finite = [name for name in numbers if (numbers[name].abs() < float("inf")).all()]
+main = ["noise_aware_auc", "noise_aware_flip_rate", "auc", "flip_rate"]
+comparable = [
+    name for name in finite if not any(w in name for w in ("gradient", "sensitivity", "window_m"))
+]
+candidates = main if set(main) <= set(finite) else comparable
+plotted = results or [name for name in candidates if numbers[name].nunique() > 1]
+NAMES = {"noise_aware_auc": "noise-aware AUC", "noise_aware_flip_rate": "noise-aware flips"}
+if "window_components" in numbers:
+    NAMES |= {"auc": "window's AUC", "flip_rate": "window's flips"}
+
+# %% [markdown]
+# ## The finding
+
+
+# %%
+def finding(result):
+    """Which parameter moves a result most, and whether by more than the seed does."""
+    means = {name: numbers[result].groupby(settings[name]).mean() for name in compared}
+    ranges = {name: mean.max() - mean.min() for name, mean in means.items()}
+    top, what = max(ranges, key=ranges.get), show.literal(NAMES.get(result, result))
+    if ranges[top] < 1e-12:
+        return f"No parameter moves the mean of {what}."
+    low, high = (
+        f"{show.literal(v)} ({means[top][v]:.3g})" for v in means[top].agg(["idxmin", "idxmax"])
+    )
+    text = f"{what} depends most on {show.literal(top)}: its mean is lowest at {low} and highest at {high}."
+    if top == "seed":
+        return f"{text} So no parameter matters more than luck."
+    return f"{text} The seed moves it by {ranges['seed']:.2g}." if "seed" in ranges else text
+
 
 lines = [f"{len(done)} of {len(table)} runs finished."]
-if "data_name" in done:
-    lines.append(f"The data: {', '.join(map(show.literal, done.data_name.unique()))}.")
+if "advice" in done:
+    for advice, rows in done.groupby("advice", sort=False):
+        lines.append(
+            f"In {len(rows)} of them (run {', '.join(map(str, rows.index))}): {show.literal(advice)}"
+        )
+lines += [finding(result) for result in plotted if compared]
+show.say("\n".join(f"- {line}" for line in lines))
+
+# %% [markdown]
+# ## The runs
+
+# %%
 fixed = [
     show.literal(f"{name} = {settings[name].iloc[0]}") for name in settings if name not in varied
 ]
-lines.append(
-    f"The same in every run: {', '.join(fixed)}." if fixed else "No other parameter was set."
-)
+lines = [f"The same in every run: {', '.join(fixed)}." if fixed else "No other parameter was set."]
+if "data_name" in done:
+    lines.append(f"The data: {', '.join(map(show.literal, done.data_name.unique()))}.")
 show.say(" ".join(lines))
 
 
@@ -90,22 +131,33 @@ show.say("\n".join(map(describe, table.index)))
 # %% [markdown]
 # ## What each run found
 
+
 # %%
-numbers = done.loc[:, "error":].drop(columns="error").select_dtypes("number")
-if "window_components" in numbers:
-    show.say(
-        "The window is the one that the run names. The AUCs and flips are by nested cross-validation, "
-        "so a window's are those of the rule that chose it."
+def with_parameters(columns):
+    """A table of the results that exist, under their titles, after the parameters that vary."""
+    found = done[[name for name in columns if name in done]].rename(columns=columns)
+    show.table(
+        pd.concat(
+            [settings.loc[done.index, varied], found.drop(columns=varied, errors="ignore")], axis=1
+        ),
+        4,
     )
+
+
+if "advised_auc" in numbers:
+    show.say("The advised classifier. With a limit, accuracy and flips are of the decided rows.")
+    advised = {"recommended": "model", "advised_auc": "AUC", "advised_decided": "decided"}
+    with_parameters(advised | {"advised_accuracy": "accuracy", "advised_flip_rate": "flips"})
+if "window_components" in numbers:
+    show.say("The window that the run names. Its scores are those of the rule that chose it.")
     window = {"window_min": "λ_min", "window_max": "λ_max", "window_components": "components"}
-    window |= {"accuracy": "accuracy", "accuracy_no_threshold": "with no threshold", "auc": "AUC"}
-    show.table(numbers[list(window)].rename(columns=window).assign(flips=numbers.flip_rate))
-    others = {"noise_aware_auc": "noise-aware AUC", "noise_aware_flip_rate": "noise-aware flips"}
-    others |= {"logistic_auc": "logistic AUC"}
-    show.table(numbers[list(others)].rename(columns=others), 4)
+    window |= {"accuracy": "accuracy", "accuracy_no_threshold": "with no threshold"}
+    with_parameters(window | {"auc": "AUC", "flip_rate": "flips"})
+    show.say("The classifiers that answer every row, beside the window's AUC above.")
+    with_parameters({name: NAMES[name] for name in main[:2]} | {"logistic_auc": "logistic AUC"})
 else:
     for start in range(0, numbers.shape[1] if len(numbers) else 0, 5):
-        show.table(numbers.iloc[:, start : start + 5])
+        with_parameters({name: name for name in numbers.columns[start : start + 5]})
 
 # %% [markdown]
 # ## One parameter at a time
@@ -113,15 +165,6 @@ else:
 # Each dot is a run, and each diamond a mean. If `seed` is in the grid, it changes nothing but luck,
 # so a parameter matters where its diamonds lie farther apart than the seed's. Gradients, ∇c and
 # thresholds have the features' units, so they are not plotted unless you name them in `results`.
-
-# %%
-finite = [name for name in numbers if (numbers[name].abs() < float("inf")).all()]
-main = ["noise_aware_auc", "noise_aware_flip_rate", "auc", "flip_rate"]
-comparable = [
-    name for name in finite if not any(w in name for w in ("gradient", "sensitivity", "window_m"))
-]
-candidates = main if set(main) <= set(finite) else comparable
-plotted = results or [name for name in candidates if numbers[name].nunique() > 1]
 
 
 # %%
@@ -136,7 +179,6 @@ def short(values):
 
 
 shown = pd.DataFrame({name: short(settings[name][done.index]) for name in varied})
-compared = [name for name in varied if shown[name].nunique() > 1]
 
 # %%
 for result in plotted if compared else []:
@@ -147,13 +189,10 @@ for result in plotted if compared else []:
         for ax, name in zip(axes if len(names) > 1 else [axes], names):
             show.dots(frame, name, result, ax=ax).locator_params(axis="x", nbins=4)
         show.figure(axes, f"{result} in each run, by {', '.join(names)}.")
-
-    means = {name: frame.groupby(name)[result].mean() for name in compared}
-    ranges = {name: mean.max() - mean.min() for name, mean in means.items()}
-    top = max(ranges, key=ranges.get)
-    show.say(
-        f"The means of {show.literal(result)} differ most, by {ranges[top]:.3g}, over {show.literal(top)}."
-    )
 if not (plotted and compared):
     show.say("There is nothing to plot: that needs a parameter and a result that both vary.")
 show.versions()
+
+
+# %% [markdown] tags=["notebook-only"]
+# Next: [12. Judging a classifier](12_judging.ipynb).

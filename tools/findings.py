@@ -1,6 +1,6 @@
 """Print the tables of docs/findings.md, and redraw its figures.
 
-The arguments are BUSI's folder and the table of voice recordings: see data/README.md.
+The argument is a folder that holds voice, oxford, mice and busi: see data/README.md.
 """
 
 import sys
@@ -13,15 +13,12 @@ from matplotlib.axes import Axes
 
 import lab
 from lab import show
-from lab._models.calibration import calibrate
-from lab._models.peers import PENALTIES, fit_logistic
-from lab._models.splits import inner_splits
-from lab._study.classifiers import OURS, PEER
-from lab._study.intervals import CROSS_VALIDATED, evaluate
-from lab._study.remeasuring import _versions, disagreeing
+from lab._study.classifiers import DEFERRING, DEFERRING_PEER, OURS, PEER, TAUGHT
 from lab._study.rules import RECOMMENDED as WINDOW
 from lab.show._output import png
-from lab.show._wording import difference, metric, percent, with_interval
+from lab.show._study_plots import flips_if_decided
+from lab.show._wording import difference, metric, with_interval
+from tools import held_out
 
 DOCS = Path(__file__).parents[1] / "docs"
 Studies = dict[str, lab.Study]
@@ -87,66 +84,18 @@ def halving(study: lab.Study) -> pd.Series:
     return pd.DataFrame(curves)
 
 
-def trained_on_copies(study: lab.Study, stretches: tuple[int, ...]) -> None:
-    """A stronger peer: logistic regression trained on each image and its copies, in the same folds.
-
-    It is tuned as ours is, by calibrated log loss within the limit, but counts its inner flips.
-    A stretch exaggerates the copies' differences, as our weight on the noise does.
-    """
-    data, limit = study.data, study.parameters["max_flips"] or 1
-    ours, truth = study.predictions.query(f"method == '{OURS}'"), data.is_positive
-    versions = _versions(data, np.arange(len(truth)))
-    count = len(versions)
-
-    def log_odds(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        Z = (versions - data.X[train].mean(axis=0)) / data.X[train].std(axis=0, ddof=1)
-        centres, labels = Z[:, train].mean(axis=0), np.tile(truth[train], count)
-        stacks = [np.concatenate(centres + k * (Z[:, train] - centres)) for k in stretches]
-        penalties = [C / count for C in PENALTIES]
-        fits = np.vstack([fit_logistic(stack, labels, penalties) for stack in stacks])
-        return (Z[:, test] @ fits[:, :-1].T + fits[:, -1]).T  # settings, rows, versions
-
-    def flipped(odds: np.ndarray) -> np.ndarray:
-        return disagreeing((odds > 0).sum(axis=-1), count)
-
-    pooled = np.empty((len(truth), count))
-    for fold in ours.fold.unique():
-        train, test = np.flatnonzero(ours.fold != fold), np.flatnonzero(ours.fold == fold)
-        codes = truth[train].astype(int)
-        inner = np.empty((len(stretches) * len(PENALTIES), len(train), count))
-        for seen, unseen in inner_splits(codes, data.groups[train], 0):
-            inner[:, unseen] = log_odds(train[seen], train[unseen])
-        originals = inner[..., 0]
-        slopes, biases, losses = calibrate(np.stack([0 * originals, originals], axis=1), codes)
-        shifts = biases[:, 1] - biases[:, 0]
-        rates = flipped(slopes[:, None, None] * inner + shifts[:, None, None]).mean(axis=1)
-        best = np.lexsort([losses, np.maximum(rates, limit)])[0]
-        pooled[test] = slopes[best] * log_odds(train, test)[best] + shifts[best]
-    common = pd.DataFrame({"case": data.groups, "truth": truth, "flip_probability": 0.0})
-    frames = [
-        common.assign(method="copies", log_odds=pooled[:, 0], flipped=flipped(pooled)),
-        common.assign(method=OURS, log_odds=ours.log_odds.to_numpy(), flipped=np.nan),
-    ]
-    own, gaps = evaluate(pd.concat(frames), 0, CROSS_VALIDATED, ["copies"])
-    own = own.query("method == 'copies' and metric in ('auc', 'flip_rate')")
-    figures = [*own.itertuples(), *gaps.query("metric == 'auc'").itertuples()]
-    print(
-        f"Copies × {stretches}, limit {limit} | AUC, flips, our lead:", *map(with_interval, figures)
-    )
-
-
-def main(busi: str, voice: str) -> None:
+def main(folder: Path) -> None:
     show.setup()
     data = {name: lab.load_data(name.lower()) for name in ("WDBC", "Wine", "Digits", "Textures")}
-    data["BUSI"] = lab.load_data(busi, noise="perturb")
-    data["Voices"] = lab.load_data(voice, label="Status", group="ID", drop=["Recording", "Gender"])
+    measured = {name: held_out.load(name, folder) for name in held_out.LIMITS}
+    data |= {name: measured[name][0] for name in ("BUSI", "Voices")}
+    held_out.main(folder)
     print(*data.values(), sep="\n\n", end="\n\n")
     plain = {name: lab.run_study(rows) for name, rows in data.items()}
     scaled = {name: lab.run_study(rows, scaling="zscore") for name, rows in data.items()}
     real = {
-        "BUSI, no limit": lab.run_study(data["BUSI"], noise="perturb"),
-        "BUSI, limit 2%": lab.run_study(data["BUSI"], noise="perturb", max_flips=0.02),
-        "Voices, no limit": lab.run_study(data["Voices"], noise="repeats"),
+        name: lab.run_study(rows, noise=noise, max_flips=held_out.LIMITS[name][1])
+        for name, (rows, noise) in measured.items()
     }
     print_table("AUC", plain, {
         "Noise-aware": column(plain, OURS, "auc"),
@@ -163,24 +112,12 @@ def main(busi: str, voice: str) -> None:
         "Window, own units": column(plain, WINDOW, "flip_rate", False),
         "No threshold, own units": column(plain, "no_threshold", "flip_rate", False),
     })  # fmt: skip
-    for method in (OURS, PEER, WINDOW, "widened", "above_noise", "no_threshold"):
-        names = {"AUC": "auc", "Flips": "flip_rate", "Predicted": "predicted_flip_rate"}
-        print_table(
-            method, real, {k: column(real, method, v, k != "Predicted") for k, v in names.items()}
-        )
+    for method in (DEFERRING, DEFERRING_PEER, OURS, TAUGHT, PEER, WINDOW, "no_threshold"):
+        names = ["auc", "flip_rate", "predicted_flip_rate", "decided", "decided_flip_rate", "net"]
+        print_table(method, real, {name: column(real, method, name) for name in names})
     for name, study in real.items():
-        caught = study.second_look.query(f"method == '{OURS}' and remeasured == 0.1").flips_caught
-        gaps = [with_interval(difference(study, OURS, PEER, each)) for each in ("auc", "flip_rate")]
-        print(
-            name,
-            "| a tenth of the rows holds",
-            *map(percent, caught),
-            "| lead in AUC and flips",
-            *gaps,
-        )
-    for name in ("BUSI, no limit", "BUSI, limit 2%"):
-        trained_on_copies(real[name], (1,))
-        trained_on_copies(real[name], (1, 2, 4, 8, 16, 32))
+        gap = with_interval(difference(study, DEFERRING, DEFERRING_PEER, "net"))
+        print(name, study.recommended, gap, study.measuring_again.round(2), sep="\n")
     for part in ("verdict", "permuted_labels", "detail_verdict"):
         claims = {name: s.claims.set_index("claim")[part] for name, s in plain.items()}
         print(pd.DataFrame(claims).dropna().rename_axis(part).to_string(), end="\n\n")
@@ -193,11 +130,14 @@ def main(busi: str, voice: str) -> None:
         show.lines(curves.index, dict(curves), "λ_min, over the mean eigenvalue", "∇c", log="x"),
         "control",
     )
-    save(show.flip_front(real["BUSI, limit 2%"], ax=show.panels(height=4.4, width=6.6)), "front")
+    axes = show.panels(3, height=3.9)
+    for ax, name in zip(axes, ("Voices", "Oxford", "Mice")):
+        flips_if_decided(real[name], ax).set_title(name, pad=44)
+    save(axes[0], "front")
     draw_flips(plain | real)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]))

@@ -37,6 +37,7 @@ class Keywords(TypedDict, total=False):
     missing: str | None
     noise: NoiseLike | None
     max_flips: float | None
+    min_recall: float | None
     scaling: str | None
     objective: str | None
     folds: int | None

@@ -178,7 +178,7 @@ class Classes:
 
 @dataclass(frozen=True)
 class Stability:
-    """Measurement noise."""
+    """Measurement noise, and where to decide."""
 
     noise: float | str | dict[str, float] = _p(
         0.01, NOISE, "a share of each feature's spread, a table, repeats, or perturb"
@@ -187,6 +187,11 @@ class Stability:
         None,
         real("a share from 0 to 1, such as 0.02", lambda x: 0 <= x <= 1),
         "the share of predictions that this noise may change, such as 0.02",
+    )
+    min_recall: float | None = _p(
+        None,
+        real("a share above 0 and at most 1, such as 0.9", lambda x: 0 < x <= 1),
+        "the share of positives to catch, which sets the threshold",
     )
 
 

@@ -6,18 +6,17 @@ import re
 import tempfile
 from copy import deepcopy
 from html import escape
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import nbformat
-from PIL import Image
 
 from lab._base.errors import InputError
 from lab._course.handout import SOLUTION, student_copy, without_solution
 from lab._course.lessons import CHECK, Lesson
 from lab._jupyter import notebooks
+from lab._jupyter.html import cut_into_panels, picture
 from lab._jupyter.running import execute
 from lab.show._widgets import FRAMES
 
@@ -52,24 +51,14 @@ class _Pictures:
         self._folder, self._count = folder, 0
         folder.mkdir(parents=True)
 
-    def address(self, encoded: str) -> str:
+    def address(self, png: bytes) -> str:
         self._count += 1
-        (self._folder / f"{self._count}.png").write_bytes(base64.b64decode(encoded))
+        (self._folder / f"{self._count}.png").write_bytes(png)
         return f"../figures/{quote(self._folder.name)}/{self._count}.png"
 
-    def html(self, encoded: str, alt: str, address: str | None = None) -> str:
-        """On a narrow screen it scrolls before its labels get too small. A tap opens it whole."""
-        width, source = (
-            Image.open(BytesIO(base64.b64decode(encoded))).width,
-            address or self.address(encoded),
-        )
-        image = (
-            f'<img src="{source}" alt="{escape(alt)}" style="min-width:{round(0.58 * width)}px">'
-        )
-        return f'<div class="wide"><a href="{source}">{image}</a></div>'
-
     def slider(self, frames: dict[str, Any]) -> str:
-        addresses, controls, first = list(map(self.address, frames["images"])), [], 0
+        cut = [cut_into_panels(image, frames["edges"]) for image in frames["images"]]
+        addresses, controls, first = [[self.address(png) for png, _ in each] for each in cut], [], 0
         for (name, stops), start in zip(frames["stops"], frames["start"], strict=True):
             first = first * len(stops) + start
             controls.append(
@@ -83,10 +72,10 @@ class _Pictures:
             "captions": frames["captions"],
         }
         caption = frames["captions"][first]
-        picture = self.html(frames["images"][first], caption, addresses[first])
+        shown = picture(frames["images"][first], caption, frames["edges"], self.address)
         return (
             f'<div class="slider" data-frames="{escape(json.dumps(data))}">{"".join(controls)}'
-            f'{picture}<p aria-live="polite">{escape(caption)}</p></div>'
+            f'{shown}<p aria-live="polite">{escape(caption)}</p></div>'
         )
 
 
@@ -99,7 +88,8 @@ def _outputs(cell: Any, pictures: _Pictures) -> list[Any]:
             data = {"text/html": pictures.slider(marks["lab_frames"])}
         elif "image/png" in data:
             alt = marks.get("image/png", {}).get("alt", "A figure")
-            data = {"text/html": pictures.html(data["image/png"], alt)}
+            edges = marks.get("lab_edges", [])
+            data = {"text/html": picture(data["image/png"], alt, edges, pictures.address)}
         elif "text/html" in data:
             data = {"text/html": f'<div class="wide" tabindex="0">{data["text/html"]}</div>'}
         elif "text/markdown" in data:  # a page has one title

@@ -41,6 +41,7 @@ class FeatureTable:
     grouped: bool
     notes: list[str]
     computed: int
+    value_range: list[float] | None
 
 
 def _in_range(picture: Picture, options: Images) -> tuple[Array, tuple[float, float], bool]:
@@ -206,6 +207,7 @@ def extract(
         items[0].group is not None or len(set(groups)) < len(items),
         notes + _level_notes(items, heads, options) + copied,
         len(computed),
+        list(options.value_range) if isinstance(options.value_range, tuple) else None,
     )
 
 

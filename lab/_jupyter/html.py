@@ -1,13 +1,17 @@
 """Notebook outputs and mathematics as HTML that needs no script and no network."""
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
+from collections.abc import Callable
 from html import escape
+from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from PIL import Image
 
 
 def style_sheet() -> str:
@@ -39,13 +43,34 @@ def markdown(text: str) -> str:
     return str(_MARKDOWN.render(text))
 
 
+def cut_into_panels(encoded: str, edges: list[int]) -> list[tuple[bytes, int]]:
+    """Each panel of a PNG in base64, with its width."""
+    whole, panels = Image.open(BytesIO(b64decode(encoded))), []
+    for left, right in pairwise([0, *edges, whole.width]):
+        whole.crop((left, 0, right, whole.height)).save(buffer := BytesIO(), "png")
+        panels.append((buffer.getvalue(), right - left))
+    return panels
+
+
+def _embedded(png: bytes) -> str:
+    return "data:image/png;base64," + b64encode(png).decode()
+
+
+def picture(encoded: str, alt: str, edges: list[int], address: Callable[[bytes], str]) -> str:
+    """Panels that stand side by side, and on a phone one under the other."""
+    images = [
+        f'<img src="{address(png)}" alt="" style="flex:0 1 {width}px">'
+        for png, width in cut_into_panels(encoded, edges)
+    ]
+    return f'<div class="panels" role="img" aria-label="{escape(alt)}">{"".join(images)}</div>'
+
+
 def output_html(output: Any) -> str:
     """One cell output, with any picture embedded."""
     data = output.get("data", {})
     if "image/png" in data:
         alt = output.metadata.get("image/png", {}).get("alt", "A figure")
-        source = "data:image/png;base64," + data["image/png"]
-        return f'<img src="{escape(source)}" alt="{escape(alt)}">'
+        return picture(data["image/png"], alt, output.metadata.get("lab_edges", []), _embedded)
     if "text/html" in data:
         return f'<div class="wide" tabindex="0">{data["text/html"]}</div>'
     if "text/markdown" in data:

@@ -31,13 +31,18 @@ def joint_log_likelihoods(model: "EigenBayes", scores: Floats, kept: Array) -> F
     return np.asarray(np.stack(sums, axis=-2) + np.log(model.priors_)[:, None])
 
 
-def flip_probabilities(model: "EigenBayes", scores: Floats, kept: Array, noise: Noise) -> Floats:
+def flip_probabilities(
+    model: "EigenBayes", scores: Floats, kept: Array, noise: Noise, thresholds: ArrayLike = 0.0
+) -> Floats:
     """The flip probabilities (windows, rows), under noise given in component scores.
 
+    `thresholds` are the log-odds above which each window names the second of two classes.
     The formula takes the log-odds as linear across the noise. That fails where the noise is wider
     than a kept Gaussian, so there the flips are simulated.
     """
-    joint = joint_log_likelihoods(model, scores, kept)
+    lead = np.zeros((len(kept), len(model.classes_), 1))
+    lead[:, 0, 0] = thresholds
+    joint = joint_log_likelihoods(model, scores, kept) + lead
     variances = [np.where(m[:, 0] > 0, m[:, 2], np.inf).min(axis=1) for m in model.mixtures_]
     rough = (kept & (noise.sizes**2 > np.min(variances, axis=0))).any(axis=1)
     slopes = np.array([log_density(m, scores)[1] for m in model.mixtures_])
@@ -45,7 +50,8 @@ def flip_probabilities(model: "EigenBayes", scores: Floats, kept: Array, noise: 
     chances = top_class_flips(joint, np.sqrt(noise.noisy_measurements) * widths)
 
     def predict(moved: Floats) -> Array:
-        return np.asarray(joint_log_likelihoods(model, moved, kept[rough]).argmax(axis=1))
+        shifted = joint_log_likelihoods(model, moved, kept[rough]) + lead[rough]
+        return np.asarray(shifted.argmax(axis=1))
 
     if rough.any():
         chances[rough] = simulated_flips(predict, scores, noise)

@@ -119,6 +119,14 @@ def simulated_flips(predict: Callable[[Floats], Array], X: Floats, noise: Noise)
     return np.concatenate(shares, axis=-1)
 
 
+def between_repeats(positive: Array, cases: Array) -> Floats:
+    """The share of its case's other rows that each prediction differs from: (classifiers, rows)."""
+    by_case = pd.DataFrame(positive.T).groupby(cases)
+    hits, sizes = (by_case.transform(how).to_numpy(float).T for how in ("sum", "count"))
+    others = np.where(sizes > 1, sizes - 1, np.nan)
+    return np.asarray(np.where(positive, sizes - hits, hits) / others)
+
+
 def flip_chance(margin: Floats, width: Floats) -> Floats:
     """Φ(-|a| / s): the chance that Gaussian noise of width s takes the log-odds a across 0."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

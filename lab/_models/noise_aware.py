@@ -50,7 +50,50 @@ def _shared(means: Floats, axes: Floats, variances: Floats) -> Linear:
     return Linear(weights, -(weights * means).sum(axis=2) / 2)
 
 
-class NoiseAwareBayes(TunedClassifier):
+class NoiseTaught(TunedClassifier):
+    """A classifier that is regularised by tN + r, for the noise N and a ridge r on z-scores."""
+
+    _own: list[Setting]  # its further settings, each tried with every t and r
+
+    def _even_variance(self) -> float | None:
+        """The noise's variance, if it is independent and the same for every z-score."""
+        variances = self._noise.sizes[self._to_z > 0] ** 2
+        if self._noise.independent and np.allclose(variances, variances[:1], rtol=1e-9, atol=0):
+            return float(variances.max(initial=0))
+        return None
+
+    def _blocks(self, Z: Floats, steadier: bool) -> list[list[Setting]]:
+        even = self._even_variance() is not None  # then t does nothing that r does not
+        weights = (() if even else NOISE_WEIGHTS[1:]) if steadier else NOISE_WEIGHTS[:1]
+        # Uneven independent noise fills every direction, so for wide rows each r needs a basis.
+        wide = Z.shape[1] > max(300, 0.7 * len(Z))
+        one_by_one = wide and self._noise.independent and not even
+        return [
+            [own | {"ridge": r, "noise_weight": t} for own, r in product(self._own, ridges)]
+            for t in weights
+            for ridges in ([(r,) for r in RIDGES[::2]] if one_by_one else [RIDGES])
+        ]
+
+    def _regulariser(self, Z: Floats, block: list[Setting]) -> tuple[Basis, Floats, Floats]:
+        """Coordinates in which the block's tN + r is a matrix plus each of some ridges."""
+        t, noise, level = block[0]["noise_weight"], self._noise, self._even_variance()
+        ridges = np.array(list(dict.fromkeys(setting["ridge"] for setting in block)))
+        extra: Floats = np.zeros(())
+        if level is not None:
+            basis, ridges = Basis.spanning(Z), ridges + t * level
+        elif not noise.independent:
+            basis = Basis.spanning(np.vstack([Z, noise.root]))
+            extra = t * basis.of(noise.root).T @ basis.of(noise.root)
+        elif len(ridges) == 1 and len(Z) < Z.shape[1]:  # rescale, so that tN + r is the identity
+            scale = 1 / np.sqrt(t * noise.root**2 + ridges[0])
+            axes = Basis.spanning(Z * scale).axes
+            basis, ridges = Basis(None if axes is None else axes * scale), np.ones(1)
+        else:
+            basis, extra = Basis(), np.diag(t * noise.root**2)
+        return basis, ridges, extra
+
+
+class NoiseAwareBayes(NoiseTaught):
     """Gaussian Bayes that knows its measurement noise N, tunes itself, and is calibrated.
 
     Class k has the covariance αS + (1 - α)Sₖ + tN + r·diag(variances), where S is pooled. α = 1 is
@@ -64,7 +107,8 @@ class NoiseAwareBayes(TunedClassifier):
         A share of each feature's training standard deviation, standard deviations, or a covariance.
     max_flips : float, optional
         The share of predictions that the noise may change. Only settings that are expected to
-        meet it are considered, and `fit` warns if none of them is useful.
+        meet it are considered. If none of them is useful, `fit` warns, and takes the best of those
+        within one standard error of the fewest flips.
     seed : int
         The seed of the inner folds.
     n_jobs : int, optional
@@ -88,41 +132,10 @@ class NoiseAwareBayes(TunedClassifier):
     """
 
     _untuned = {"pooling": 1.0, "ridge": 1.0, "noise_weight": 1.0}
-
-    def _even_variance(self) -> float | None:
-        """The noise's variance, if it is independent and the same for every z-score."""
-        variances = self._noise.sizes[self._to_z > 0] ** 2
-        if self._noise.independent and np.allclose(variances, variances[:1], rtol=1e-9, atol=0):
-            return float(variances.max(initial=0))
-        return None
-
-    def _blocks(self, Z: Floats, steadier: bool) -> list[list[Setting]]:
-        even = self._even_variance() is not None  # then t does nothing that r does not
-        weights = (() if even else NOISE_WEIGHTS[1:]) if steadier else NOISE_WEIGHTS[:1]
-        # Uneven independent noise fills every direction, so for wide rows each r needs a basis.
-        wide = Z.shape[1] > max(300, 0.7 * len(Z))
-        one_by_one = wide and self._noise.independent and not even
-        return [
-            [{"pooling": a, "ridge": r, "noise_weight": t} for a, r in product(POOLING, ridges)]
-            for t in weights
-            for ridges in ([(r,) for r in RIDGES[::2]] if one_by_one else [RIDGES])
-        ]
+    _own = [{"pooling": a} for a in POOLING]
 
     def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
-        t, noise, level = block[0]["noise_weight"], self._noise, self._even_variance()
-        ridges = np.array(list(dict.fromkeys(setting["ridge"] for setting in block)))
-        extra: Floats = np.zeros(())
-        if level is not None:
-            basis, ridges = Basis.spanning(Z), ridges + t * level
-        elif not noise.independent:
-            basis = Basis.spanning(np.vstack([Z, noise.root]))
-            extra = t * basis.of(noise.root).T @ basis.of(noise.root)
-        elif len(ridges) == 1 and len(Z) < Z.shape[1]:  # rescale, so that tN + r is the identity
-            scale = 1 / np.sqrt(t * noise.root**2 + ridges[0])
-            axes = Basis.spanning(Z * scale).axes
-            basis, ridges = Basis(None if axes is None else axes * scale), np.ones(1)
-        else:
-            basis, extra = Basis(), np.diag(t * noise.root**2)
+        basis, ridges, extra = self._regulariser(Z, block)
         rows = basis.of(Z)
         parts = [rows[codes == k] for k in range(len(self.classes_))]
         means = np.array([part.mean(axis=0) for part in parts])

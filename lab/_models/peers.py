@@ -10,25 +10,26 @@ from sklearn.preprocessing import StandardScaler
 
 from lab._base.arrays import Array, Floats
 from lab._models.base import BayesClassifier
+from lab._models.noise_aware import NoiseTaught
 from lab._models.tuned import Basis, Fitted, Linear, Setting, TunedClassifier
 
 PENALTIES = tuple(float(c) for c in np.logspace(-4, 4, 17))  # scikit-learn's C
 
 
 def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
-    """Minimise the log loss plus ½ Σ penalty · w², from `w`."""
+    """Minimise the log loss plus ½ wᵀ penalty w, from `w`."""
 
     def loss(w: Floats) -> float:
         return float(
-            np.logaddexp(0, np.where(truth, -1, 1) * (rows @ w)).sum() + penalty @ w**2 / 2
+            np.logaddexp(0, np.where(truth, -1, 1) * (rows @ w)).sum() + w @ penalty @ w / 2
         )
 
     for _ in range(100):
         p = expit(rows @ w)
-        gradient, doubt = (p - truth) @ rows + penalty * w, p * (1 - p)
+        gradient, doubt = (p - truth) @ rows + penalty @ w, p * (1 - p)
         near = doubt > 1e-6 * doubt.max()  # the other rows add nothing to the curvature
         weighted = rows[near] * np.sqrt(doubt[near, None])
-        step = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), gradient)
+        step = np.linalg.solve(weighted.T @ weighted + penalty, gradient)
         promise = step @ gradient
         if promise > 1:  # far from the minimum, a whole step can overshoot
             before = loss(w)
@@ -40,14 +41,26 @@ def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
     return w
 
 
-def fit_logistic(X: Floats, truth: Array, inverse_penalties: list[float]) -> Floats:
-    """For each C, the weights and then the bias. Each fit starts on the line of the last two."""
+def fit_logistic(
+    X: Floats, truth: Array, inverse_penalties: list[float], extra: Any = 0.0
+) -> Floats:
+    """For each C, the weights and then the bias. Each fit starts on the line of the last two.
+
+    `extra` is a matrix that is added to the penalty on the weights.
+    """
     rows = np.column_stack([X, np.ones(len(X))])
     fits = np.zeros((len(inverse_penalties), rows.shape[1]))
     for k, C in enumerate(inverse_penalties):
         start = 2 * fits[k - 1] - fits[k - 2] if k > 1 else fits[0]
-        fits[k] = _newton(rows, truth, np.r_[np.full(X.shape[1], 1 / C), 1e-12], start)
+        penalty = np.diag(np.r_[np.full(X.shape[1], 1 / C), 1e-12])
+        penalty[:-1, :-1] += extra
+        fits[k] = _newton(rows, truth, penalty, start)
     return fits
+
+
+def _as_fitted(basis: Basis, fits: Floats) -> Fitted:
+    both = np.stack([0 * fits, fits], axis=1)
+    return Fitted(basis, [Linear(both[..., :-1], both[..., -1])])
 
 
 class TunedLogistic(TunedClassifier):
@@ -63,9 +76,22 @@ class TunedLogistic(TunedClassifier):
 
     def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
         basis = Basis.spanning(Z)
-        fits = fit_logistic(basis.of(Z), codes, [setting["C"] for setting in block])
-        both = np.stack([0 * fits, fits], axis=1)
-        return Fitted(basis, [Linear(both[..., :-1], both[..., -1])])
+        return _as_fitted(basis, fit_logistic(basis.of(Z), codes, [each["C"] for each in block]))
+
+
+class TaughtLogistic(NoiseTaught):
+    """Logistic regression with the penalty ½ wᵀ(tN + r)w · n/4, tuned as our own classifier is.
+
+    To second order, that is training on copies of the n rows with the noise tN + r added.
+    """
+
+    _untuned = {"ridge": 1.0, "noise_weight": 1.0}
+    _own = [{}]
+
+    def _fit_block(self, Z: Floats, codes: Array, block: list[Setting]) -> Fitted:
+        (basis, ridges, extra), weight = self._regulariser(Z, block), len(Z) / 4
+        fits = fit_logistic(basis.of(Z), codes, list(1 / (weight * ridges)), weight * extra)
+        return _as_fitted(basis, fits)
 
 
 class OnZScores(BayesClassifier):

@@ -2,12 +2,12 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,9 @@ from lab._base.errors import InputError
 from lab._base.threads import in_threads, serial_blas
 from lab._models.base import BayesClassifier, fitted_rows
 from lab._models.calibration import calibrate
-from lab._models.noise import Noise, pair_widths, spread, top_class_flips
-from lab._models.splits import Split, inner_splits
+from lab._models.deferring import recall_threshold
+from lab._models.noise import Noise, between_repeats, pair_widths, spread, top_class_flips
+from lab._models.splits import inner_splits
 
 _BATCH = 70_000  # scores to calibrate at once: about what a core's cache holds
 Setting = dict[str, float]
@@ -96,6 +97,15 @@ class Fitted:
         return np.array([factor * pair_widths(each) for each in gradients])
 
 
+class _InnerFold(NamedTuple):
+    """Its rows, and the noise as each part of them shows it."""
+
+    train: Array
+    test: Array
+    train_noise: Noise
+    test_noise: Noise
+
+
 class TunedClassifier(BayesClassifier):
     """Chooses the setting with the lowest calibrated log loss in inner folds, within `max_flips`.
 
@@ -135,34 +145,54 @@ class TunedClassifier(BayesClassifier):
             warnings.warn(self.caveat_, stacklevel=2)
         return self
 
+    def _knowing(self, noise: Noise) -> Self:
+        other = copy(self)
+        other._noise = noise.times(self._to_z)
+        return other
+
     def _search(
-        self, Z: Floats, codes: Array, splits: list[Split], blocks: list[list[Setting]], flips: bool
+        self,
+        Z: Floats,
+        codes: Array,
+        folds: list["_InnerFold"],
+        min_recall: float | None,
+        repeats: Array | None,
+        blocks: list[list[Setting]],
+        flips: bool,
     ) -> list["_Candidate"]:
         classes = len(self.classes_)
-        if not splits:
+        if not folds:
             return [
                 _Candidate(self._untuned, 1.0, np.log(np.bincount(codes)), np.nan, np.nan, True)
             ]
 
-        def fit(block: list[Setting], split: Split) -> tuple[Floats, Floats | float]:
-            train, test = split
-            fitted = self._fit_block(Z[train], codes[train], block)
-            return fitted.scores(Z[test]), fitted.widths(Z[test], self._noise) if flips else 0.0
+        def fit(block: list[Setting], fold: _InnerFold) -> tuple[Floats, Floats | float]:
+            fitted = self._knowing(fold.train_noise)._fit_block(
+                Z[fold.train], codes[fold.train], block
+            )
+            rows, noise = Z[fold.test], fold.test_noise.times(self._to_z)
+            return fitted.scores(rows), fitted.widths(rows, noise) if flips else 0.0
 
         found = []
         for block in blocks:
             scores = np.empty((len(block), classes, len(Z)))
             widths = np.zeros((len(block), classes * (classes - 1) // 2, len(Z)))
-            results = in_threads(partial(fit, block), splits, self.n_jobs)
-            for (_, test), result in zip(splits, results, strict=True):
-                scores[..., test], widths[..., test] = result
+            results = in_threads(partial(fit, block), folds, self.n_jobs)
+            for fold, result in zip(folds, results, strict=True):
+                scores[..., fold.test], widths[..., fold.test] = result
             batches = np.array_split(scores, min(len(block), 1 + scores.size // _BATCH))
             calibrated = in_threads(partial(calibrate, codes=codes), batches, self.n_jobs)
             slopes, biases, losses = map(np.concatenate, zip(*calibrated, strict=True))
             scores = slopes[:, None, None] * scores + biases[..., None]
+            if min_recall is not None:  # flips are counted where the decision is made
+                odds = scores[:, 1] - scores[:, 0]
+                scores[:, 0] += recall_threshold(odds, codes == 1, min_recall)[:, None]
             rates = np.full(len(block), np.nan)
             if flips:
                 rates = top_class_flips(scores, slopes[:, None, None] * widths).mean(axis=1)
+            if flips and repeats is not None:
+                seen = pd.DataFrame(between_repeats(scores[:, 1] > scores[:, 0], repeats))
+                rates = np.fmax(rates, seen.mean(axis=1))
             decides = np.ptp(scores.argmax(axis=1), axis=1) > 0
             found += list(map(_Candidate, block, slopes, biases, losses, rates, decides))
         return found
@@ -194,33 +224,56 @@ class TunedClassifier(BayesClassifier):
 
 
 def fit_for_limits(
-    model: TunedClassifier, X: Any, y: Any, groups: Any, limits: Sequence[float | None]
+    model: TunedClassifier,
+    X: Any,
+    y: Any,
+    groups: Any,
+    limits: Sequence[float | None],
+    noise_in: Callable[[Array], Noise] | None = None,
+    min_recall: float | None = None,
+    repeats: Array | None = None,
 ) -> dict[float | None, TunedClassifier]:
-    """A fitted copy of `model` for each limit on flips, from one search. None is no limit."""
+    """A fitted copy of `model` for each limit on flips, from one search. None is no limit.
+
+    `noise_in(rows)` estimates the noise from some rows alone. Without it, a setting could look
+    steady by leaning on the directions in which one estimate happens to be low. `repeats` names
+    the case that each row measures: flips between them count if they exceed the formula's.
+    """
     rows, codes = model._training_rows(X, y)
     if groups is not None and (np.shape(groups) != codes.shape or pd.isna(groups).any()):
         raise InputError(f"Give one group for each of the {len(codes)} rows.")
     model._mean, sizes = rows.mean(axis=0), spread(rows)
     model._to_z = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    model._noise = Noise.of(model._in_order(model.noise), sizes).times(model._to_z)
+    noise = Noise.of(model._in_order(model.noise), sizes)
+    model._noise, estimate = noise.times(model._to_z), noise_in or (lambda rows: noise)
     Z, lowest = model._z(rows), min((each for each in limits if each is not None), default=None)
     splits = inner_splits(codes, None if groups is None else np.asarray(groups), model.seed)
+    cases = len(codes) if groups is None else len(set(groups))
     copies, fits = {}, {}
     with serial_blas():
-        every = usual = model._search(Z, codes, splits, model._blocks(Z, False), lowest is not None)
-        best = _best(usual, None)
+        folds = [_InnerFold(*split, *map(estimate, split)) for split in splits]
+        search = partial(model._search, Z, codes, folds, min_recall, repeats)
+        every = usual = search(model._blocks(Z, False), lowest is not None)
+        best = _lowest_loss(usual)
         if best.exceeds(lowest):
-            every = usual + model._search(Z, codes, splits, model._blocks(Z, True), True)
+            every = usual + search(model._blocks(Z, True), True)
         for limit in limits:
             tried = every if best.exceeds(limit) else usual
-            chosen = _best(tried, limit)
+            chosen, caveat = _choose(tried, limit, codes, cases, repeats is not None)
             if id(chosen) not in fits:
                 fits[id(chosen)] = model._fit_block(Z, codes, [chosen.setting])
             fitted = copies[limit] = copy(model)
             fitted._chosen, fitted._fitted = chosen, fits[id(chosen)]
-            fitted.setting_, fitted.caveat_ = chosen.setting, _caveat(chosen, limit, codes)
+            fitted.setting_, fitted.caveat_ = chosen.setting, caveat
             fitted.search_ = pd.DataFrame([candidate.row for candidate in tried])
     return copies
+
+
+def refitted(model: TunedClassifier, X: Floats, codes: Array, noise: Noise) -> TunedClassifier:
+    """A tuned classifier's setting and calibration, fitted to other rows with their own noise."""
+    other = model._knowing(noise)
+    other._fitted = other._fit_block(other._z(X), codes, [other.setting_])
+    return other
 
 
 @dataclass(frozen=True)
@@ -243,27 +296,44 @@ class _Candidate:
         return self.setting | {"log_loss": self.log_loss, "flip_rate": self.flips}
 
 
-def _best(candidates: list[_Candidate], limit: float | None) -> _Candidate:
-    """The lowest log loss within the limit, or else the fewest flips. Of near ties, the first."""
-    allowed = [c for c in candidates if not c.exceeds(limit)]
-    if not allowed:
-        return min(candidates, key=lambda c: c.flips)
-    losses = np.nan_to_num([c.log_loss for c in allowed])
-    return allowed[np.argmax(losses <= losses.min() + 1e-6)]
+def _lowest_loss(candidates: list[_Candidate]) -> _Candidate:
+    """Of near ties, the first."""
+    losses = np.nan_to_num([c.log_loss for c in candidates])
+    return candidates[np.argmax(losses <= losses.min() + 1e-6)]
 
 
-def _caveat(chosen: _Candidate, limit: float | None, codes: Array) -> str | None:
-    if np.isnan(chosen.log_loss):
-        return (
+def _choose(
+    candidates: list[_Candidate], limit: float | None, codes: Array, cases: int, of_repeats: bool
+) -> tuple[_Candidate, str | None]:
+    """The best useful setting within the limit, and any warning.
+
+    If the limit is out of reach, no accuracy is paid for a gain that may be luck. A *good* setting
+    has at least half of the best one's lead over guessing, and the best good one within a standard
+    error of their fewest flips is taken. Flips `of_repeats` are so uncertain that among hundreds of
+    poor settings some meet a limit by luck, so there only good ones count at all.
+    """
+    best, shares = _lowest_loss(candidates), np.bincount(codes) / len(codes)
+    if np.isnan(best.log_loss):
+        return best, (
             "A class has too few rows or groups for inner folds, so nothing was tuned or "
             "calibrated."
         )
     if limit is None:
-        return None
-    shares = np.bincount(codes) / len(codes)
+        return best, None
     start = f"No useful setting meets max_flips={limit:g}."
-    if chosen.flips > limit:
-        return f"{start} The steadiest one is used, and is expected to flip {chosen.flips:.2%}."
-    if not chosen.decides or chosen.log_loss > -0.97 * shares @ np.log(shares):
-        return f"{start} The best that does is hardly better than always naming the larger class."
-    return None
+    guessing = -shares @ np.log(shares)
+    useful = [c for c in candidates if c.decides and c.log_loss < 0.97 * guessing]
+    if not useful:
+        allowed = [c for c in candidates if not c.exceeds(limit)] or [best]
+        return _lowest_loss(allowed), (
+            f"{start} Even the best is hardly better than always naming the larger class."
+        )
+    good = [c for c in useful if c.log_loss <= (guessing + best.log_loss) / 2] or useful
+    if allowed := [c for c in (good if of_repeats else useful) if not c.exceeds(limit)]:
+        return _lowest_loss(allowed), None
+    fewest = min(c.flips for c in good)
+    reach = fewest + np.sqrt(fewest * (1 - fewest) / cases)
+    chosen = _lowest_loss([c for c in good if not c.exceeds(reach)])
+    return chosen, (
+        f"{start} The best of the steadier ones is used, and may flip {chosen.flips:.2%}."
+    )

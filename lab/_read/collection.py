@@ -48,25 +48,30 @@ def visible_files(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: path.parts)
 
 
-def from_folders(folder: Path) -> Collection:
-    """Each subfolder is a class. `name_mask.png` and `name_mask_1.png` are masks of `name`."""
+def from_folders(folder: Path, labelled: bool = True) -> Collection:
+    """Each subfolder is a class. `name_mask.png` and `name_mask_1.png` are masks of `name`.
+
+    Unless the images must be `labelled`, those outside any subfolder count too, with no label.
+    """
     masks: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     images, loose, others = [], [], []
     for entry in sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN)):
-        if not entry.is_dir():
+        if labelled and not entry.is_dir():
             loose += [entry.name] if is_image(entry) else []
             continue
-        for path in visible_files(entry):
+        for path in visible_files(entry) if entry.is_dir() else [entry]:
             if not is_image(path):
                 others.append(path.name)
             elif mask := _MASK.fullmatch(path.stem):
                 masks[path.parent, mask[1].casefold()].append(path)
             else:
-                images.append((path, entry.name))
+                images.append((path, entry.name if entry.is_dir() else ""))
     if not images:
         raise InputError(
             f"{folder} has no subfolders with images. Put each class in its own subfolder, or "
             "list the images in a manifest with the columns path and label."
+            if labelled
+            else f"{folder} holds no images."
         )
     found = Collection()
     for path, label in images:

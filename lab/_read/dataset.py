@@ -31,6 +31,7 @@ class Layout:
     `decimal` is the mark that the numbers showed, if they showed one. `categories` lists the
     values of each encoded column. `only_copies` says that the groups join nothing but copies,
     and `negative_is_rest` that the negative class is every class but the positive one.
+    `value_range` is the black and white of the images, where one pair served them all.
     """
 
     separator: str | None = None
@@ -40,6 +41,7 @@ class Layout:
     images: bool = False
     only_copies: bool = False
     negative_is_rest: bool = False
+    value_range: list[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,14 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     add("--out", help="a new folder (default: results/study, then study-2, ...)", **new_folder)
     add = command(commands.predict)
     add("study", type=Path, help="the folder that lab study wrote")
-    add("--data", type=Path, required=True, metavar="FILE", help="a table with the same features")
+    add("--data", type=Path, required=True, metavar="PATH", help="a table, or a folder of images")
     add("--out", required=True, help="a new file for the scores", **new_table)
-    add("--model", default="window", help="window (the default), or any method of evaluation.csv")
+    add(
+        "--model",
+        default="window",
+        help="window (the default), recommended, or any method of evaluation.csv",
+    )
+    add("--group", dest="cases", metavar="COLUMN", help="score each case once, from all its rows")
     add = command(commands.features)
     add("folder", type=Path, help="one subfolder per class, a manifest, or CBIS-DDSM")
     add("--out", required=True, help="the feature table", **new_table)

@@ -35,7 +35,7 @@ def study(args: Namespace) -> int:
     """Run the study, and write its notebook, report, figures and tables."""
     settings, out = _settings(args), args.out or Path("results/study")
     (require_free if args.out else require_writable)(out)
-    from lab._jupyter.notebooks import STUDY_NOTEBOOK
+    from lab._jupyter.notebooks import STUDY_NOTEBOOK, marked, read
     from lab._read.bundled import NAMES
     from lab._run.report import run_into
 
@@ -59,6 +59,7 @@ def study(args: Namespace) -> int:
         out = move_to_free_name(scratch, Path(f"{out.resolve()}{'-failed' if error else ''}"))
     if error:
         raise InputError(f"{error} What had run is kept in {out}.")
+    print(marked(read(out / "notebook.ipynb"), "lab_results")["advice"])
     print(f"Report: {out / 'report.html'}")
     return 0
 
@@ -68,7 +69,7 @@ def predict(args: Namespace) -> int:
     require_free(args.out)
     from lab._run.predicting import score_file
 
-    options = settle(_given(args)).table
+    options = settle(_given(args) | {"group": args.cases}).table
     print(*score_file(args.study, args.data, args.out, args.model, options), sep="\n")
     return 0
 

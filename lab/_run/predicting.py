@@ -1,48 +1,37 @@
-"""`lab predict`: scoring a file, and evaluating the scores where it holds the labels."""
+"""`lab predict`: scoring a table or images, and evaluating the scores where there are labels."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from lab._base.errors import DataWarning, InputError, listed
 from lab._base.files import staged, write_csv
 from lab._base.parameters import Table
-from lab._read.new_rows import NewRows, read_new_rows
+from lab._read.collection import from_folders
+from lab._read.new_rows import read_new_rows
 from lab._study.classifiers import in_words
-from lab._study.metrics import METRICS
+from lab._study.metrics import LABELS
 from lab._study.study import Study, load_study
 from lab.show._wording import window_text, with_interval
 
-
-def _column(new: NewRows, name: str | None) -> list[str] | None:
-    places = [new.grid.place(spelt) for spelt in ([name, f"column{name}"] if name else [])]
-    return next((new.grid.labels(place) for place in places if place is not None), None)
+_LAST = ["flip_probability", "model", "decided", "unfamiliar"]
 
 
-def _validation(study: Study, new: NewRows, model: str, options: Table) -> list[str]:
-    labels, groups = _column(new, options.label or "label"), _column(new, options.group)
-    if not any(labels or []):
-        return []
-    if groups:  # a row without a group is its own
-        groups = [group or f"row {row}" for group, row in zip(groups, new.grid.rows, strict=True)]
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", DataWarning)
-        try:
-            table = study.validate(
-                new.features, np.array(labels), groups and np.array(groups), model
-            )
-        except InputError as error:
-            return [f"The labels in the file were not evaluated. {error}"]
-    lines = [f"  {METRICS[row.metric].label:31}{with_interval(row)}" for row in table.itertuples()]
-    doubts = [f"Warning: {w.message}" for w in caught if w.category is DataWarning]
-    return ["Validation against the labels in the file, with 95% intervals:", *lines, *doubts]
+@dataclass(frozen=True)
+class _Input:
+    """Features, the other columns as text, and each row's label and group if there are any."""
+
+    features: pd.DataFrame
+    others: pd.DataFrame
+    notes: list[str]
+    labels: list[str] | None
+    groups: list[str] | None = None
 
 
-def score_file(folder: Path, path: Path, out: Path, model: str, given: Table) -> list[str]:
-    """Write the scores of the study in `folder`, and return what to tell the user."""
-    study, label = load_study(folder), given.label
+def _table(study: Study, path: Path, given: Table) -> _Input:
     saved = study._settings.table
     options = replace(given, label=saved.label, group=saved.group)
     try:
@@ -50,30 +39,92 @@ def score_file(folder: Path, path: Path, out: Path, model: str, given: Table) ->
     except InputError:
         if not saved.no_header or given.no_header:
             raise
-        new = read_new_rows(
-            path, study.data, replace(options, no_header=True)
-        )  # as the study's was
-    if label:
-        new.grid.find(label, "label")
-    scores = study.predict(new.features, model).assign(positive_class=study.data.positive)
-    scores.insert(0, "row", scores.index)
-    scores["flip_probability"], scores["model"] = scores.pop("flip_probability"), model
-    name = f"the window {window_text(*study.window)}" if model == "window" else in_words(model)
-    blank = scores.probability.isna()
-    said = [
-        f"Scored {(~blank).sum():,} rows with {name} (--model {model}), and "
-        f"{study.data.positive!r} as positive: {out}"
-    ]
-    if caveat := getattr(study._training.fitted(model), "caveat_", None):
-        said.append(f"Warning: {caveat}")
-    if blank.any():
+        new = read_new_rows(path, study.data, replace(options, no_header=True))  # as the study's
+
+    def column(role: str, asked: str | None, usual: str | None) -> list[str] | None:
+        name = asked or usual or role
+        name = f"column{name}" if new.grid.has(f"column{name}") else name
+        return new.grid.labels(new.grid.find(name, role)) if asked or new.grid.has(name) else None
+
+    labels, groups = (
+        column("label", given.label, saved.label),
+        column("group", given.group, saved.group),
+    )
+    return _Input(new.features, new.others, new.grid.notes, labels, groups)
+
+
+def _images(study: Study, folder: Path, given: Table) -> _Input:
+    from lab._features.batch import extract
+
+    layout, options = study.data._layout, study._settings.images
+    if not layout.images:
+        raise InputError(f"{folder} is a folder, and this study is of a table. Give a table.")
+    if given != Table():
+        raise InputError(f"{folder} is a folder of images, so leave out the options for a table.")
+    if options.value_range == "auto":  # the range of the study's images, and not of these
+        low, high = layout.value_range or (0, 255)
+        options = replace(options, value_range=(low, high))
+    found = from_folders(folder, labelled=False)
+    table = extract(found, options, perturb=False, n_jobs=-1, progress=True)
+    every = pd.DataFrame([(i.name, i.label) for i in found.items], columns=["path", "label"])
+    features = table.features.set_axis(table.about.path).reindex(every.path)
+    rows = pd.RangeIndex(1, len(every) + 1)
+    others = every.set_axis(rows).loc[:, every.ne("").any()]
+    return _Input(features.set_axis(rows), others, table.notes, list(every.label))
+
+
+def _validation(study: Study, new: _Input, model: str) -> list[str]:
+    if not any(new.labels or []):
+        return []
+    groups = np.array([group or None for group in new.groups]) if new.groups else None
+    try:
+        table = study.validate(new.features, np.array(new.labels), groups, model)
+    except InputError as error:
+        return [f"The labels in the file were not evaluated. {error}"]
+    lines = [f"  {LABELS[row.metric]:31}{with_interval(row)}" for row in table.itertuples()]
+    if "flip_rate" in set(table.metric):
+        lines.append("These are of single rows. Flips are observed between the rows of one group.")
+    return ["Validation against the labels in the file, with 95% intervals:", *lines]
+
+
+def _scores(study: Study, new: _Input, model: str, by_case: bool) -> tuple[pd.DataFrame, list[str]]:
+    """The table to write, and notes on what it lacks."""
+    cases = np.array([group or None for group in new.groups or []]) if by_case else None
+    scores, others, notes = study.predict(new.features, model, cases), new.others, []
+    scores.insert(0, "group" if by_case else "row", scores.index)
+    scores = scores.assign(positive_class=study.data.positive, model=model)
+    scores = scores[[name for name in scores if name not in _LAST] + _LAST]
+    if by_case:
+        varies = others.groupby(cases).nunique().max() > 1
+        others = others.loc[:, ~varies].groupby(cases, sort=False).first()
+        if varies.any():
+            notes.append(
+                f"Left out, since they vary within a case: {listed(varies.index[varies])}."
+            )
+    if (blank := scores.probability.isna()).any():
         scores["note"] = np.where(blank, "no features, so not scored", "")
-        said.append(f"Not scored, since it has no features: row {listed(scores.index[blank])}.")
-    others = new.others.rename(columns={name: f"{name} (input)" for name in scores})
+        kind = scores.columns[0]
+        notes.append(f"Not scored, since it has no features: {kind} {listed(scores.index[blank])}.")
+    if again := (~scores.decided & ~scores.unfamiliar & ~blank).sum():
+        notes.append(f"{again:,} are not decided, and are to be measured again.")
+    return others.rename(columns={name: f"{name} (input)" for name in scores}).join(scores), notes
+
+
+def score_file(folder: Path, path: Path, out: Path, model: str, given: Table) -> list[str]:
+    """Write the scores of the study in `folder`, and return what to tell the user."""
+    study = load_study(folder)
+    new = (_images if path.is_dir() else _table)(study, path, given)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        table, notes = _scores(study, new, model, given.group is not None)
+        validation = _validation(study, new, model)
     with staged(out) as scratch:
-        write_csv(others.join(scores), scratch)
-    return [
-        *new.grid.notes,
-        *said,
-        *_validation(study, new, model, replace(options, label=label or saved.label)),
-    ]
+        write_csv(table, scratch)
+    used = study.recommended if model == "recommended" else model
+    name = f"the window {window_text(*study.window)}" if used == "window" else in_words(str(used))
+    scored = (
+        f"Scored {table.probability.count():,} {'cases' if given.group else 'rows'} with {name} "
+        f"(--model {model}), and {study.data.positive!r} as positive: {out}"
+    )
+    doubts = dict.fromkeys(f"Warning: {w.message}" for w in caught if w.category is DataWarning)
+    return [*new.notes, scored, *notes, *validation, *doubts]

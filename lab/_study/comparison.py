@@ -1,7 +1,7 @@
 """Every classifier on the same folds: one frame of predictions, and the tables that view it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,50 +9,49 @@ from scipy.special import expit
 
 from lab._base.arrays import Floats
 from lab._base.parameters import Design, Settings
-from lab._models.pca import in_window
 from lab._read.dataset import Dataset
 from lab._study import classifiers as c
 from lab._study import remeasuring
 from lab._study import windows as w
+from lab._study.classifiers import Variant
+from lab._study.deciding import Decider, measuring_again
 from lab._study.folds import Fold, Window, for_each_fold
 from lab._study.intervals import CROSS_VALIDATED, evaluate
 from lab._study.metrics import OBJECTIVES, tabulate
+from lab._study.verdict import headline
 
-LADDER = (None, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0.001)  # the front's limits on flips
+LADDER = (c.NO_LIMIT, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0.001)  # the front's limits
 SECOND_LOOKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 _FRONT_WINDOWS = 12  # about this many values of λ_min are on the front
 _FLIPS = ["flip_rate", "predicted_flip_rate"]
 
 
-class Variant(NamedTuple):
-    """A method as the study runs it or, with a limit or a window, a point of its front."""
-
-    method: str
-    max_flips: float = np.nan
-    lambda_min: float = np.nan
-    lambda_max: float = np.nan
-
-
-def out_of_fold(training: c.Training, models: Mapping[Variant, c.Classifier]) -> pd.DataFrame:
-    """A row for each model and test row: its log-odds, flip probability and flips."""
-    data, fold = training.data, training.fold
-    windows = {v: m.kept for v, m in models.items() if getattr(m, "model", None) is fold.model}
-    others = {variant: model for variant, model in models.items() if variant not in windows}
-    batches = [training.keeping(np.array(list(windows.values()))), *others.values()]
+def out_of_fold(training: c.Training, deciders: list[Decider]) -> pd.DataFrame:
+    """A row for each classifier and test row: its log-odds, flip probability and flips."""
+    data, fold, rows, noise = training.data, training.fold, training.tested, training.noise
+    windows = [d for d in deciders if getattr(d.model, "model", None) is fold.model]
+    others = [d for d in deciders if getattr(d.model, "model", None) is not fold.model]
+    kept = training.keeping(np.array([d.model.kept for d in windows]))
+    batches = [(kept, [d.threshold for d in windows]), *((d.model, [d.threshold]) for d in others)]
+    thresholds = np.array([[d.threshold] for d in windows + others])
 
     def log_odds(X: Floats) -> Floats:
-        return np.vstack([c.log_odds(model, X) for model in batches])
+        return np.vstack([c.log_odds(model, X) for model, _ in batches])
 
-    rows, noise = fold.filled(data.X[fold.test]), training.noise
+    chances = np.vstack([c.flip_probability(model, rows, noise, at) for model, at in batches])
     columns = {
         "log_odds": log_odds(rows),
-        "flip_probability": np.vstack([c.flip_probability(m, rows, noise) for m in batches]),
-        "flipped": remeasuring.observed(lambda X: log_odds(X) > 0, training.settings, data, fold),
+        "flip_probability": chances,
+        "flipped": remeasuring.observed(
+            lambda X: log_odds(X) > thresholds, training.settings, data, fold
+        ),
+        "threshold": thresholds.repeat(len(rows), axis=1),
+        "decided": chances <= [[d.cut] for d in windows + others],
     }
-    order = list(map([*windows, *others].index, models))
-    cases = fold.test if data.groups is None else data.groups[fold.test]
-    tested = pd.DataFrame({"row": fold.test, "case": cases, "truth": data.is_positive[fold.test]})
-    frame = pd.DataFrame(list(models)).merge(tested, how="cross")
+    order = [[d.variant for d in windows + others].index(d.variant) for d in deciders]
+    cases, truth = training.cases[fold.test], data.is_positive[fold.test]
+    tested = pd.DataFrame({"row": fold.test, "case": cases, "truth": truth})
+    frame = pd.DataFrame([d.variant for d in deciders]).merge(tested, how="cross")
     return frame.assign(**{name: values[order].ravel() for name, values in columns.items()})
 
 
@@ -72,7 +71,7 @@ def _noise_sources(training: c.Training) -> Floats:
     It is summed over the test rows, each weighted by its flip probability.
     """
     model, noise = training.fitted(c.OURS), training.noise
-    rows = training.fold.filled(training.data.X[training.fold.test])
+    rows = training.tested
     moved = noise.along(model.log_odds_gradient(rows))
     covariance = moved * noise.root if noise.independent else moved @ noise.root
     scale = np.outer(np.linalg.norm(moved, axis=1), noise.sizes)
@@ -91,21 +90,24 @@ def _second_look(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "remeasured", "flips_caught"])
 
 
-def _views(frame: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+def _views(frame: pd.DataFrame, settings: Settings) -> dict[str, pd.DataFrame]:
     """The tables that the out-of-fold predictions give."""
     on_front = frame.max_flips.notna() | frame.lambda_min.notna()
     by_method = frame[~on_front].sort_values("row", kind="stable").groupby("method", sort=False)
     predictions = pd.concat([part for _, part in by_method], ignore_index=True)
     columns = ["row", "fold", "method", "probability", "flip_probability", "log_odds", "flipped"]
-    against = (c.OURS, c.PEER, "no_threshold", c.MAJORITY)
-    evaluation, differences = evaluate(predictions, seed, CROSS_VALIDATED, against)
+    against = list(dict.fromkeys([c.OURS, c.PEER, "no_threshold", c.MAJORITY, *headline(settings)]))
+    limited = settings.stability.max_flips is not None
+    evaluation, differences = evaluate(
+        predictions, settings.design.seed, CROSS_VALIDATED, against, limited
+    )
     compared = frame[~on_front & (frame.method != c.MAJORITY)]
     by_fold = tabulate(compared, ["fold", "method"], [*OBJECTIVES, "brier", *_FLIPS])
     pooled = evaluation[evaluation.metric == "calibration_error"].set_index("method").estimate
     by_fold.insert(7, "calibration_error", by_fold.method.map(pooled))  # a fold is too small
     return {
         "comparison": by_fold,
-        "predictions": predictions[columns],
+        "predictions": predictions[[*columns, "threshold", "decided"]],
         "evaluation": evaluation,
         "differences": differences,
         "front": tabulate(frame[on_front], list(Variant._fields), ["auc", "accuracy", *_FLIPS]),
@@ -125,22 +127,26 @@ def compare(
     grid = w.thresholds(folds, settings.design)
     fixed = [window, *((low, np.inf) for low in [0.0, *grid[:: -(-len(grid) // _FRONT_WINDOWS)]])]
 
-    def test(number: int, design: Design) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
+    def test(number: int, design: Design) -> tuple[Any, ...]:
         fold, rows = folds[number], rules[rules.fold == number].itertuples()
         chosen = {row.rule: (row.lambda_min, row.lambda_max) for row in rows}
-        training = c.Training(data, settings, fold, chosen, c.methods(chosen, own), LADDER)
-        models = {Variant(name): training.fitted(name) for name in training.methods}
-        for ends in fixed:
-            kept = in_window(fold.spectrum, *ends)
-            models[Variant("window", np.nan, *ends)] = training.keeping(kept)
-        for name, by_limit in training.by_limit.items():
-            models |= {Variant(name, limit or 1.0): by_limit[limit] for limit in LADDER}
-        return out_of_fold(training, models), tuning(training), _noise_sources(training)
+        methods = c.methods(chosen, settings, own)
+        training = c.Training(data, settings, fold, chosen, methods, LADDER)
+        variants = [*map(Variant, methods), *(Variant("window", np.nan, *ends) for ends in fixed)]
+        variants += [
+            Variant(n, limit) for n in methods if methods[n].takes_limit for limit in LADDER
+        ]
+        deciders = [Decider(training, variant) for variant in dict.fromkeys(variants)]
+        means = [measuring_again(decider) for decider in deciders if decider.defers]
+        return out_of_fold(training, deciders), tuning(training), _noise_sources(training), means
 
     results = for_each_fold(range(len(folds)), test, data, settings.design, "Comparing classifiers")
-    frames, tunings, sources = map(list, zip(*results, strict=True))
+    frames, tunings, sources, means = map(list, zip(*results, strict=True))
     frame = w.with_fold_numbers(frames).assign(probability=lambda rows: expit(rows.log_odds))
-    tables = _views(frame, settings.design.seed)
+    tables = _views(frame, settings)
+    if settings.stability.max_flips is not None:
+        by_count = pd.concat(sum(means, [])).groupby(["method", "measurements", "counted"])
+        tables["measuring_again"] = by_count.mean().reset_index()
     total = tables["predictions"].query(f"method == '{c.OURS}'").flip_probability.sum() or np.nan
     shares = pd.DataFrame({"feature": data.features, "share": sum(sources) / total})
     shares = shares.sort_values("share", ascending=False, kind="stable", ignore_index=True)
@@ -148,7 +154,10 @@ def compare(
 
 
 def flips(folds: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame:
-    """For each fold and distinct non-empty window: its metrics, and the flip rate."""
+    """For each fold and distinct non-empty window: its metrics, and the flip rate.
+
+    As in the paper's experiment, all are at a probability of 0.5.
+    """
     everything = w.surface(w.thresholds(folds, settings.design))
 
     def score(fold: Fold, design: Design) -> pd.DataFrame:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._study.metrics import METRICS, Sample
+from lab._study.metrics import METRICS, WITH_LIMIT, Sample
 
 RESAMPLES = 400
 # The bootstrap holds the fitted classifiers fixed, and so misses the luck of their training rows.
 # This factor on its standard errors restores the coverage in simulations: see docs/study.md.
 CROSS_VALIDATED = 1.2
-PAIRED = ("auc", "accuracy", "balanced_accuracy", "log_loss", "flip_rate")
+PAIRED = ("auc", "accuracy", "balanced_accuracy", "log_loss", "flip_rate", "net")
 _Z = 1.959964
 
 
@@ -40,25 +40,31 @@ def _resamples(cases: Array, seed: int) -> Iterator[Floats]:
 
 
 def evaluate(
-    predictions: pd.DataFrame, seed: int, widening: float = 1.0, against: Sequence[str] = ()
+    predictions: pd.DataFrame,
+    seed: int,
+    widening: float = 1.0,
+    against: Sequence[str] = (),
+    limited: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each method's metrics with 95% intervals, and its paired differences from some others.
 
-    `predictions` holds the same rows in the same order for each `method`, and their `case`.
+    `predictions` holds the same rows in the same order for each `method`, and their `case`. If
+    they are `limited` in their flips, the metrics of the decided rows are added.
     """
+    metrics = METRICS | WITH_LIMIT if limited else METRICS
     samples = {name: Sample.of(part) for name, part in predictions.groupby("method", sort=False)}
     cases = pd.factorize(predictions.case[predictions.method == next(iter(samples))])[0]
 
     def metrics_under(weights: Floats | None) -> dict[tuple[str, str], Floats]:
         weighted = ((method, replace(s, weights=weights)) for method, s in samples.items())
-        return {(method, name): m.of(s) for method, s in weighted for name, m in METRICS.items()}
+        return {(method, name): m.of(s) for method, s in weighted for name, m in metrics.items()}
 
     draws = pd.concat(pd.DataFrame(metrics_under(weights)) for weights in _resamples(cases, seed))
     points = {pair: float(value) for pair, value in metrics_under(None).items()}
     rows, differences = [], []
     for (method, name), point in points.items():
-        error, among = widening * draws[method, name].std(), METRICS[name].among
-        low, high = max(point - _Z * error, 0), point + _Z * error
+        error, among = widening * draws[method, name].std(), metrics[name].among
+        low, high = max(point - _Z * error, metrics[name].lowest), point + _Z * error
         if among and np.isfinite(point):
             low, high = _wilson(point, error, len(set(cases[among(samples[method])])))
         rows.append((method, name, point, low, high))

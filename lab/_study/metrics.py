@@ -25,6 +25,8 @@ class Sample:
     log_odds: Floats
     flip_probability: Any = None
     flipped: Any = None  # the share of second measurements that disagree; NaN without one
+    threshold: Any = 0.0  # on the log-odds
+    decided: Any = None
     slope: Any = None  # of the decision score, in the direction of ∇c
     squared_gradient: Any = None  # the squared length of the decision score's gradient
     weights: Floats | None = None
@@ -37,7 +39,7 @@ class Sample:
 
     @property
     def called_positive(self) -> Array:
-        return self.log_odds > 0
+        return np.asarray(self.log_odds > self.threshold)
 
     @cached_property
     def right(self) -> Array:
@@ -76,6 +78,7 @@ class Metric:
     of: Callable[[Sample], Floats]
     among: Callable[[Sample], Array] | None = None
     sign: int = 1
+    lowest: float = 0
 
 
 @np.errstate(invalid="ignore")
@@ -143,9 +146,26 @@ METRICS = {  # of pooled predictions
     "log_loss": Metric("log loss", _log_loss, sign=-1),
     "brier": Metric("Brier score", lambda s: s.mean((expit(s.log_odds) - s.truth) ** 2)),
     "calibration_error": Metric("calibration error", _calibration_error),
-    "flip_rate": Metric("flips", lambda s: s.mean(s.flipped), _everyone),
+    "flip_rate": Metric("flips", lambda s: s.mean(s.flipped), lambda s: ~np.isnan(s.flipped)),
     "predicted_flip_rate": Metric("predicted flips", lambda s: s.mean(s.flip_probability)),
 }
+WITH_LIMIT = {  # further ones, where some rows may be left undecided
+    "decided": Metric("decided", lambda s: s.mean(s.decided), _everyone),
+    "decided_flip_rate": Metric(
+        "flips if decided",
+        lambda s: s.mean(s.flipped, s.decided & ~np.isnan(s.flipped)),
+        lambda s: s.decided & ~np.isnan(s.flipped),
+    ),
+    "decided_accuracy": _share_right("accuracy if decided", lambda s: s.decided),
+    "decided_recall": _share_right("recall if decided", lambda s: s.decided & s.truth),
+    "decided_specificity": _share_right("specificity if decided", lambda s: s.decided & ~s.truth),
+    "net": Metric(
+        "right answers less wrong ones",
+        lambda s: s.mean(s.decided * (2.0 * s.right - 1)),
+        lowest=-1,
+    ),
+}
+LABELS = {name: metric.label for name, metric in (METRICS | WITH_LIMIT).items()}
 OBJECTIVES = ["accuracy", "balanced_accuracy", "auc", "log_loss"]
 WINDOW_METRICS = {name: METRICS[name] for name in OBJECTIVES} | {
     "sensitivity": Metric("score sensitivity ∇c", _coefficient),

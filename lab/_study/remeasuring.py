@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, warn
 from lab._base.parameters import MEASURED_NOISE, Settings
-from lab._models.noise import Noise, spread
+from lab._models.noise import Noise, between_repeats, spread
 from lab._read.dataset import Dataset
 from lab._read.names import key
 from lab._read.new_rows import measured_features
@@ -105,11 +105,7 @@ def observed(
     clean = predict(rows)
     if given == "repeats":
         assert data.groups is not None
-        cases = pd.DataFrame(clean.T).groupby(data.groups[fold.test])
-        hits, sizes = (cases.transform(how).to_numpy(float).T for how in ("sum", "count"))
-        return np.asarray(
-            np.where(clean, sizes - hits, hits) / np.where(sizes > 1, sizes - 1, np.nan)
-        )
+        return between_repeats(clean, data.groups[fold.test])
     rng = np.random.default_rng([settings.design.seed, *fold.test[:1]])
     noise, changed = estimate(given, data, fold), np.zeros(clean.shape)
     at_once = DRAWS if rows.size * DRAWS < 2e6 and len(clean) < 200 else 1

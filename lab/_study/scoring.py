@@ -12,7 +12,8 @@ from lab._models.bayes import score_slope
 from lab._read.checking import as_floats, bad_cells
 from lab._read.dataset import LARGEST, Dataset
 from lab._read.names import NO_VALUE, encoded, key
-from lab._study.classifiers import Training, flip_probability, log_odds
+from lab._study.classifiers import log_odds
+from lab._study.deciding import Decider
 
 
 def matched(X: Any, data: Dataset, impute: bool) -> Floats:
@@ -37,21 +38,36 @@ def matched(X: Any, data: Dataset, impute: bool) -> Floats:
     return rows
 
 
-def scores(training: Training, name: str, rows: Floats) -> pd.DataFrame:
-    """The columns of `Study.predict`, for rows without gaps."""
-    model, data = training.fitted(name), training.data
-    odds, steepness = log_odds(model, rows), np.nan
+def scores(decider: Decider, rows: Floats, measurements: Array, unfamiliar: Array) -> pd.DataFrame:
+    """The columns of `Study.predict`, for rows without gaps that are means of `measurements`."""
+    model, data = decider.model, decider.training.data
+    single, steepness, chances = log_odds(model, rows), np.nan, np.empty(len(rows))
+    factor = decider.sharpening(measurements)
     if hasattr(model, "log_odds_gradient"):
-        steepness = np.linalg.norm(model.log_odds_gradient(rows) * training.fold.scale, axis=1)
+        gradient = model.log_odds_gradient(rows) * decider.training.fold.scale
+        steepness = factor * np.linalg.norm(gradient, axis=1)
+    for m in np.unique(measurements):
+        chances[measurements == m] = decider.flip_probability(rows[measurements == m], m)
+    odds = factor * single
     columns = {
-        "prediction": np.where(odds > 0, data.positive, data.negative),
+        "prediction": np.where(single > decider.threshold, data.positive, data.negative),
         "probability": expit(odds),
         "score": np.tanh(odds / 2),
         "sensitivity": score_slope(odds) * steepness,
-        "flip_probability": flip_probability(model, rows, training.noise),
+        "flip_probability": chances,
+        "decided": (chances <= decider.cut) & ~unfamiliar,
+        "unfamiliar": unfamiliar,
         "log_odds": odds,
+        "threshold": factor * decider.threshold,
     }
     return pd.DataFrame(columns)
+
+
+def one_for_each_row(values: Any, count: int, what: str) -> Array:
+    """Labels or groups as an array, if there is the right number."""
+    if np.shape(values) != (count,):
+        raise InputError(f"Give one {what} for each of {count} rows.")
+    return np.asarray(values, dtype=object)
 
 
 def truth_of(labels: Any, data: Dataset) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -101,13 +102,17 @@ def _table(path: Path, rows: int | None) -> pd.DataFrame:
 
 
 def _upgrade(record: dict[str, Any], folder: Path) -> None:
-    """Fill in what formats 1 and 2 left unsaid, such as the lengths of their main tables."""
+    """Fill in what formats 1 and 2 did not record, such as the lengths of their main tables."""
     about, given = record["data"], record["parameters"]
     rest = given["one_vs_rest"] or given["data"] in bundled.TABLES
     about.setdefault("copies", None)
     about.setdefault("layout", {})["negative_is_rest"] = (
         rest and about["negative"] == f"not {about['positive']}"
     )
+    if ends := re.search(
+        r"Grey levels run from the value (\S+) to (\S+)", " ".join(about["notes"])
+    ):
+        about["layout"]["value_range"] = [float(ends[1]), float(ends[2])]
     rules = 5 + (settle(given).design.own_window is not None)
     folds, methods = given["folds"], rules + 9
     lengths = {

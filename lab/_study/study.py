@@ -10,16 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lab._base.arrays import Array, Floats
 from lab._base.errors import InputError, listed, unknown, warn
 from lab._base.keywords import NoiseLike, StudyKeywords, spelt_out
 from lab._base.parameters import Design, Settings, settle
 from lab._load import from_arrays, from_dataset, read_again
-from lab._models.noise import spread
+from lab._models.noise import between_repeats, spread
 from lab._read.dataset import Dataset
 from lab._study import claims, classifiers, comparison, intervals, rules, scoring, storage, windows
 from lab._study.classifiers import checked_classifiers
+from lab._study.deciding import Decider
+from lab._study.familiarity import unfamiliar_to
 from lab._study.folds import Fold, fit_folds, pipeline, units
 from lab._study.remeasuring import with_checked_noise
+from lab._study.verdict import Verdict, judge, window_rule
 
 
 class Study:
@@ -37,6 +41,7 @@ class Study:
 
     def __init__(self, stored: storage.Stored, own: Mapping[str, Any] | None = None):
         self._stored, self._settings, self._own = stored, stored.settings, own or {}
+        self._deciders: dict[str, Decider] = {}
 
     def __repr__(self) -> str:
         count = len(self.windows) // self._settings.design.folds
@@ -139,7 +144,11 @@ class Study:
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """Out-of-fold `probability` and `flip_probability`, for each `row` of `data` and method."""
+        """Out-of-fold `probability` and `flip_probability`, for each `row` of `data` and method.
+
+        A row is called positive if its `log_odds` exceed the `threshold`. One that is not `decided`
+        is to be measured again.
+        """
         return self._compared("predictions")
 
     @property
@@ -176,6 +185,37 @@ class Study:
             self._stored.tables["tuning"] = pd.concat([table, final], ignore_index=True)
         return self._stored.tables["tuning"]
 
+    @property
+    def measuring_again(self) -> pd.DataFrame:
+        """The share that means of several `measurements` decide: `counted`, or else predicted."""
+        self._require_limit("measuring_again")
+        return self._compared("measuring_again")
+
+    def _require_limit(self, name: str) -> None:
+        if self._settings.stability.max_flips is None:
+            raise InputError(f"{name} needs a limit on flips. Run the study with max_flips.")
+
+    @cached_property
+    def _current(self) -> "Study":
+        """Itself or, if its comparison was saved without decisions, a copy that compares again."""
+        tables = self._stored.tables
+        if "predictions" not in tables or "decided" in tables["predictions"]:
+            return self
+        kept = {
+            n: t for n, t in tables.items() if n in ("windows", "components", "rules", "claims")
+        }
+        return Study(replace(self._stored, tables=kept))
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return judge(self._current.evaluation, self._current.differences, self.data, self._settings)
+
+    @property
+    def recommended(self) -> str | None:
+        """The `model` that the report advises, or None if it advises none."""
+        method = self._verdict.method
+        return "window" if method == window_rule(self._settings) else method
+
     @cached_property
     def _training(self) -> classifiers.Training:
         """All the rows, as the classifiers that score new ones see them."""
@@ -184,24 +224,67 @@ class Study:
         fold = Fold(rows, rows[:0], unfitted.fit(data.X, data.is_positive))
         evidence = rules.Evidence(self.summary, fold.spectrum, len(rows), design)
         chosen = {"window": self.window} | rules.choose(evidence)
-        methods = classifiers.methods(chosen, self._own)
+        methods = classifiers.methods(chosen, self._settings, self._own)
         return classifiers.Training(data, self._settings, fold, chosen, methods)
 
-    def _scores(self, X: Any, model: str) -> pd.DataFrame:
-        rows = scoring.matched(X, self.data, self._settings.classes.missing == "impute")
-        if model not in self._training.methods:
-            if model in set(self._stored.tables.get("evaluation", {}).get("method", ())):
-                raise InputError(f"Only the results of {model!r} were saved. Give it to run_study.")
-            raise unknown("model", model, self._training.methods)
-        if caveat := getattr(self._training.fitted(model), "caveat_", None):
-            warn(caveat)
-        scored = np.flatnonzero(~np.isnan(rows).all(axis=1))
-        ready = self._training.fold.filled(rows[scored] if len(scored) else self.data.X[:1])
-        table = scoring.scores(self._training, model, ready)[: len(scored)]
-        table = table.set_axis(scored).reindex(range(len(rows)))
-        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+    @cached_property
+    def _unfamiliar(self) -> Callable[[Floats], Array]:
+        return unfamiliar_to(self._training)
 
-    def predict(self, X: ArrayLike | pd.DataFrame, model: str = "window") -> pd.DataFrame:
+    def _decider(self, model: str) -> Decider:
+        """The classifier that a user names, with a warning of whatever it does not do."""
+        if (name := self.recommended if model == "recommended" else model) is None:
+            raise InputError("This study recommends no classifier, and its report says why.")
+        if name not in self._training.methods:
+            if name in (classifiers.DEFERRING, classifiers.DEFERRING_PEER):
+                self._require_limit(name)
+            if name in set(self._stored.tables.get("evaluation", {}).get("method", ())):
+                raise InputError(f"Only the results of {name!r} were saved. Give it to run_study.")
+            raise unknown("model", name, [*self._training.methods, "recommended"])
+        decider = Decider(self._training, classifiers.Variant(name))
+        decider = self._deciders.setdefault(name, decider)
+        if caveat := getattr(decider.model, "caveat_", None):
+            warn(caveat)
+        limit = self._settings.stability.max_flips
+        if limit is not None and name == "window":
+            rates = self.evaluation.set_index(["method", "metric"]).estimate
+            if (seen := rates[window_rule(self._settings), "flip_rate"]) > limit:
+                warn(
+                    f"The window ignores your limit on flips: it had {seen:.1%} against "
+                    f"{100 * limit:g}%. Use --model 'recommended' or 'deferring'."
+                )
+        if limit is not None and model == "recommended" and not self._verdict.keepers:
+            warn(f"No classifier kept your limit of {100 * limit:g}% flips, and nor does this one.")
+        return decider
+
+    def _scores(self, X: Any, model: str, groups: ArrayLike | None = None) -> pd.DataFrame:
+        rows = scoring.matched(X, self.data, self._settings.classes.missing == "impute")
+        decider, index = self._decider(model), getattr(X, "axes", [pd.RangeIndex(len(rows))])[0]
+        counts = np.where(np.isnan(rows).all(axis=1), 0, 1)
+        if groups is not None:
+            cases = scoring.one_for_each_row(groups, len(rows), "group")
+            if pd.isna(cases).any():
+                raise InputError(f"Row {listed(index[pd.isna(cases)])} has no group. Give it one.")
+            means = pd.DataFrame(rows).groupby(cases, sort=False).mean()
+            counts = pd.Series(counts).groupby(cases, sort=False).sum().to_numpy()
+            rows, index = means.to_numpy(), means.index.rename("group")
+        scored = np.flatnonzero(counts)
+        ready = self._training.fold.filled(rows[scored] if len(scored) else self.data.X[:1])
+        sizes = counts[scored] if len(scored) else np.ones(1, int)
+        table = scoring.scores(decider, ready, sizes, self._unfamiliar(ready))[: len(scored)]
+        table = table.set_axis(scored).reindex(range(len(rows))).set_axis(index)
+        table[["decided", "unfamiliar"]] = table[["decided", "unfamiliar"]].eq(True)
+        if table.unfamiliar.any():
+            warn(
+                f"{table.unfamiliar.sum():,} of {len(table):,} are unlike the study's rows, and "
+                f"are not decided: {listed(index[table.unfamiliar])}. Check their units, and how "
+                "their features were made."
+            )
+        return table if groups is None else table.assign(measurements=counts)
+
+    def predict(
+        self, X: ArrayLike | pd.DataFrame, model: str = "window", groups: ArrayLike | None = None
+    ) -> pd.DataFrame:
         """Score new rows with a classifier that is refitted on all of `data`.
 
         Parameters
@@ -209,16 +292,20 @@ class Study:
         X : frame, or array of shape (rows, features)
             A frame's columns are matched by name.
         model : str
-            "window" for the paper's classifier in `window`; or any method of `evaluation`,
-            such as "noise_aware".
+            "window" for the paper's classifier in `window`; "recommended" for the one that the
+            report advises; or any method of `evaluation`, such as "deferring".
+        groups : array of shape (rows,), optional
+            The case that each row measures. Each case then gets one row, from the mean of its
+            `measurements`.
 
         Returns
         -------
         DataFrame
             `prediction`, `probability` (of the positive class), `score` (S), `sensitivity` (the
             norm of S's gradient) and `flip_probability`. A row with no values at all gets none.
+            `decided` is False where a method defers, and for a row that is `unfamiliar`.
         """
-        return self._scores(X, model).drop(columns="log_odds")
+        return self._scores(X, model, groups).drop(columns=["log_odds", "threshold"])
 
     def validate(
         self,
@@ -229,13 +316,15 @@ class Study:
     ) -> pd.DataFrame:
         """Like `evaluation`, for new rows with known labels: an external validation of `model`.
 
-        It warns of rows that it must leave out, and of any that the study was trained on.
+        Each row is scored alone. Rows of one group count as repeats, and flips are observed between
+        them. It warns of rows that it must leave out, and of any that the study was trained on.
         """
         scores = self._scores(X, model)
-        if {np.shape(y), np.shape(y if groups is None else groups)} != {(len(scores),)}:
-            raise InputError(
-                f"Give one label, and one group if any, for each of {len(scores)} rows."
-            )
+        y = scoring.one_for_each_row(y, len(scores), "label, and one group if any,")
+        cases = np.arange(len(scores))
+        if groups is not None:
+            named = pd.factorize(scoring.one_for_each_row(groups, len(scores), "group"))[0]
+            cases = np.where(named < 0, -1 - cases, named)  # a row without a group is its own
         truth, known = scoring.truth_of(y, self.data)
         if not (used := known & scores.probability.notna().to_numpy()).any():
             raise InputError(
@@ -252,10 +341,14 @@ class Study:
                 f"{old:,} of these {used.sum():,} rows were in the study, so this is no external "
                 "validation."
             )
-        cases = np.arange(len(scores)) if groups is None else np.asarray(groups, dtype=str)
-        predicted = scores.assign(method=model, case=cases, truth=truth, flipped=np.nan)[used]
-        table = intervals.evaluate(predicted, self._settings.design.seed)[0]
-        return table[table.metric != "flip_rate"].reset_index(drop=True)
+        predicted = scores.assign(method=model, case=cases, truth=truth)[used]
+        positive = (predicted.log_odds > predicted.threshold).to_numpy()
+        predicted["flipped"] = between_repeats(positive[None], cases[used])[0]
+        limited = self._settings.stability.max_flips is not None
+        table = intervals.evaluate(predicted, self._settings.design.seed, limited=limited)[0]
+        if predicted.flipped.isna().all():
+            table = table[~table.metric.isin(["flip_rate", "decided_flip_rate"])]
+        return table.reset_index(drop=True)
 
     def save(self, folder: str | Path) -> None:
         """Write the tables computed so far, the parameters and a copy of the data to `folder`.

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lab._base.errors import as_parameters
-from lab._study.classifiers import OURS, PEER
+from lab._study.classifiers import OURS, peer
 from lab._study.study import Study
 from lab.show import _wording as wording
+from lab.show._advice import advice
 from lab.show._output import as_text, literal, marks, number, publish, say
 from lab.show._wording import metric, percent, window_text, with_interval
 
@@ -52,6 +53,24 @@ def describe(study: Study) -> None:
         f"**Score sensitivity.** ∇c uses {how}, along the all-ones direction of the {along}."
     )
     say("\n\n".join(lines))
+
+
+def thresholds_did(study: Study) -> str:
+    """The paper's answer in a sentence: its window beside no threshold, on held-out rows."""
+    rule, norms = wording.window_rule(study), study.rules.groupby("rule").gradient_rms.mean()
+    changes = []
+    for name, label in (("flip_rate", "flips"), ("accuracy", "accuracy")):
+        before, after = (with_interval(metric(study, n, name)) for n in ("no_threshold", rule))
+        gap = wording.difference(study, rule, "no_threshold", name)
+        trend = (
+            "a clear rise" if gap.low > 0 else "a clear fall" if gap.high < 0 else "no clear change"
+        )
+        changes.append(f"{label} from {before.split()[0]} to {after.split()[0]} ({trend})")
+    chosen = "Your" if study._settings.design.own_window else "In each fold, the chosen"
+    return (
+        f"{chosen} window of PCA eigenvalues took the gradient norm of the Gaussian Bayes score "
+        f"from {norms['no_threshold']:.3g} to {norms[rule]:.3g}, {changes[0]}, and {changes[1]}."
+    )
 
 
 def _own_figures(study: Study) -> str:
@@ -134,6 +153,9 @@ def _results(study: Study) -> dict[str, float | str]:
     rule = wording.window_rule(study)
     means = study.rules.groupby("rule").mean()
     cell = study.summary.set_index(["lambda_min", "lambda_max"]).loc[study.window]
+    method, advised = study._verdict.method, {"auc": "", "accuracy": "", "flip_rate": ""}
+    if study.parameters["max_flips"] is not None:
+        advised |= {"accuracy": "decided_", "flip_rate": "decided_", "decided": ""}
     return {
         "positive_class": study.data.positive,
         "window_min": study.window[0],
@@ -147,8 +169,14 @@ def _results(study: Study) -> dict[str, float | str]:
         "window_gradient_rms": cell.gradient_rms,
         "noise_aware_auc": metric(study, OURS, "auc").estimate,
         "noise_aware_flip_rate": metric(study, OURS, "flip_rate").estimate,
-        "logistic_auc": metric(study, PEER, "auc").estimate,
+        "logistic_auc": metric(study, peer(study._settings), "auc").estimate,
         "data_name": study.data.name,
+        "recommended": study.recommended or "",
+        "advice": advice(study),
+        **{
+            f"advised_{name}": metric(study, method, prefix + name).estimate if method else ""
+            for name, prefix in advised.items()
+        },
     }
 
 
@@ -163,6 +191,7 @@ def conclusions(study: Study) -> None:
     --------
     >>> show.conclusions(lab.run_study(lab.load_data("wine"), folds=3, repeats=1))
     """
+    study = study._current
     verdicts = study.claims.groupby("verdict").claim.agg(lambda c: ", ".join(map(str, c)))
     claims = "; ".join(f"*{verdict}*: {claims}" for verdict, claims in verdicts.items())
     lines = [

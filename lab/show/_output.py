@@ -196,10 +196,21 @@ def png(fig: Any) -> bytes:
     return buffer.getvalue()
 
 
-def publish_picture(image: bytes, alt: str, **options: Any) -> None:
+def panel_edges(fig: Any) -> list[int]:
+    """The pixels at which a drawn row of panels can be cut, so that a phone can stack them."""
+    places = [(ax, ax.get_subplotspec()) for ax in fig.axes]
+    row = [ax for ax, spec in places if spec and spec.get_gridspec().nrows == 1]
+    if len(row) != sum(bool(spec) for _, spec in places) or fig.get_suptitle():
+        return []
+    later = {ax.get_subplotspec().colspan.start: ax for ax in reversed(row)}
+    lefts = [ax.get_tightbbox().x0 * DPI / fig.dpi for start, ax in later.items() if start]
+    return sorted(int(left) - 2 for left in lefts)
+
+
+def publish_picture(image: bytes, alt: str, edges: list[int], **options: Any) -> None:
     """Show a PNG. Its alt text is also its plain-text form, which nbval compares."""
     data = {"image/png": base64.b64encode(image).decode(), "text/plain": alt}
-    publish(data, {"image/png": {"alt": alt}}, **options)
+    publish(data, {"image/png": {"alt": alt}, "lab_edges": edges}, **options)
 
 
 def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "figure") -> None:
@@ -220,7 +231,7 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     """
     fig = figure_of(drawn)
     image = png(fig)
-    publish_picture(image, alt)
+    publish_picture(image, alt, panel_edges(fig))
     if out is not None:
         with staged(Path(out, "figures", f"{name}.png")) as scratch:
             scratch.write_bytes(image)

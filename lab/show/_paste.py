@@ -1,17 +1,22 @@
 """A methods paragraph and a results table for a paper, in Markdown and LaTeX."""
 
+import html
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from lab._base.files import staged
+from lab._study.classifiers import TAUGHT, peer
+from lab._study.folds import by_group
 from lab._study.intervals import CROSS_VALIDATED, RESAMPLES
 from lab._study.metrics import METRICS
 from lab._study.study import Study
 from lab.show import _wording as wording
-from lab.show._output import as_text, say
+from lab.show._advice import advice, grounds
+from lab.show._output import as_text, publish, say
 
 _COLUMNS = ["auc", "recall", "specificity", "flip_rate"]
+_WITH_LIMIT = ["auc", "decided", "decided_recall", "decided_specificity", "decided_flip_rate"]
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -46,11 +51,17 @@ def _paragraph(study: Study) -> str:
         "impute": " Missing values were replaced by the training fold's medians.",
         "drop": " Rows with missing values were left out.",
     }
-    limit = (
-        f", among settings expected to flip at most {wording.percent(budget)} of predictions"
-        if budget is not None
-        else ""
-    )
+    limit, recall, threshold = "", study.parameters["min_recall"], "a probability of 0.5"
+    if budget is not None:
+        limit = (
+            f" We set a limit of {wording.percent(budget)} flips. The two classifiers were tuned "
+            "towards it, as far as a useful setting allowed. Their deferring versions were tuned "
+            "with no limit, and decided only rows whose flip probability was within a cut: the "
+            "largest at which the inner folds' flips, plus one standard error, kept the limit."
+        )
+    if recall:
+        threshold = f"the threshold that gave a recall of {recall:g} in the inner folds"
+    taught = ", whose penalty holds the same noise," * (peer(study._settings) == TAUGHT)
     chosen = (
         f"fixed at {wording.window_text(*study.window)}"
         if method.own_window
@@ -59,19 +70,20 @@ def _paragraph(study: Study) -> str:
             "folds"
         )
     )
-    units = "groups" if data.groups is not None else "rows"
+    units = "groups" if by_group(data, method) else "rows"
     return (
         f"We classified {len(data.y):,} rows of {data.name} ({hits:,} labelled {data.positive}, "
         f"{len(data.y) - hits:,} labelled {data.negative}) from "
         f"{_features(study)}.{gaps.get(study.parameters['missing'], '')} The noise-aware "
         "classifier is a regularised Gaussian Bayes classifier (Friedman, 1989) with the "
-        "covariance of measurement noise added to each class's. It and a ridge logistic regression "
-        f"were fitted to z-scores, tuned by log loss in up to five inner folds{limit}, and "
-        "calibrated on those folds. The eigenvalue window (Han, Du and Jassim, 2018) was applied "
+        "covariance of measurement noise added to each class's. It and a ridge logistic regression"
+        f"{taught} were fitted to z-scores, tuned by log loss in up to five inner folds, and "
+        f"calibrated on those folds.{limit} "
+        "The eigenvalue window (Han, Du and Jassim, 2018) was applied "
         f"to {'z-scores' if method.scaling == 'zscore' else 'unscaled features'} and {chosen}. "
         "Performance was estimated from pooled out-of-fold predictions in "
-        f"{wording.folds_text(study)}, with seed {method.seed}; a row was called positive above a "
-        "probability of 0.5. Flips are the share of predictions that changed under "
+        f"{wording.folds_text(study)}, with seed {method.seed}; a row was called positive above "
+        f"{threshold}. Flips are the share of predictions that changed under "
         f"{wording.noise_text(study)}. Intervals are 95% Wilson intervals from the standard error "
         f"over {RESAMPLES} bootstrap resamples of {units}, widened by {CROSS_VALIDATED:g} for the "
         "variation of training sets. We used Gaussian Bayes Lab "
@@ -79,16 +91,24 @@ def _paragraph(study: Study) -> str:
     )
 
 
+def _paragraphs(study: Study) -> list[str]:
+    """The methods and the verdict. That comes first if no classifier kept the limit."""
+    texts = [_paragraph(study), " ".join([advice(study), *grounds(study).values()])]
+    missed = study.parameters["max_flips"] is not None and not study._verdict.keepers
+    return texts[::-1] if missed else texts
+
+
 def _cells(study: Study, escape: Callable[[str], str]) -> list[list[str]]:
-    frame = wording.results(study, wording.headline_methods(study), _COLUMNS)
+    columns = _COLUMNS if study.parameters["max_flips"] is None else _WITH_LIMIT
+    frame = wording.results(study, wording.headline_methods(study), columns)
     rows = [[name.split(" (")[0] for name in frame], *frame.to_numpy()]
     return [[escape(cell[0].upper() + cell[1:]) for cell in row] for row in rows]
 
 
 def markdown(study: Study) -> str:
-    head, *body = _cells(study, str)
+    head, *body = _cells(study, as_text)
     lines = ["| " + " | ".join(row) + " |" for row in (head, ["---"] * len(head), *body)]
-    return "\n".join([as_text(_paragraph(study)), "", *lines, ""])
+    return "\n".join([*(as_text(text) + "\n" for text in _paragraphs(study)), *lines, ""])
 
 
 def latex(study: Study) -> str:
@@ -102,11 +122,10 @@ def latex(study: Study) -> str:
     head, *body = (" & ".join(row) + r" \\" for row in _cells(study, stacked))
     return "\n".join(
         [
-            escape(_paragraph(study)),
-            "",
+            *(escape(text) + "\n" for text in _paragraphs(study)),
             r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             r"\caption{Nested cross-validation, with 95\% intervals.}",
-            r"\begin{tabular}{p{2.6cm}cccc}\hline",
+            r"\begin{tabular}{p{2.4cm}" + "p{2cm}" * head.count(" & ") + r"}\hline",
             head + r"\hline",
             *body,
             r"\hline\end{tabular}\end{table}",
@@ -116,13 +135,15 @@ def latex(study: Study) -> str:
 
 
 def paste(study: Study, out: str | Path | None) -> None:
-    """Show both, and write them to `out`."""
+    """Show the text, with its sources folded away, and write those to `out`."""
+    say("\n\n".join(map(as_text, _paragraphs(study))))
     for title, name, text in [
         ("Markdown", "methods.md", markdown(study)),
         ("LaTeX", "methods.tex", latex(study)),
     ]:
-        saved = f" (also in {as_text(name)})" if out is not None else ""
-        say(f"**{title}**{saved}\n\n" + "\n".join(f"    {line}" for line in text.splitlines()))
+        saved = f" (also in {name})" if out is not None else ""
+        source = f'<pre class="mathjax_ignore">{html.escape(text)}</pre>'
+        publish({"text/html": f"<details><summary>{title}{saved}</summary>{source}</details>"})
         if out is not None:
             with staged(Path(out, name)) as scratch:
                 scratch.write_text(text, "utf-8")

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lab._base.errors import InputError, unknown
-from lab._study.classifiers import MAJORITY, OURS, in_words
+from lab._study.classifiers import DEFERRING, DEFERRING_PEER, MAJORITY, OURS, in_words
+from lab._study.metrics import WITH_LIMIT
 from lab._study.study import Study
 from lab.show import _study_plots as plots
 from lab.show import _wording as wording
-from lab.show._answer import answer, recommended
-from lab.show._output import figure, literal, say, table
+from lab.show._answer import answer
+from lab.show._output import as_text, figure, literal, say, table
 from lab.show._paste import paste
 from lab.show._plots import calibration, precision_recall, roc_curves
 from lab.show._study_plots import front
@@ -37,11 +38,13 @@ def _evaluation(study: Study, out: Out) -> None:
     calibration(truth, each, True, ax=axes[2])
     alt = "ROC, precision–recall and calibration curves of the pooled out-of-fold predictions."
     figure(axes, alt, out=out, name="evaluation")
-    method, data = recommended(study) or OURS, study.data
-    said = _probabilities(study, method).to_numpy() > 0.5
+    method, data, recall = study._verdict.method or OURS, study.data, study.parameters["min_recall"]
+    rows = study.predictions[study.predictions.method == method].sort_values("row")
+    said = (rows.log_odds > rows.threshold).to_numpy()
+    above = f"the threshold for a recall of {recall:g}" if recall else "a probability of 0.5"
     say(
-        f"The confusion matrix of **{in_words(method)}**, which says positive above a "
-        "probability of 0.5:"
+        f"The confusion matrix of **{as_text(in_words(method))}** over all rows. It says positive "
+        f"above {above}:"
     )
     counts = {
         f"called {label}": [
@@ -60,7 +63,7 @@ def _evaluation(study: Study, out: Out) -> None:
         "brier",
         "calibration_error",
     ]
-    methods = {method: in_words(method) for method in names}
+    methods = {name: in_words(name) for name in [*names, method]}
     table(wording.results(study, methods, shown).set_index("classifier").T.rename_axis("metric"))
 
 
@@ -76,12 +79,35 @@ def _steps(study: Study) -> pd.DataFrame:
     )
 
 
+def _deferring(study: Study) -> None:
+    methods = {name: in_words(name) for name in (DEFERRING, DEFERRING_PEER)}
+    shown = wording.results(study, methods, list(WITH_LIMIT))
+    table(shown.set_index("classifier").T.rename_axis("metric"))
+    rows = study.measuring_again[study.measuring_again.method == DEFERRING]
+    say(
+        f"What {in_words(DEFERRING)} decides from the mean of several measurements. A *predicted* "
+        "share takes each single row for such a mean, with less noise."
+    )
+    more = 100 * (rows.decided - rows.decided.iloc[0])
+    columns = {
+        "mean of": rows.measurements.astype(str)
+        + np.where(rows.counted, ", counted", ", predicted"),
+        "decided": rows.decided.map(percent),
+        "gain in 100": more.round().astype(int),
+        "accuracy if decided": rows.decided_accuracy,
+    }
+    table(columns)
+
+
 def _flips(study: Study, out: Out) -> None:
     left, right = panels(2, height=4.2, width=10.5)
-    plots.flip_front(study, ax=left)
-    plots.second_look(study, right)
-    alt = "AUC against flips, and the share of flips caught by measuring doubtful rows again."
+    plots.flips_if_decided(study, left)
+    plots.flip_front(study, ax=right)
+    alt = "Flips against the share of rows decided, and AUC against flips if every row is decided."
     figure(left, alt, out=out, name="flips")
+    if study.parameters["max_flips"] is not None:
+        _deferring(study)
+    say("If every row must be answered, this is what each limit on flips costs:")
     table(_steps(study))
     seen, foreseen = (
         wording.metric(study, OURS, f"{kind}flip_rate").estimate for kind in ("", "predicted_")
@@ -112,9 +138,10 @@ def _methods(study: Study, out: Out) -> None:
     foreseen = [
         percent(wording.metric(study, name, "predicted_flip_rate").estimate) for name in names
     ]
-    table(
-        wording.results(study, names, ["auc", "accuracy", "flip_rate"]).assign(predicted=foreseen)
-    )
+    shown = wording.results(study, names, ["auc", "accuracy", "flip_rate"])
+    deferring = np.isin(list(names), [DEFERRING, DEFERRING_PEER])
+    shown.loc[deferring, "classifier"] += ", if it answered every row"
+    table(shown.assign(predicted=foreseen))
     ours = study.tuning[study.tuning.method == OURS]
     final, folds = ours[ours.fold == -1].iloc[0], ours[ours.fold >= 0]
     settings = {wording.setting_text(row) for row in folds.itertuples()}
@@ -213,4 +240,4 @@ def report(study: Study, part: str, *, out: Out = None) -> None:
         raise InputError(
             "There is no study to show. Correct the error above, and run that cell again."
         )
-    _PARTS[part](study, out)
+    _PARTS[part](study._current, out)

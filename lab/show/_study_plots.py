@@ -8,9 +8,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import PercentFormatter
 
 from lab._base.errors import unknown
+from lab._study.classifiers import DEFERRING, DEFERRING_PEER, OURS, peer
 from lab._study.study import Study
 from lab.show._plots import log_axes, log_ticks
-from lab.show._theme import COLOURS, GUIDE, INK, LABELS, MARKERS, given_or_new, style
+from lab.show._theme import COLOURS, INK, LABELS, MARKERS, given_or_new, style
 from lab.show._wording import window_rule
 
 _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, "ls": "none"}
@@ -147,11 +148,7 @@ def front(study: Study, *, ax: Axes | None = None) -> Axes:
 
 def short_names(study: Study) -> dict[str, str]:
     """The three classifiers that figures show, in the order of their colours."""
-    return {
-        "noise_aware": "noise-aware",
-        "tuned_logistic_regression": "logistic",
-        window_rule(study): "window",
-    }
+    return {OURS: "noise-aware", peer(study._settings): "logistic", window_rule(study): "window"}
 
 
 def flip_front(study: Study, *, ax: Axes | None = None) -> Axes:
@@ -167,6 +164,7 @@ def flip_front(study: Study, *, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = show.flip_front(lab.run_study(lab.load_data("wine"), folds=3, noise=0.2))
     """
+    study = study._current
     ax, front = given_or_new(ax), study.front
     points = study.evaluation.pivot(index="method", columns="metric", values="estimate")
     path = front[(front.lambda_max == np.inf) & (front.flip_rate > 0)].sort_values("lambda_min")
@@ -198,15 +196,25 @@ def flip_front(study: Study, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def second_look(study: Study, ax: Axes) -> Axes:
-    """The share of flips that is caught against the share of rows that is measured again."""
-    ax.plot([0, 0.5], [0, 0.5], label="rows at random", **GUIDE)
-    for k, (method, name) in enumerate(short_names(study).items()):
-        rows = study.second_look[study.second_look.method == method]
-        if len(rows):
-            ax.plot(np.r_[0, rows.remeasured], np.r_[0, rows.flips_caught], label=name, **style(k))
+def flips_if_decided(study: Study, ax: Axes) -> Axes:
+    """Flips against the share decided, steadiest rows first. Points are the cuts as chosen."""
+    names, limit = short_names(study), study.parameters["max_flips"]
+    if limit is not None:
+        names = dict(
+            zip([DEFERRING, DEFERRING_PEER, window_rule(study)], names.values(), strict=True)
+        )
+        ax.axhline(limit, color=INK, linestyle=":", label="your limit")
+    points = study.evaluation.pivot(index="method", columns="metric", values="estimate")
+    for k, (method, name) in enumerate(names.items()):
+        rows = study.predictions[study.predictions.method == method]
+        flipped = rows.sort_values("flip_probability", kind="stable").flipped
+        share = np.arange(1, len(rows) + 1) / len(rows)
+        ax.plot(share, flipped.expanding(max(1, len(rows) // 20)).mean(), label=name, **style(k))
+        if limit is not None and name != "window":
+            place = points.decided[method], points.decided_flip_rate[method]
+            ax.plot(*place, MARKERS[k], color=COLOURS[k], mec=INK, ms=9)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set(xlabel="rows measured again, most doubtful first", ylabel="flips caught", ylim=(0, 1.03))
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="rows decided, steadiest first", ylabel="flips among them")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

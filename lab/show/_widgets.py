@@ -24,11 +24,19 @@ FRAMES = "LAB_SLIDER_FRAMES"  # an environment variable: set, pictures are drawn
 Range = tuple[float, float, float, float]
 
 
+def _width(count: int) -> float:
+    return 6.0 if count == 1 else 10.0
+
+
+def _edges(count: int) -> list[int]:
+    return [round(DPI * _width(count) * k / count) for k in range(1, count)]
+
+
 def _render(draw: Callable[..., str], count: int, values: dict[str, float]) -> tuple[bytes, str]:
     """The picture and its caption. Fixed margins save the time of a layout pass."""
-    width = 6.0 if count == 1 else 10.0
-    fig = Figure((width, 3.9), DPI)
-    fig.subplots_adjust(0.85 / width, 0.15, 1 - 0.2 / width, 0.9, wspace=0.27)
+    width, left, right = _width(count), 0.85, 0.15  # inches, and each panel has both margins
+    fig, gap = Figure((width, 3.9), DPI), (left + right) / (width / count - left - right)
+    fig.subplots_adjust(left / width, 0.15, 1 - right / width, 0.9, wspace=gap)
     caption = draw(fig.subplots(1, count), **values)
     pixels, size = FigureCanvasAgg(fig).print_to_buffer()  # type: ignore[no-untyped-call]
     buffer = io.BytesIO()
@@ -43,7 +51,7 @@ class Explorer:
         import ipywidgets as widgets
 
         self._draw, self._count, self._id = draw, count, uuid4().hex
-        self.sliders = {}
+        self.sliders, self._edges = {}, _edges(count)
         for name, (low, high, step, start) in ranges.items():
             whole = all(isinstance(value, int) for value in (low, high, step, start))
             self.sliders[name] = (widgets.IntSlider if whole else widgets.FloatSlider)(
@@ -66,7 +74,8 @@ class Explorer:
     def show(self) -> None:
         view = {"version_major": 2, "version_minor": 0, "model_id": self._box.model_id}
         publish(
-            {WIDGET: view, "text/plain": "Run this cell to move its sliders."}, {"lab_slider": {}}
+            {WIDGET: view, "text/plain": "To move the sliders, run this cell and all above it."},
+            {"lab_slider": {}},
         )
         self._publish(as_text(self.caption), update=False)
 
@@ -74,7 +83,7 @@ class Explorer:
         picture: dict[str, Any] = {"transient": {"display_id": self._id}, "update": update}
         caption = picture | {"transient": {"display_id": f"{self._id}-caption"}}
         if self.image:
-            publish_picture(self.image, self.caption, **picture)
+            publish_picture(self.image, self.caption, self._edges, **picture)
         else:
             publish({"text/plain": "No picture."}, **picture)
         publish({"text/markdown": words}, **caption)
@@ -94,7 +103,7 @@ def _stops(ranges: dict[str, Range]) -> Iterator[list[float]]:
     """A few of each slider's positions, among them its start."""
     count = {1: 11, 2: 5}.get(len(ranges), 2)
     for low, high, step, start in ranges.values():
-        steps = np.rint(np.linspace(0, (high - low) // step + 1e-9, count))
+        steps = np.rint(np.linspace(0, np.floor((high - low) / step + 1e-9), count))
         yield sorted({round(low + int(k) * step, 10) for k in steps} | {round(start, 10)})
 
 
@@ -107,6 +116,7 @@ def _publish_frames(draw: Callable[..., str], count: int, ranges: dict[str, Rang
         "stops": list(stops.items()),
         "start": [stops[name].index(round(ranges[name][3], 10)) for name in stops],
         "images": [base64.b64encode(image).decode() for image, _ in frames],
+        "edges": _edges(count),
         "captions": [caption for _, caption in frames],
     }
     publish({"text/plain": "Frames of a slider."}, {"lab_frames": slider})

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lab._study.classifiers import MAJORITY, OURS, PEER, in_words
+from lab._study import verdict
+from lab._study.classifiers import DEFERRING, DEFERRING_PEER, MAJORITY, in_words
 from lab._study.folds import by_group
-from lab._study.metrics import METRICS
-from lab._study.rules import OWN, RECOMMENDED
+from lab._study.metrics import LABELS
 from lab._study.study import Study
 from lab.show._output import number, steady
 
-_PERCENT = ("flip_rate", "predicted_flip_rate")
+_PERCENT = ("flip_rate", "predicted_flip_rate", "decided", "decided_flip_rate")
 
 
 def window_text(low: float, high: float) -> str:
@@ -44,20 +44,18 @@ def metric(study: Study, method: str, name: str) -> Any:
 
 def difference(study: Study, method: str, other: str, name: str) -> Any:
     """One row of `differences`."""
-    table = study.differences
-    return table[(table.method == method) & (table.against == other) & (table.metric == name)].iloc[
-        0
-    ]
+    table = study.differences[study.differences.metric == name]
+    return table[(table.method == method) & (table.against == other)].iloc[0]
 
 
 def window_rule(study: Study) -> str:
     """The rule that stands for the study's window."""
-    return OWN if study._settings.design.own_window else RECOMMENDED
+    return verdict.window_rule(study._settings)
 
 
 def headline_methods(study: Study) -> dict[str, str]:
     """The methods of the first table, with their names in it."""
-    return {name: in_words(name) for name in (OURS, window_rule(study), PEER, MAJORITY)}
+    return {name: in_words(name) for name in (*study._verdict.shown, MAJORITY)}
 
 
 def results(study: Study, methods: dict[str, str], metrics: list[str]) -> pd.DataFrame:
@@ -65,7 +63,9 @@ def results(study: Study, methods: dict[str, str], metrics: list[str]) -> pd.Dat
 
     def cell(method: str, name: str) -> str:
         row = metric(study, method, name)
-        if method != "majority" or name == "accuracy":
+        if name == "decided" and method not in (DEFERRING, DEFERRING_PEER):
+            return "all"
+        if method != "majority" or name in ("accuracy", "decided_accuracy"):
             return with_interval(row)
         return (
             "–"
@@ -75,7 +75,7 @@ def results(study: Study, methods: dict[str, str], metrics: list[str]) -> pd.Dat
             else f"{row.estimate:.3f}"
         )
 
-    columns = {METRICS[name].label: [cell(method, name) for method in methods] for name in metrics}
+    columns = {LABELS[name]: [cell(method, name) for method in methods] for name in metrics}
     return pd.DataFrame({"classifier": list(methods.values())} | columns)
 
 
@@ -87,7 +87,7 @@ def noise_text(study: Study) -> str:
     if noise == "repeats":
         return "the variation between repeated measurements of one case"
     if noise == "perturb":
-        return "the variation among each image and five slightly shifted copies with pixel noise"
+        return "simulated noise (five slightly shifted copies of each image, with pixel noise)"
     return (
         f"assumed noise (independent and Gaussian, {100 * noise:g}% of each feature's training "
         "standard deviation)"

@@ -1,0 +1,41 @@
+"""Telling rows that are unlike the training rows, by their Mahalanobis distance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lab._base.arrays import Array, Floats
+from lab._models.noise import spread
+from lab._models.splits import inner_splits
+from lab._read.new_rows import measured_features
+from lab._study.classifiers import Training
+
+_RIDGE = 0.01  # on z-scores
+_MARGIN = 1.5  # over the distance that 99% of held-out training rows stay within
+
+
+def _distance_from(X: Floats) -> Callable[[Floats], Floats]:
+    mean, sizes = X.mean(axis=0), spread(X)
+    to_z = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+    _, singular, axes = np.linalg.svd((X - mean) * to_z, full_matrices=False)
+    variances = singular**2 / len(X) + _RIDGE
+
+    def distance(rows: Floats) -> Floats:
+        Z = (rows - mean) * to_z
+        along = Z @ axes.T
+        beyond = ((Z - along @ axes) ** 2).sum(axis=1)  # outside the span of wide rows
+        return np.asarray(np.sqrt(along**2 @ (1 / variances) + beyond / _RIDGE))
+
+    return distance
+
+
+def unfamiliar_to(training: Training) -> Callable[[Floats], Array]:
+    """A function that marks such rows. A rare category is no fault, so those are left out."""
+    measured = np.isin(training.data.features, measured_features(training.data))
+    X, seed = training.X[:, measured], training.settings.design.seed
+    splits = inner_splits(training.y.astype(int), training.groups, seed) if measured.any() else []
+    if not splits:
+        return lambda rows: np.zeros(len(rows), bool)
+    held_out = np.concatenate([_distance_from(X[train])(X[test]) for train, test in splits])
+    distance, farthest = _distance_from(X), _MARGIN * np.quantile(held_out, 0.99)
+    return lambda rows: distance(rows[:, measured]) > farthest
