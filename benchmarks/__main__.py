@@ -16,6 +16,7 @@ PARTS += [
     scale.cores,
     scale.memory,
     scale.images,
+    scale.outlines,
     waiting.start,
     waiting.command,
     waiting.lessons,

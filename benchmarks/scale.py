@@ -46,6 +46,28 @@ def memory() -> Iterator[Row]:
             yield f"Study of {name}", f"{peak:,.0f} MB, {seconds(float(spent))}", "", "", ""
 
 
+def outlines() -> Iterator[Row]:
+    y, x = np.mgrid[:64, :64] - 31.5
+    rng, field = np.random.default_rng(0), x**2 + y**2 < 28**2
+    with tempfile.TemporaryDirectory() as folder:
+        for k in range(10_000):
+            Path(folder, "images", str(k % 2)).mkdir(parents=True, exist_ok=True)
+            pixels = field * rng.integers(130, 170, field.shape, np.uint8)
+            Image.fromarray(pixels).save(Path(folder, "images", str(k % 2), f"{k}.bmp"))
+        groups, peak = in_new_process(
+            f"import os, lab; os.environ['LAB_CACHE_DIR'] = {folder!r}\n"
+            f"print(lab.load_data({folder + '/images'!r}).groups)"
+        )
+    require(groups.strip() == "None", "unrelated images were taken for copies")
+    yield (
+        "Loading 10,000 images with one outline (synthetic)",
+        f"{peak:.0f} MB",
+        "",
+        "",
+        "no copies",
+    )
+
+
 def images() -> Iterator[Row]:
     photo, peaks = photograph("retina"), []
     for count in (200, 2000):

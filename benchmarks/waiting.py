@@ -63,6 +63,9 @@ def command() -> Iterator[Row]:
     with released() as old, tempfile.TemporaryDirectory() as folder:
         _study(PYTHONPATH=old)  # which compiles its kernel
         yield _beside_the_release("WDBC", old, 5)
+        yield _beside_the_release(
+            "WDBC with a limit", old, 3, "--noise", "0.1", "--max_flips", "0.02"
+        )
         X, y = texture_table()
         pd.DataFrame(X).add_prefix("f").assign(label=y).to_csv(f"{folder}/t.csv", index=False)
         yield _beside_the_release("1,872 × 156", old, 3, "--data", f"{folder}/t.csv")

@@ -150,12 +150,13 @@ def from_arrays(X: Any, y: Any, groups: Any, given: Mapping[str, Any]) -> tuple[
     about_files = {"data", *names_in(Table, Images)} - {"encode"}
     for name in about_files.intersection(given):
         raise unknown("parameter", name, [name for name in STUDY if name not in about_files])
-    settings, categories = settle({"data": "your data", **given}), {}
+    settings = settle({"data": "your data", **given})
+    layout, notes = Layout(), list[str]()
     if settings.table.encode:
         X = pd.DataFrame(X).rename(columns=str)
-        X = encoded(X, categories := find_categories(X, settings.table.encode))
-    layout = Layout(categories=categories)
-    data = make_dataset(X, y, groups, settings.classes, settings.data, layout=layout)
+        categories, notes = find_categories(X, settings.table.encode)
+        X, layout = encoded(X, categories), Layout(categories=categories)
+    data = make_dataset(X, y, groups, settings.classes, settings.data, notes=notes, layout=layout)
     return replace(data, _origin=origin_of(settings)), settings
 
 

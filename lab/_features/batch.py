@@ -26,9 +26,10 @@ from lab._read.names import key
 from lab._read.pixels import Picture, read_mask, read_picture
 
 R = TypeVar("R")
-_READING = 2  # part of every cached address: raise it when images come to be read differently
-# A cached record is the pixels' hash, the thumbnail, two flags, and then the features.
+_READING = 3  # part of every cached address: raise it when images come to be read differently
+# A cached record is the pixels' hash, the thumbnail, three flags, the rescaling and the features.
 _HASH, _FLAGS = 32, 32 + twins.SIDE**2
+_RESCALING, _FEATURES = _FLAGS + 3, _FLAGS + 3 + 16
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ def _compute(item: Item, masks: tuple[Path, ...], options: Images, perturb: bool
         values += list(perturbed(fine, options.levels, offsets, *region))
     identity = hashlib.sha256(str(pixels.shape).encode())
     identity.update(np.ascontiguousarray(picture.pixels).data)
-    head = identity.digest() + twins.thumbnail(fine) + bytes([collapsed, clipped])
-    return head + np.array(values, "<f8").tobytes()
+    head = identity.digest() + twins.thumbnail(fine) + bytes([collapsed, clipped, picture.cut])
+    return head + np.array([picture.slope, picture.intercept, *np.ravel(values)], "<f8").tobytes()
 
 
 def _each(
@@ -115,7 +116,7 @@ def _groups(items: list[Item], heads: list[bytes]) -> tuple[Array, list[str]]:
     """Each item's group or else its own name, merged wherever two images are (nearly) the same."""
     codes = pd.factorize(np.array([head[:_HASH] for head in heads], dtype=object))[0]
     originals = np.unique(codes, return_index=True)[1]
-    notes, near = [], np.zeros((0, 2), int)
+    notes, firsts = [], originals
     for code in np.flatnonzero(np.bincount(codes) > 1):
         same = [items[i] for i in np.flatnonzero(codes == code)]
         clash = ", though their labels differ" if len({key(i.label) for i in same}) > 1 else ""
@@ -123,25 +124,24 @@ def _groups(items: list[Item], heads: list[bytes]) -> tuple[Array, list[str]]:
     if len(originals) > twins.MOST_IMAGES:
         notes.append(f"Near-copies are not looked for among over {twins.MOST_IMAGES:,} images.")
     else:
-        near = originals[twins.near_copies([heads[i][_HASH:_FLAGS] for i in originals])]
-    if len(near):
-        labels = pd.factorize(np.array([key(item.label) for item in items], dtype=object))[0]
-        across = np.count_nonzero(np.ptp(labels[near], axis=1))
-        shown = "; ".join(f"{items[a].name} and {items[b].name}" for a, b in near[:3])
+        firsts = originals[twins.near_copies([heads[i][_HASH:_FLAGS] for i in originals])]
+    sets = pd.Series([items[i] for i in originals]).groupby(firsts).agg(list)
+    if near := [members for members in sets if len(members) > 1]:
+        across = sum(len({key(item.label) for item in members}) > 1 for members in near)
+        shown = "; ".join(listed((item.name for item in members), 3) for members in near[:3])
+        more = "; and so on" * (len(near) > 3)
         notes.append(
-            f"{len(near):,} pairs of images are near-copies, {across:,} of them "
-            f"across the labels. Each pair is put in one group: {shown}"
-            + ("; and so on." if len(near) > 3 else ".")
+            f"{sum(map(len, near)):,} images are near-copies, and each set is put in one group "
+            f"({len(near):,} in all, {across:,} across the labels): {shown}{more}."
         )
     names = [item.name if item.group is None else item.group for item in items]
-    first, second = np.r_[originals[codes], near[:, 0]], np.r_[np.arange(len(items)), near[:, 1]]
-    return joined(names, first, second), notes
+    return joined(names, firsts[codes], np.arange(len(items))), notes
 
 
 def _level_notes(items: list[Item], heads: list[bytes], options: Images) -> list[str]:
-    collapsed, clipped = (
+    collapsed, clipped, cut = (
         [item.name for item, head in zip(items, heads, strict=True) if head[_FLAGS + flag]]
-        for flag in (0, 1)
+        for flag in range(3)
     )
     notes = []
     if isinstance(options.value_range, tuple):
@@ -149,6 +149,20 @@ def _level_notes(items: list[Item], heads: list[bytes], options: Images) -> list
         notes.append(f"Grey levels run from the value {low:.10g} to {high:.10g} in every image.")
     if clipped:
         notes.append(f"{len(clipped)} images have values beyond it, clipped: {listed(clipped)}.")
+    if cut:
+        notes.append(
+            warn(
+                f"{len(cut)} images could be read only to 8 of their 16 bits: {listed(cut, 3)}. "
+                "Save them as grey, or as TIFF that is uncompressed or deflated."
+            )
+        )
+    if options.value_range is None and len({head[_RESCALING:] for head in heads}) > 1:
+        notes.append(
+            warn(
+                "The images differ in DICOM's rescale slope or intercept, so their stored values "
+                "are not comparable. Give --value_range auto, which compares the rescaled values."
+            )
+        )
     if collapsed:
         way = "--value_range" if options.value_range else "--value_range auto"
         notes.append(
@@ -187,8 +201,8 @@ def extract(
             if isinstance(result, str):
                 failures.append(result)
                 continue
-            values[len(items)].flat = np.frombuffer(result[_FLAGS + 2 :], "<f8")
-            heads.append(result[: _FLAGS + 2])
+            values[len(items)].flat = np.frombuffer(result[_FEATURES:], "<f8")
+            heads.append(result[:_FEATURES])
             items.append(item)
     if not items:
         causes = " ".join([failures[0], *collection.notes[:1]])

@@ -2,12 +2,15 @@
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from lab._base.arrays import Array
+from lab._read.leaks import joined
 
 SIDE = 32
 MOST_IMAGES = 30_000  # every pair is compared
 _ALIKE, _ALIKE_IN_DETAIL = 0.97, 0.6
+_CHANCE = 9  # unrelated detail in k blocks correlates under tanh(9 / √k), by six deviations
 
 
 def thumbnail(grey: Array) -> bytes:
@@ -23,18 +26,32 @@ def _unit_rows(pictures: Array) -> Array:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
 
 
+def _own_detail(small: Array) -> tuple[Array, Array]:
+    """Each picture's detail without any outline, and the correlation that would make it a copy.
+
+    An outline is the edge of a blank background, or whatever most of the pictures share.
+    """
+    detail = _unit_rows(np.diff(np.diff(small, axis=1), axis=2))
+    if len(small) >= 8:
+        detail -= np.median(detail, axis=0)
+    blank = ndimage.maximum_filter(small, (1, 3, 3)) == ndimage.minimum_filter(small, (1, 3, 3))
+    inside = ~ndimage.maximum_filter(blank, (1, 6, 6))[:, 1:, 1:].reshape(detail.shape)
+    needed = np.tanh(_CHANCE / np.sqrt(1 + inside.sum(axis=1)))
+    return _unit_rows(detail * inside), np.maximum(needed, _ALIKE_IN_DETAIL)
+
+
 def near_copies(thumbnails: list[bytes]) -> Array:
-    """Pairs of images that correlate both as a whole and in their detail, as rows (first, second).
+    """For each image, the first of its group: those that correlate as a whole and in their detail.
 
     Two smooth pictures can correlate by their shading alone, and their detail tells them apart.
     """
     small = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, SIDE, SIDE).astype(np.float32)
-    whole, detail = _unit_rows(small), _unit_rows(np.diff(np.diff(small, axis=1), axis=2))
-    pairs = []
-    for start in range(0, len(small), 512):
-        end = start + 512
-        alike = np.tril(whole[start:end] @ whole[:end].T > _ALIKE, start - 1)
-        if alike.any():
-            alike &= detail[start:end] @ detail[:end].T > _ALIKE_IN_DETAIL
-        pairs.append(np.argwhere(alike)[:, ::-1] + [0, start])
-    return np.concatenate(pairs)
+    whole, (detail, needed), firsts = _unit_rows(small), _own_detail(small), np.arange(len(small))
+    for start in range(0, len(small), 128):
+        end = start + 128
+        alike = whole[start:end] @ whole[:end].T > _ALIKE
+        alike &= detail[start:end] @ detail[:end].T > needed[:end]
+        later, earlier = np.nonzero(np.tril(alike, start - 1))
+        if len(later):
+            firsts = joined(firsts, start + later, earlier).astype(int)
+    return firsts

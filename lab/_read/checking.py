@@ -1,5 +1,6 @@
 """From features and labels to a `Dataset`: two classes, no gaps, and all problems named at once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,11 +9,16 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._base.errors import InputError, listed, refuse, unknown
+from lab._base.errors import InputError, listed, refuse, unknown, warn
 from lab._base.parameters import Classes
 from lab._read import leaks
 from lab._read.dataset import LARGEST, Dataset, Layout, check_size
 from lab._read.names import in_order, key, unify
+
+_MEANS_NEGATIVE = re.compile(
+    r"(.*[\W_])?(controls?|ctrl|hc|healthy|normal|benign|neg(ative)?|sham|placebo|absent|unaffected"
+    r"|wt|wild.?type)([\W_].*)?|-|n|no|none|false|(no|not|non|without)[\W_].*|non[a-z]+"
+)
 
 
 def as_floats(X: Any) -> Floats:
@@ -131,6 +137,15 @@ def make_dataset(
     refuse(wrong)
     if (third := usable & (labels == "")).any():
         said.append(f"Left out {third.sum()} rows of other classes.")
+    if classes.positive is classes.negative is None and _MEANS_NEGATIVE.fullmatch(key(positive)):
+        said.append(
+            warn(
+                f"The positive class is {positive!r}, only because it sorts last. If it should be "
+                f"the other, give --positive {negative!r}."
+            )
+        )
+    if groups is not None and len(set(texts["group"])) == rows:
+        said.append(warn("Every group has one row, so the groups keep nothing together."))
     layout = replace(layout or Layout(), negative_is_rest=rest)
     data = Dataset(values, labels, texts.get("group"), features, positive, negative, name)
     data = replace(data, notes=tuple(said), _layout=layout, _copies=copies)

@@ -104,9 +104,10 @@ def from_manifest(grid: Grid, path: Path, options: Table) -> Collection:
         raise InputError(f"{path.name} lists over {MAX_IMAGES:,} images. Use a part of it.")
     names = {"path": "path", "label": options.label or "label"}
     names |= {role: role for role in ("group", "mask") if grid.has(role)}
-    names |= {"group": options.group} if options.group else {}
     places = {role: grid.find(name, role) for role, name in names.items()}
     columns = {role: grid.text(place) for role, place in places.items()}
+    if options.group:
+        places["group"], columns["group"] = grid.groups(options.group)
 
     def locate(cell: str) -> Path:
         return path.parent / cell.replace("\\", "/")

@@ -105,6 +105,12 @@ class Dataset:
         """True for each row of the positive class."""
         return np.asarray(self.y == self.positive)
 
+    @property
+    def _repeats(self) -> Array:
+        """A number for each row, which it shares with its repeats: those of its group and class."""
+        cases = np.arange(len(self.y)) if self.groups is None else pd.factorize(self.groups)[0]
+        return np.asarray(2 * cases + self.is_positive)
+
     def _rows(self, rows: Array) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         copies = None if self._copies is None else self._copies[rows]

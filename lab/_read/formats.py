@@ -1,14 +1,19 @@
-"""The rows of a text file or a workbook, as text, each with its number in the file."""
+"""Each format's reader: numbered rows of text files and workbooks, and the typed formats."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 from python_calamine import CalamineWorkbook
 
 from lab._base.errors import InputError, listed, unknown
@@ -21,6 +26,68 @@ Rows = Iterator[tuple[int, list[str]]]
 Wanted = Callable[[Iterable[object]], bool]  # whether some cells hold a name of the header
 _R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
+
+_BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]|\0\0\0\0")
+_NOT_READ: dict[str, tuple[Any, ...]] = {  # how a file starts, or its suffix
+    "a MATLAB file": (b"MATLAB", ".mat"),
+    "an SPSS file": (b"$FL", ".sav", ".zsav"),
+    "a SAS file": (b"HEADER RECORD*", ".sas7bdat", ".xpt"),
+    "an R data file": (b"RDX", ".rds", ".rdata", ".rda"),
+    "an HDF5 file": (b"\x89HDF", ".h5", ".hdf5", ".h5ad"),
+    "a NumPy file": (b"\x93NUMPY", ".npy", ".npz"),
+    "a pickle": (b"\x80\x04", ".pkl", ".pickle"),
+    "a Feather file": (b"ARROW1", ".feather"),
+    "a SQLite database": (b"SQLite format", ".sqlite"),
+    "a PDF": (b"%PDF", ".pdf"),
+    "compressed with gzip": (b"\x1f\x8b", ".gz"),
+    "a zip archive, or a workbook under another suffix": (b"PK\x03\x04", ".zip"),
+}
+
+
+def _parquet(path: Path) -> Any:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        check_size(file.metadata.num_rows, file.metadata.num_columns, path.name)
+        return file.read()
+
+
+def _arff(path: Path) -> pd.DataFrame:
+    from scipy.io.arff import loadarff
+
+    frame = pd.DataFrame(loadarff(io.StringIO(path.read_text("utf-8-sig")))[0])
+    return frame.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
+
+
+def _from_frame(read: Callable[[Path], pd.DataFrame], kind: str, path: Path) -> Any:
+    try:
+        frame = read(path)
+    except Exception as error:  # these readers raise many kinds of error on a damaged file
+        raise InputError(
+            f"{path.name} cannot be read as {kind} ({error}). Save it as CSV."
+        ) from None
+    check_size(len(frame), frame.shape[1], path.name)
+    words = dict.fromkeys(frame.select_dtypes(exclude="number"), "string")
+    return pa.Table.from_pandas(frame.astype(words), preserve_index=False)
+
+
+TYPED: dict[str, Callable[[Path], Any]] = {  # each gives an Arrow table
+    ".parquet": _parquet,
+    ".pq": _parquet,
+    ".arff": partial(_from_frame, _arff, "ARFF"),
+    ".dta": partial(_from_frame, pd.read_stata, "a Stata file"),
+}
+
+
+def _refuse_binary(path: Path, start: bytes) -> None:
+    """UTF-16 text may hold any byte, but it starts with a mark."""
+    binary = _BINARY.search(start) and not start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    kinds = [k for k, (_, *suffixes) in _NOT_READ.items() if path.suffix.lower() in suffixes]
+    kinds += [k for k, (magic, *_) in _NOT_READ.items() if binary and start.startswith(magic)]
+    if kinds or binary:
+        kind = next(iter(kinds), f"a binary file ({path.suffix or 'with no suffix'})")
+        raise InputError(
+            f"{path.name} is {kind}, which is not read. Save the table as CSV, Excel, Parquet, "
+            "ARFF or Stata."
+        )
 
 
 def _separator(lines: list[str], is_wanted: Wanted) -> str:
@@ -71,9 +138,9 @@ def text_rows(path: Path, is_wanted: Wanted) -> tuple[Rows, str]:
     """The rows of UTF-8, UTF-16 or Windows-1252 text, and their separator."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(
-        path.read_bytes() or b"\n", user_encodings=["utf-8", "windows-1252"]
-    ).unicode_markup
+    raw = path.read_bytes() or b"\n"
+    _refuse_binary(path, raw[:256])
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     content = (text or "").encode()  # a StringIO would take four bytes for each character
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     head = list(islice(file, HEAD))

@@ -1,4 +1,4 @@
-"""A table file as a grid of text under a header: CSV, TSV, Excel and Parquet all end up alike."""
+"""A table file as a grid of text under a header: every format ends up alike."""
 
 import re
 from collections import Counter
@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 from python_calamine import CalamineError
 
 from lab._base.arrays import Array
 from lab._base.errors import InputError, listed, unknown
 from lab._base.files import unguard
 from lab._base.parameters import Table
-from lab._read.dataset import check_size
-from lab._read.formats import HEAD, WORKBOOKS, Rows, sheet_rows, text_rows
-from lab._read.names import NO_VALUE, key, tidy
+from lab._read.dataset import MAX_COLUMNS, check_size
+from lab._read.formats import HEAD, TYPED, WORKBOOKS, Rows, sheet_rows, text_rows
+from lab._read.names import NO_VALUE, key, stem, tidy
 
 MAX_BYTES = 1 << 30
-PARQUET = "parquet"  # in place of a separator; a workbook has ""
+PARQUET = "parquet"  # in place of the separator of any typed format; a workbook has ""
+STEM = "stem:"
 _TOTALS = ("total", "totals", "grand total")
 _NUMBER = re.compile(r"[+\-\u2212]?[\d.,]*\d\.?(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -68,6 +68,16 @@ class Grid:
         """A column's text, with "" for a missing value."""
         return ["" if cell.lower() in NO_VALUE else cell for cell in self.text(column)]
 
+    def groups(self, option: str) -> tuple[int, list[str]]:
+        """The place and the values of the column that `group` names, or with stem: their stems."""
+        name = option if self.has(option) else option.removeprefix(STEM)
+        place = self.find(self.numbered(name), "group")
+        return place, self.labels(place) if name == option else list(map(stem, self.labels(place)))
+
+    def numbered(self, name: str) -> str:
+        """In a table without a header, 3 stands for column3."""
+        return f"column{name}" if not self.has(name) and self.has(f"column{name}") else name
+
     def row(self, index: int) -> list[str]:
         return [column[index].as_py() for column in self.columns]
 
@@ -94,10 +104,7 @@ def _names_any(row: Iterable[object], wanted: set[str]) -> bool:
     return not wanted.isdisjoint(key(unguard(str(cell))) for cell in row)
 
 
-def _parquet_grid(path: Path) -> Grid:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, file.metadata.num_columns, path.name)
-        table = file.read()
+def _typed_grid(table: Any) -> Grid:
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     aside = {tidy(name): "the index of a pandas frame" for name in index if isinstance(name, str)}
     columns = []
@@ -230,14 +237,28 @@ def _refuse_totals(grid: Grid) -> None:
             raise InputError(f"Row {grid.rows[-1]} looks like a row of totals. Delete it.")
 
 
+def _refuse_transposed(grid: Grid, wanted: set[str], name: str) -> None:
+    """A name that belongs in the header starts a row, whose other cells are no names."""
+    elsewhere = not wanted or _names_any(grid.names[1:], wanted)
+    repeats = (
+        _names_any(grid.names[:1], wanted)
+        and len(set(grid.names) - {""}) <= _filled(grid.names) / 2
+    )
+    if not elsewhere and (repeats or _names_any(grid.text(0)[:MAX_COLUMNS], wanted)):
+        raise InputError(
+            f"{name} seems to be transposed, with its samples in columns. Save it with one row for "
+            "each sample, and one column for each feature and for the label."
+        )
+
+
 def read_grid(path: Path, expected: Sequence[str], options: Table | None = None) -> Grid:
     """Read a table whose header holds one of the `expected` names, below any title."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over the limit of 1 GiB. Use a sample of it.")
     suffix, wanted, options = path.suffix.lower(), set(map(key, expected)), options or Table()
     try:
-        if suffix in (".parquet", ".pq"):
-            grid = _parquet_grid(path)
+        if suffix in TYPED:
+            grid = _typed_grid(TYPED[suffix](path))
         else:
             is_wanted = partial(_names_any, wanted=wanted)
             if suffix in WORKBOOKS:
@@ -248,6 +269,7 @@ def read_grid(path: Path, expected: Sequence[str], options: Table | None = None)
             grid = _without_units_and_footer(grid, may_have_units=not options.no_header)
     except (CalamineError, pa.ArrowException) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
+    _refuse_transposed(grid, wanted, path.name)
     if not len(grid.rows):
         raise InputError(f"{path.name} has a header and no rows of data.")
     if twice := [name for name, count in Counter(grid.names).items() if name and count > 1]:

@@ -1,7 +1,8 @@
 """Names, labels and categories: when two spellings are the same, their order, and indicators."""
 
+import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -49,6 +50,26 @@ def unify(values: Any) -> tuple[Array, list[str]]:
 
 
 MAX_CATEGORIES = 100
+_ALLELES = re.compile(r"(([a-z])[/|]?\2[\W_]*)+")  # as in Aa, AaBb and A/a
+_LAST_PART = re.compile(r"[\W_]+[^\W_]+\W*$|(?<=\d)[A-Za-z]$")
+
+
+def stem(identifier: str) -> str:
+    """Without its last part: 309_1, 309-b and 309b all give 309."""
+    return _LAST_PART.sub("", identifier) or identifier
+
+
+def _case_matters(spellings: set[str]) -> bool:
+    """Whether letter case may carry meaning, unlike in Male, male and MALE."""
+    counts = Counter(map(key, spellings))
+    if all(len(name) == 1 and name not in "mfynt" and n > 1 for name, n in counts.items()):
+        return True  # alleles, such as A and a
+    return any(
+        _ALLELES.fullmatch(key(text))
+        or text not in (text.lower(), text.upper(), text.title(), text.capitalize())
+        for text in spellings
+        if counts[key(text)] > 1
+    )
 
 
 def indicator_names(categories: Mapping[str, Sequence[str]]) -> list[str]:
@@ -56,29 +77,38 @@ def indicator_names(categories: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{column}={value}" for column, values in categories.items() for value in values]
 
 
-def find_categories(frame: pd.DataFrame, columns: Sequence[str]) -> dict[str, list[str]]:
-    """The values of each named column."""
-    found = {}
+def find_categories(
+    frame: pd.DataFrame, columns: Sequence[str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The values of each named column, and notes on any that are spelt alike."""
+    found, notes = {}, []
     for column in columns:
         if column not in frame:
             raise unknown("encode column", column, frame.columns)
-        values = {value for value in unify(frame[column])[0] if key(value) not in NO_VALUE}
+        cells = [tidy(cell) for cell in frame[column] if key(cell) not in NO_VALUE]
+        unified, alike = unify(cells)
+        values = set(cells) if (apart := _case_matters(set(cells))) else set(unified)
+        if alike:
+            what = "are kept apart, since case may matter" if apart else "are merged"
+            pairs = listed(alike).replace("' = '", "' and '")
+            notes.append(f"In column {column!r}, categories spelt alike {what}: {pairs}.")
         if not 0 < len(values) <= MAX_CATEGORIES:
             raise InputError(
                 f"Column {column!r} has {len(values):,} categories, and --encode takes 1 to "
                 f"{MAX_CATEGORIES}. If it names patients, give it to --group instead."
             )
-        found[column] = in_order(values)
-    return found
+        found[column] = in_order(sorted(values))
+    return found, notes
 
 
 def encoded(frame: pd.DataFrame, categories: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """The frame with indicators in place of each column of categories. A blank is missing."""
     parts, problems = [frame.drop(columns=list(categories))], []
     for column, values in categories.items():
-        cells = np.array([key(cell) for cell in frame[column]], dtype=object)
-        matches = (cells[:, None] == np.array(list(map(key, values)), dtype=object)).astype(float)
-        matches[np.isin(cells, NO_VALUE)] = np.nan
+        spelt = tidy if _case_matters({*values}) else key
+        cells = np.array([spelt(cell) for cell in frame[column]], dtype=object)
+        matches = (cells[:, None] == np.array(list(map(spelt, values)), dtype=object)).astype(float)
+        matches[[key(cell) in NO_VALUE for cell in cells]] = np.nan
         if (unseen := matches.sum(axis=1) == 0).any():
             problems.append(
                 f"Column {column!r} has categories that the study never saw: "

@@ -11,8 +11,13 @@ from lab._read import numbers
 from lab._read.grid import PARQUET, Grid, read_grid
 from lab._read.names import key
 
-_DEVIATION = re.compile(r"(?<![a-z])(sd|std|stdev|sigma|noise|deviation)(?![a-z])|σ", re.I)
-_OTHER_MEASURE = re.compile(r"(?<![a-z])(var|variance|cv|percent)(?![a-z])|%", re.I)
+_DEVIATION = re.compile(  # a whole title, less any unit in brackets
+    r"((noise|error|measurement|within|subject|repeatability|pooled|technical|feature|of|the) )*"
+    r"(s ?d|st ?d|st ?d? ?dev|standard (dev|deviations?|uncertainty)|sigma|σ|noise|sw)"
+    r"( (of|the|noise|error|measurement|within|subject|repeats))*"
+)
+_UNIT = re.compile(r"[(\[].*[)\]]$")
+_NO_UNIT = re.compile(r"(?<![a-z])(var|cv|percent|rel|log|db|squared|ratio)|%")
 _NUMBER = re.compile(r"[-+]?[.,]?\d")
 
 
@@ -23,18 +28,24 @@ def _under_header(grid: Grid) -> Grid:
     return replace(grid.without([0], "the header"), names=grid.row(0))
 
 
-def _sizes_column(grid: Grid, others: list[int], name: str) -> int:
+def _says_deviation(title: str) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", _UNIT.sub("", title).lower()))
+    return bool(_DEVIATION.fullmatch(words)) and not _NO_UNIT.search(title.lower())
+
+
+def _sizes_column(grid: Grid, others: list[int], name: str, has_titles: bool) -> int:
     """Which of the columns beside the names holds the standard deviations."""
-    titled = [j for j in others if _DEVIATION.search(grid.names[j])]
+    titled = [j for j in others if _says_deviation(grid.names[j])]
     numeric = [j for j in others if any(map(_NUMBER.match, grid.text(j)))]
     if len(found := titled or numeric) != 1:
         raise InputError(
             f"{name} must hold a feature's name and its standard deviation in each row, or one row "
             "of standard deviations under the features' names. Among several columns, call it 'sd'."
         )
-    if _OTHER_MEASURE.search(title := grid.names[found[0]]):
+    if has_titles and not titled:
         raise InputError(
-            f"{name} gives {title!r}. Give standard deviations, in the features' own units."
+            f"{name} gives {grid.names[found[0]]!r}. Give standard deviations, in the features' "
+            "own units, and call their column 'sd'."
         )
     return found[0]
 
@@ -47,6 +58,10 @@ def read_noise(path: Path, features: list[str], decimal: str | None) -> dict[str
             "table of standard deviations, repeats or perturb."
         )
     grid, known = read_grid(path, [], Table(no_header=True)), set(map(key, features))
+    filled = [j for j in range(len(grid.names)) if any(grid.text(j))]  # not after a last comma
+    grid = replace(
+        grid, names=[grid.names[j] for j in filled], columns=[grid.columns[j] for j in filled]
+    )
     headed = _under_header(grid)
     if (
         len(headed.rows) == 1
@@ -60,7 +75,9 @@ def read_noise(path: Path, features: list[str], decimal: str | None) -> dict[str
         top = grid.row(0)
         if key(top[named]) not in known and not any(map(_NUMBER.match, top)):
             grid = headed
-        columns = [_sizes_column(grid, [j for j in places if j != named], path.name)]
+        columns = [
+            _sizes_column(grid, [j for j in places if j != named], path.name, grid is headed)
+        ]
         names = grid.text(named)
     if not len(grid.rows):
         raise InputError(f"{path.name} has a header and no rows of data.")

@@ -21,9 +21,17 @@ from lab._read.names import NO_VALUE
 
 MISSING = (*NO_VALUE, "none", "-", ".")
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0_]+[!?]|#{3,}|Err:\d+")
+BELOW_DETECTION = re.compile(
+    r"(?i)[<≤].+|(below|under|less than) .+|(not? |un|non-?)detect\w*"
+    r"|n\.?d\.?|b?(l?lo[dq]|[dq]l|lq)"
+)
 TEXT, POINT, COMMA, DOUBTFUL_POINT, DOUBTFUL_COMMA = range(1, 6)  # 0 is any other cell
 _SPACES = " '\u2019\u00a0\u202f"
 _DOUBTFUL = r"[+\-\x{2212}]?[1-9]\d?\d?[.,]\d\d\d"
+_NOT_MISSING = (
+    "Such a value is small, and not missing. Put a number in its place, such as half the limit, or "
+    "leave the column out of the study with --drop."
+)
 _BATCH = 1_000_000  # cells converted at a time
 
 
@@ -97,9 +105,12 @@ class Numbers:
             row, column = int(text[:, place].argmax()), self.columns[place]
             cell = self.grid.columns[column][row].as_py()[:60]
             what = "a spreadsheet's error" if SPREADSHEET_ERROR.fullmatch(cell) else "not a number"
+            instead = remedy
+            if BELOW_DETECTION.fullmatch(cell):
+                what, instead = "below a detection limit", _NOT_MISSING
             problems.append(
                 f"Column {self.grid.names[column]!r}, row {self.grid.rows[row]}: {cell!r} is "
-                f"{what} ({text[:, place].sum()} such in the column). {remedy}"
+                f"{what} ({text[:, place].sum()} such in the column). {instead}"
             )
         return problems
 

@@ -4,10 +4,10 @@ import io
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+import tifffile
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from lab._base.arrays import Array
 from lab._base.errors import InputError
@@ -16,14 +16,15 @@ DICOM = {".dcm", ".dicom"}
 JPEG = {".jpg", ".jpeg"}
 SUFFIXES = {".png", ".tif", ".tiff", ".bmp"} | JPEG | DICOM
 MAX_PIXELS = 80_000_000  # twice the largest mammogram of CBIS-DDSM
-_SUBFILE_TYPE, _PHOTOMETRIC, _SAMPLE_FORMAT = 254, 262, 339  # TIFF tags
+_TIFF = (b"II*", b"II+", b"MM\0")  # how such a file starts
 
 
 @dataclass(frozen=True)
 class Picture:
     """Stored values, and the `full` range that their type can hold from black to white.
 
-    A viewer shows `slope` × stored + `intercept`, such as Hounsfield units.
+    A viewer shows `slope` × stored + `intercept`, such as Hounsfield units. A picture that is `cut`
+    has lost the lower 8 of its 16 bits.
     """
 
     pixels: Array
@@ -31,6 +32,7 @@ class Picture:
     slope: float = 1.0
     intercept: float = 0.0
     alpha: Array | None = None
+    cut: bool = False
 
     def shown(self, stored: float) -> float:
         return self.slope * float(stored) + self.intercept
@@ -84,43 +86,78 @@ def _dicom(path: Path) -> Picture:
     return Picture(values, (low, high), slope, intercept)
 
 
-def _main_frame(image: Any) -> None:
-    """Go to a TIFF's one full picture, past any thumbnails."""
-    frames = [
-        (0 if image.tag_v2.get(_SUBFILE_TYPE, 0) & 1 else frame.width * frame.height)
-        for frame in ImageSequence.Iterator(image)
-    ]
-    image.seek(int(np.argmax(frames)))
-    _check_size(0, 0, sum(size > max(frames) / 4 for size in frames))
+def _upright(values: Array, orientation: int) -> Array:
+    """By the Orientation tag, whose values 5 to 8 are 1 to 4 with the axes exchanged."""
+    values = values.swapaxes(0, 1) if orientation > 4 else values
+    return np.flip(values, [(), (1,), (0, 1), (0,)][(orientation - 1) % 4])
 
 
-def _picture(path: Path) -> Picture:
+def _grey_if_it_is(values: Array) -> Array:
+    same = values.ndim == 3 and (values == values[..., :1]).all()
+    return values[..., 0] if same else values
+
+
+def _deep(values: Array, white_is_zero: bool) -> Picture:
+    """Values that are not plain bytes. Whole numbers of over 16 bits are taken to use 16."""
+    low, high = 0, 1
+    if values.dtype.kind != "f":
+        ends = np.iinfo(f"{values.dtype.kind}{min(values.itemsize, 2)}")
+        low, high, values = ends.min, ends.max, values.astype(f"i{min(2 * values.itemsize, 8)}")
+    return Picture(low + high - values if white_is_zero else values, (low, high))
+
+
+def _by_pillow(content: bytes, frame: int, deep: bool) -> Picture:
     # From bytes: Pillow maps a turned, uncompressed TIFF with the wrong size when it has a path.
-    with Image.open(io.BytesIO(path.read_bytes())) as image:
-        if image.format == "TIFF":
-            _main_frame(image)
+    with Image.open(io.BytesIO(content)) as image:
+        image.seek(frame)
         _check_size(image.height, image.width, 1)
-        tags = dict(getattr(image, "tag_v2", {}))
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I") or image.mode == "F":
-            values = np.asarray(image)
-            signed = image.mode != "F" and tags.get(_SAMPLE_FORMAT) in (2, (2,))
-            low, high = (0, 1) if image.mode == "F" else (-32768, 32767) if signed else (0, 65535)
-            if image.mode != "F":
-                values = values.astype(np.int32)
-            white_is_zero = tags.get(_PHOTOMETRIC) == 0  # Pillow inverts only up to 8 bits
-            return Picture(low + high - values if white_is_zero else values, (low, high))
+            return _deep(np.asarray(image), white_is_zero=False)
         alpha = np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
         values = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
-        if values.ndim == 3 and all((values[..., 0] == values[..., k]).all() for k in (1, 2)):
-            values = values[..., 0]
-        return Picture(values, (0, 255), alpha=alpha)
+    if deep:  # Pillow has kept the upper byte of each colour
+        return Picture(257 * _grey_if_it_is(values).astype(int), (0, 65535), alpha=alpha, cut=True)
+    return Picture(_grey_if_it_is(values), (0, 255), alpha=alpha)
+
+
+def _tiff(content: bytes) -> Picture:
+    """The one full picture, past any thumbnails. Pillow serves for bytes, and for its codecs."""
+    with tifffile.TiffFile(io.BytesIO(content)) as file:
+        pages = [page.aspage() for page in file.pages]
+        sizes = [0 if page.is_reduced else page.imagelength * page.imagewidth for page in pages]
+        page = pages[frame := int(np.argmax(sizes))]
+        _check_size(page.imagelength, page.imagewidth, sum(s > max(sizes) / 4 for s in sizes))
+        kind, white_is_zero = np.dtype(page.dtype), page.photometric == 0
+        colours = {0: 1, 1: 1, 2: 3}.get(page.photometric, 0)  # 0 for a palette, CMYK and so on
+        if colours and page.samplesperpixel > colours + 1:
+            raise InputError(f"it has {page.samplesperpixel} channels; save one on its own")
+        if kind in (np.uint8, bool) or not colours:
+            return _by_pillow(content, frame, page.bitspersample > 8)
+        try:
+            values = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1)
+        except (ValueError, ImportError, NotImplementedError):  # its codec is not installed
+            if kind.kind != "u" and (file.byteorder == ">" or kind.itemsize == 1):
+                raise InputError(
+                    "install imagecodecs to decode it, or save it uncompressed"
+                ) from None
+            picture = _by_pillow(content, frame, deep=True)
+            return picture if picture.cut else _deep(picture.pixels.astype(kind), white_is_zero)
+        channels = values.reshape(*values.shape[:2], -1)[..., :colours]
+        upright = _upright(_grey_if_it_is(channels), page.tags.valueof("Orientation", 1))
+        return _deep(upright, white_is_zero)
+
+
+def _picture(content: bytes) -> Picture:
+    if content.startswith(_TIFF):
+        return _tiff(content)
+    return _by_pillow(content, 0, deep=content.startswith(b"\x89PNG") and content[24] == 16)
 
 
 def read_picture(path: Path) -> Picture:
     """A PNG, JPEG, TIFF, BMP or DICOM file. Any failure is an `InputError`."""
     try:
-        return _dicom(path) if is_dicom(path) else _picture(path)
+        return _dicom(path) if is_dicom(path) else _picture(path.read_bytes())
     except UnidentifiedImageError:
         raise InputError("it is not an image that can be decoded") from None
     except Exception as error:  # decoders raise many kinds of error on a damaged file

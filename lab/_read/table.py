@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._base.errors import InputError, listed, refuse
+from lab._base.errors import InputError, listed, refuse, warn
 from lab._base.parameters import Classes, Table
 from lab._read import leaks, numbers
 from lab._read.checking import make_dataset
 from lab._read.dataset import Dataset, Layout
-from lab._read.grid import Grid
-from lab._read.names import MAX_CATEGORIES, encoded, find_categories
+from lab._read.grid import STEM, Grid
+from lab._read.names import MAX_CATEGORIES, encoded, find_categories, stem
 
 _ABOUT_THE_RUN = re.compile(r"(diagnostics|general_info)_")  # pyradiomics' record of its settings
 _DATE = re.compile(r"(?i)(^|[\W_])(date|datum|dob|timestamp)($|[\W_])")
@@ -22,6 +22,7 @@ _AMOUNT = r"[+-]?\d+([.,]\d+)*"
 _MEASUREMENT = re.compile(  # such as "12 mm", "<5" and "$5"; not dates, nor codes like "3A"
     rf"[<>≤≥~$€£]=? ?{_AMOUNT}|{_AMOUNT}( [^\d\s]{{1,8}}[23]?|[%€°]\w?|[cmkµ]?[mgls][23²³]?)"
 )
+_DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\w{1,3}[./-]\d{4}|-?\d+[.,]\d{3,}$")
 _EMPTY = "it is empty"
 
 
@@ -31,6 +32,8 @@ def _text_reason(grid: Grid, column: int, values: Floats, text: Array) -> str | 
     faulty = sum(
         bool(_MEASUREMENT.fullmatch(c) or numbers.SPREADSHEET_ERROR.match(c)) for c in cells
     )
+    if np.isfinite(values).any():
+        faulty += sum(bool(numbers.BELOW_DETECTION.fullmatch(c)) for c in cells)
     if np.isfinite(values).sum() + faulty >= (np.isfinite(values).sum() + len(cells)) / 2:
         return None
     return "it holds text, such as names, dates or codes"
@@ -95,12 +98,30 @@ def _features(
     return scanned.only(used), notes
 
 
+def _hidden_repeats(grid: Grid, used: set[int]) -> list[str]:
+    """A warning for each unused column whose values differ, while their stems repeat."""
+    notes = []
+    for j in (j for j in range(len(grid.names)) if j not in used):
+        cells = set(grid.labels(j)) - {""}
+        if len(cells) < 0.9 * len(grid.rows) or all(map(_DATE_OR_AMOUNT.match, cells)):
+            continue
+        if 3 <= (stems := len(set(map(stem, cells)))) <= 0.8 * len(cells):
+            name, first = grid.names[j], min(cells)
+            notes.append(
+                warn(
+                    f"Column {name!r} has values like {first!r}, with only {stems:,} stems like "
+                    f"{stem(first)!r}. If rows with one stem are of one subject, the scores will "
+                    f"be too high: give --group {STEM + name!r}."
+                )
+            )
+    return notes
+
+
 def _named(grid: Grid, names: Sequence[str] | None, role: str, problems: list[str]) -> list[int]:
     places = []
     for name in names or ():
         try:
-            numbered = name.isdecimal() and not grid.has(name) and grid.has(f"column{name}")
-            places.append(grid.find(f"column{name}" if numbered else name, role))
+            places.append(grid.find(grid.numbered(name), role))
         except InputError as error:
             problems.append(str(error))
     return list(dict.fromkeys(places))
@@ -117,7 +138,13 @@ def from_table(grid: Grid, name: str, options: Table, classes: Classes) -> Datas
     group_name = options.group or ("group" if ours and "group" in grid.names else None)
     problems: list[str] = []
     label = _named(grid, [options.label or "label"], "label", problems)
-    group = _named(grid, [group_name] if group_name else [], "group", problems)
+    group, groups = [], None
+    try:
+        if group_name:
+            place, groups = grid.groups(group_name)
+            group = [place]
+    except InputError as error:
+        problems.append(str(error))
     dropped = _named(grid, options.drop, "drop", problems)
     kept = _named(grid, options.keep, "keep", problems)
     coded = _named(grid, options.encode, "encode", problems)
@@ -142,14 +169,16 @@ def from_table(grid: Grid, name: str, options: Table, classes: Classes) -> Datas
     X = pd.DataFrame(found.values, grid.rows, [grid.names[j] for j in found.columns], copy=False)
     for j in coded:
         X[grid.names[j]] = grid.text(j)
-    categories = find_categories(X, [grid.names[j] for j in coded])
+    categories, alike = find_categories(X, [grid.names[j] for j in coded])
+    if not (groups and len(set(groups)) < len(groups)):
+        notes += _hidden_repeats(grid, {*label, *found.columns, *coded, *([0] if ours else [])})
     return make_dataset(
         encoded(X, categories),
         labels,
-        grid.labels(group[0]) if group else None,
+        groups,
         classes,
         name,
-        notes=grid.notes + notes,
+        notes=grid.notes + notes + alike,
         problems=problems,
         places=grid.rows,
         layout=Layout(grid.separator, decimal, grid.names, categories),

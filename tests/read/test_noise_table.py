@@ -15,9 +15,11 @@ def read(tmp_path, text):
     [
         "a,0.5\nb,2\n",
         "a,b\n0.5,2\n",
+        "a,b,\n0.5,2,\n",
+        "feature,σ,\na,0.5,\nb,2,\n",
         "sd,feature\n0.5,a\n2,b\n",
         "0.5,a\n2,b\n",
-        "feature,error,unit\na,0.5,mm\nb,2,kg\n",
+        "feature,Within-subject SD (mm²),unit\na,0.5,mm\nb,2,kg\n",
         ",name,mean,Std. dev.\n0,a,7,0.5\n1,b,9,2\n",
         "Repeatability\n\nfeature;sd\na;0,5\nb;2\n",
     ],
@@ -40,6 +42,7 @@ def test_a_first_row_of_another_feature_is_no_header(tmp_path):
     "text, message",
     [
         ("feature,sd\n", "no rows"),
+        *((f"feature,{t}\na,1\nb,2\n", "'sd'") for t in ("σ²", "ICC", "error", "sd^2", "log sd")),
         ("feature,variance\na,1\nb,2\n", "gives 'variance'"),
         ("feature,noise (%)\na,1\nb,2\n", "own units"),
         ("feature,first,second\na,1,2\nb,2,3\n", "call it 'sd'"),

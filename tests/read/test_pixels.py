@@ -1,6 +1,10 @@
 """An image is read as a viewer shows it."""
 
+import struct
+from zlib import compress, crc32
+
 import numpy as np
+import pydicom
 import pytest
 import tifffile
 from PIL import Image
@@ -91,7 +95,7 @@ def test_near_copies_share_a_group_and_smooth_strangers_do_not(tmp_path):
         write_image(tmp_path / f"b/{k}.png", (ramp + noise_image(k, 64) / 8).astype(np.uint8))
     found = lab.load_data(tmp_path)
     assert list(found.groups) == ["a/0.png"] * 3 + ["b/3.png", "b/4.png"]
-    assert "3 pairs of images are near-copies, 2 of them across" in str(found)
+    assert "3 images are near-copies" in str(found) and "(1 in all, 1 across" in str(found)
 
 
 def test_perturbed_copies_are_cached_and_an_older_reading_is_not_reused(tmp_path, monkeypatch):
@@ -126,3 +130,66 @@ def test_the_shared_cases(shared, tmp_path):
     with pytest.warns(UserWarning, match="--value_range"):
         lab.load_data(tmp_path)
     assert list(lab.load_data(tmp_path, value_range="auto").X[0]) == list(lab.haralick(upright))
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", ["i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8"])
+def test_a_tiff_keeps_its_own_values(tmp_path, kind, order, compression):
+    pixels = (UPRIGHT.astype(int) // 2 - 60 * (kind[0] != "u")) * (1 if kind == "i1" else 8)
+    path, options = tmp_path / "a.tif", {"byteorder": order, "compression": compression}
+    colour = np.dstack([pixels, pixels // 2, pixels // 4])
+    for stored, wanted, more in [
+        (pixels, pixels, {}),
+        (np.rot90(pixels), pixels, {"extratags": [(274, 3, 1, 6)]}),
+        (colour, colour, {"photometric": "rgb"}),
+        (np.moveaxis(colour, 2, 0), colour, {"photometric": "rgb", "planarconfig": "separate"}),
+    ]:
+        tifffile.imwrite(path, stored.astype(kind), **options, **more)
+        assert np.array_equal(read_picture(path).pixels, wanted)
+
+
+def test_lzw_is_read_whole_and_a_16_bit_colour_png_with_a_warning(tmp_path):
+    wide = UPRIGHT.astype(np.uint16) * 200
+    lzw = write_image(tmp_path / "a/grey.tif", wide, compression="tiff_lzw")
+    assert np.array_equal(read_picture(lzw).pixels, wide)
+
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", crc32(content))
+
+    lines = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in wide)
+    parts = b"IHDR" + struct.pack(">IIBBBBB", 48, 32, 16, 2, 0, 0, 0), b"IDAT" + compress(lines)
+    (tmp_path / "b").mkdir()
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, [*parts, b"IEND"]))
+    (tmp_path / "b/colour.png").write_bytes(png)
+    with pytest.warns(UserWarning, match="1 images could be read only to 8 .* b/colour.png"):
+        found = lab.load_data(tmp_path)
+    assert np.array_equal(*found.X)
+
+
+def test_slices_with_their_own_slopes_are_warned_of_and_then_comparable(tmp_path):
+    for name, step in (("a", 1), ("b", 4)):
+        path = write_dicom(tmp_path / name / "x.dcm", UPRIGHT.astype(np.uint16) * 256 // step)
+        file = pydicom.dcmread(path)
+        file.RescaleSlope = step
+        file.save_as(path)
+    with pytest.warns(UserWarning, match="rescale slope.*--value_range auto"):
+        lab.load_data(tmp_path)
+    first, second = lab.load_data(tmp_path, value_range="auto").X
+    assert first == pytest.approx(second, rel=1e-3)
+
+
+@pytest.mark.parametrize("outline", ["disc", "fan", "vignette"])
+def test_a_shared_outline_makes_no_copies_and_hides_none(tmp_path, outline):
+    y, x = np.mgrid[:128, :128] / 128 - 0.5
+    field = {
+        "disc": x**2 + y**2 < 0.2,
+        "fan": (abs(x) < 0.6 * (y + 0.5)) & (np.hypot(x, y + 0.5) < 0.9),
+        "vignette": np.exp(-300 * (x**2 + y**2) ** 3),
+    }[outline]
+    for k in range(20):
+        pixels = (field * (130 + noise_image(k, 128) / 6)).astype(np.uint8)
+        write_image(tmp_path / "ab"[k % 2] / f"{k}.png", pixels)
+    write_image(tmp_path / "a/copy.jpg", pixels, quality=90)
+    found = lab.load_data(tmp_path)
+    assert len(set(found.groups)) == 20 and "a/copy.jpg, b/19.png" in str(found)
