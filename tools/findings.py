@@ -131,7 +131,7 @@ def main(folder: Path) -> None:
         "control",
     )
     axes = show.panels(3, height=3.9)
-    for ax, name in zip(axes, ("Voices", "Oxford", "Mice")):
+    for ax, name in zip(axes, ("Voices", "Oxford", "Mice"), strict=True):
         flips_if_decided(real[name], ax).set_title(name, pad=44)
     save(axes[0], "front")
     draw_flips(plain | real)

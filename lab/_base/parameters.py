@@ -139,7 +139,7 @@ class Table:
     """Reading a table."""
 
     label: str | None = _p(None, TEXT, "the column of class labels; by default one named label")
-    group: str | None = _p(None, TEXT, "the column whose rows stay in one fold, as a patient's")
+    group: str | None = _p(None, TEXT, "the column that names a subject, or stem:COLUMN for 309_1")
     drop: tuple[str, ...] | None = _p(None, NAMES, "columns to leave out")
     keep: tuple[str, ...] | None = _p(None, NAMES, "features that only look like identifiers")
     encode: tuple[str, ...] | None = _p(None, NAMES, "columns of categories to use as features")

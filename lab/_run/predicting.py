@@ -11,6 +11,7 @@ from lab._base.errors import DataWarning, InputError, listed
 from lab._base.files import staged, write_csv
 from lab._base.parameters import Table
 from lab._read.collection import from_folders
+from lab._read.grid import STEM
 from lab._read.new_rows import read_new_rows
 from lab._study.classifiers import in_words
 from lab._study.metrics import LABELS
@@ -41,15 +42,13 @@ def _table(study: Study, path: Path, given: Table) -> _Input:
             raise
         new = read_new_rows(path, study.data, replace(options, no_header=True))  # as the study's
 
-    def column(role: str, asked: str | None, usual: str | None) -> list[str] | None:
-        name = asked or usual or role
-        name = f"column{name}" if new.grid.has(f"column{name}") else name
-        return new.grid.labels(new.grid.find(name, role)) if asked or new.grid.has(name) else None
-
-    labels, groups = (
-        column("label", given.label, saved.label),
-        column("group", given.group, saved.group),
-    )
+    grid, labels, groups = new.grid, None, None
+    label = grid.numbered(given.label or saved.label or "label")
+    if given.label or grid.has(label):
+        labels = grid.labels(grid.find(label, "label"))
+    group = given.group or saved.group
+    if group and (given.group or grid.has(grid.numbered(group.removeprefix(STEM)))):
+        groups = grid.groups(group)[1]
     return _Input(new.features, new.others, new.grid.notes, labels, groups)
 
 

@@ -30,7 +30,7 @@ from lab._models.splits import inner_splits
 from lab._models.tuned import fit_for_limits, refitted
 from lab._read.dataset import Dataset
 from lab._study import remeasuring
-from lab._study.folds import Fold, Window, by_group, pipeline
+from lab._study.folds import Fold, Window, by_group, pipeline, resamples_groups
 from lab._study.rules import RULES
 
 OURS, PEER, MAJORITY = "noise_aware", "tuned_logistic_regression", "majority"
@@ -106,10 +106,11 @@ class Training:
 
     @property
     def cases(self) -> Array:
-        """For every row of the data, what is resampled with it: its group, if folds keep those."""
-        if self.data.groups is None or not by_group(self.data, self.settings.design):
-            return np.arange(len(self.data.y))
-        return self.data.groups
+        """For every row of the data, what is resampled with it: its group, or itself."""
+        data = self.data
+        if data.groups is None or not resamples_groups(data, self.settings.design):
+            return np.arange(len(data.y))
+        return data.groups
 
     @property
     def tested(self) -> Floats:
@@ -125,7 +126,7 @@ class Training:
     def noise_in(self, rows: Array) -> Noise:
         """Measured noise, as some of the training rows show it. Otherwise that of them all."""
         given, part = self.settings.stability.noise, replace(self.fold, train=self.fold.train[rows])
-        repeated = self.groups is not None and len(set(self.groups[rows])) < len(part.train)
+        repeated = len(set(self.data._repeats[part.train])) < len(part.train)
         if given == "perturb" or (given == "repeats" and repeated):
             return remeasuring.estimate(given, self.data, part)
         return self.noise
@@ -165,7 +166,7 @@ class Training:
             asked = {variant._replace(max_flips=np.nan): stability.max_flips} | limits
             asked[Variant(variant.method, NO_LIMIT)] = None
             training = self.X, self.y, self.groups, list(asked.values())
-            repeats = self.groups if stability.noise == "repeats" else None
+            repeats = self.data._repeats[self.fold.train] if stability.noise == "repeats" else None
             fits = fit_for_limits(model, *training, self.noise_in, stability.min_recall, repeats)
             return {each: fits[limit] for each, limit in asked.items()}
         if not method.defers:

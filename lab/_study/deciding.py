@@ -95,9 +95,10 @@ def measuring_again(decider: Decider) -> pd.DataFrame:
     """
     t, frames = decider.training, []
     repeats = t.settings.stability.noise == "repeats"
-    cases, truth = pd.Series(t.cases[t.fold.test]), t.data.is_positive[t.fold.test]
+    every = pd.Series(t.data._repeats)
+    cases, truth = every[t.fold.test].reset_index(drop=True), t.data.is_positive[t.fold.test]
     for m in MEASUREMENTS:
-        counted = m == 1 or (repeats and (pd.Series(t.cases).value_counts() >= m).mean() >= 0.5)
+        counted = m == 1 or (repeats and (every.value_counts() >= m).mean() >= 0.5)
         size = m if counted else 1
         sets = [cases, pd.Series(truth), cases.groupby(cases).cumcount() // size]
         by_set = pd.DataFrame(t.tested).groupby(sets)

@@ -29,6 +29,16 @@ def _distance_from(X: Floats) -> Callable[[Floats], Floats]:
     return distance
 
 
+def _too_small(X: Floats) -> Floats:
+    """For each positive feature, a value far below its range on a logarithmic scale.
+
+    A unit that is 100 times too large only brings a value near 0, which is no great distance.
+    """
+    low, high = X.min(axis=0), X.max(axis=0)
+    ratio = np.divide(high, low, out=np.ones_like(low), where=low > 0)
+    return np.where((low > 0) & (ratio < 100), low / np.maximum(ratio, 5), -np.inf)
+
+
 def unfamiliar_to(training: Training) -> Callable[[Floats], Array]:
     """A function that marks such rows. A rare category is no fault, so those are left out."""
     measured = np.isin(training.data.features, measured_features(training.data))
@@ -38,4 +48,7 @@ def unfamiliar_to(training: Training) -> Callable[[Floats], Array]:
         return lambda rows: np.zeros(len(rows), bool)
     held_out = np.concatenate([_distance_from(X[train])(X[test]) for train, test in splits])
     distance, farthest = _distance_from(X), _MARGIN * np.quantile(held_out, 0.99)
-    return lambda rows: distance(rows[:, measured]) > farthest
+    least = _too_small(X)
+    return lambda rows: (
+        (distance(rows[:, measured]) > farthest) | (rows[:, measured] < least).any(1)
+    )

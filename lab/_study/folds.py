@@ -33,6 +33,11 @@ def by_group(data: Dataset, design: Design) -> bool:
     return data.groups is not None and design.fold_by == "group"
 
 
+def resamples_groups(data: Dataset, design: Design) -> bool:
+    """Whether intervals count groups. Groups of copies that the folds ignore do not count."""
+    return by_group(data, design) or (data.groups is not None and not data._layout.only_copies)
+
+
 def units(data: Dataset, design: Design) -> dict[str, int]:
     """How many rows, or groups if folds keep them together, each class can spread over folds."""
     ids = data.groups if by_group(data, design) else np.arange(len(data.y))

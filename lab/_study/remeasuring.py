@@ -51,10 +51,11 @@ def with_checked_noise(settings: Settings, data: Dataset) -> Settings:
         )
     if noise == "repeats":
         real = by_group(data, settings.design) and not data._layout.only_copies
-        if not real or (pd.Series(data.groups).value_counts() > 1).sum() < 3:
+        if not real or (pd.Series(data._repeats).value_counts() > 1).sum() < 3:
             raise InputError(
-                "--noise 'repeats' needs at least three cases that were measured more than once. "
-                "Name the column that identifies a case with --group, and keep folds by group."
+                "--noise 'repeats' needs at least three cases that were measured more than once, "
+                "in rows of one class. Name the column that identifies a case with --group, and "
+                "keep folds by group."
             )
     return replace(settings, stability=replace(settings.stability, noise=noise))
 
@@ -78,8 +79,7 @@ def estimate(noise: Given, data: Dataset, fold: Fold) -> Noise:
     if noise == "perturb":
         versions = _versions(data, fold.train)
         return Noise.within(np.vstack(list(versions)), np.tile(fold.train, len(versions)))
-    assert data.groups is not None
-    cases = data.groups[fold.train]
+    cases = data._repeats[fold.train]
     if len(set(cases)) == len(cases):
         raise InputError("A fold has no repeated case to train on. Raise folds, or add repeats.")
     return Noise.within(fold.filled(data.X[fold.train]), cases).times(measured)
@@ -104,8 +104,7 @@ def observed(
         return disagreeing(sum(predict(version).astype(int) for version in versions), len(versions))
     clean = predict(rows)
     if given == "repeats":
-        assert data.groups is not None
-        return between_repeats(clean, data.groups[fold.test])
+        return between_repeats(clean, data._repeats[fold.test])
     rng = np.random.default_rng([settings.design.seed, *fold.test[:1]])
     noise, changed = estimate(given, data, fold), np.zeros(clean.shape)
     at_once = DRAWS if rows.size * DRAWS < 2e6 and len(clean) < 200 else 1

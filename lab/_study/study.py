@@ -208,7 +208,9 @@ class Study:
 
     @cached_property
     def _verdict(self) -> Verdict:
-        return judge(self._current.evaluation, self._current.differences, self.data, self._settings)
+        tables = self._current.evaluation, self._current.differences
+        verdict = judge(*tables, self.data, self._settings)
+        return replace(verdict, noiseless=not self._training.noise.sizes.any())
 
     @property
     def recommended(self) -> str | None:
@@ -316,8 +318,9 @@ class Study:
     ) -> pd.DataFrame:
         """Like `evaluation`, for new rows with known labels: an external validation of `model`.
 
-        Each row is scored alone. Rows of one group count as repeats, and flips are observed between
-        them. It warns of rows that it must leave out, and of any that the study was trained on.
+        Each row is scored alone. Rows of one group and class count as repeats, and flips are
+        observed between them. It warns of rows that it must leave out, and of any that the study
+        was trained on.
         """
         scores = self._scores(X, model)
         y = scoring.one_for_each_row(y, len(scores), "label, and one group if any,")
@@ -343,7 +346,7 @@ class Study:
             )
         predicted = scores.assign(method=model, case=cases, truth=truth)[used]
         positive = (predicted.log_odds > predicted.threshold).to_numpy()
-        predicted["flipped"] = between_repeats(positive[None], cases[used])[0]
+        predicted["flipped"] = between_repeats(positive[None], (2 * cases + truth)[used])[0]
         limited = self._settings.stability.max_flips is not None
         table = intervals.evaluate(predicted, self._settings.design.seed, limited=limited)[0]
         if predicted.flipped.isna().all():
@@ -360,9 +363,13 @@ class Study:
         storage.write(self._stored, Path(folder))
 
 
-def _feasible(data: Dataset, design: Design) -> tuple[Dataset, Design]:
+def _feasible(data: Dataset, settings: Settings) -> tuple[Dataset, Design]:
     """Warn of what would otherwise go wrong without a word, and go by row where copies require."""
-    notes, sizes = [], spread(data.X)
+    notes, sizes, design = [], spread(data.X), settings.design
+    both = 0 if data.groups is None else len(set(data._repeats)) - len(set(data.groups))
+    if both and settings.stability.noise == "repeats":
+        text = f"{both:,} groups hold both classes. Only rows of one class count as repeats."
+        notes.append(warn(text))
     if data._layout.only_copies and min(units(data, design).values()) < max(design.folds, 6):
         design = replace(design, fold_by="row")
         notes.append(
@@ -381,7 +388,7 @@ def _feasible(data: Dataset, design: Design) -> tuple[Dataset, Design]:
 
 
 def _run(data: Dataset, settings: Settings, own: Mapping[str, Any]) -> Study:
-    data, design = _feasible(data._frozen(), settings.design)
+    data, design = _feasible(data._frozen(), settings)
     settings = with_checked_noise(replace(settings, design=design), data)
     folds = fit_folds(data, design, "Fitting")
     every_window = windows.surface(windows.thresholds(folds, design))

@@ -38,6 +38,7 @@ class Verdict:
     keepers : the methods that beat chance, and kept the limit on held-out rows
     default : the one that is advised unless another is clearly better in the `criterion`
     unnamed : a class that `method` hardly ever finds
+    noiseless : whether no feature has any noise, so that flips say nothing
     """
 
     shown: list[str]
@@ -47,6 +48,7 @@ class Verdict:
     default: str | None = None
     criterion: str = "auc"
     unnamed: str | None = None
+    noiseless: bool = False
 
 
 def judge(

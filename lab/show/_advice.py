@@ -27,6 +27,8 @@ def advice(study: Study) -> str:
         name = f"the paper's classifier ({wording.window_text(*study.window)})"
     if limit is None:
         return f"Use {name}."
+    if verdict.noiseless:
+        return f"Use {name}. No feature has any noise, so the limit on flips was not tested."
     if verdict.keepers:
         return f"Use {name}, which kept the limit of {percent(limit)} flips."
     missed = f"No useful classifier kept the limit of {percent(limit)} flips."
@@ -55,6 +57,8 @@ def _good(study: Study, method: str) -> str:
 
 
 def _stable(study: Study, method: str) -> str:
+    if study._verdict.noiseless:
+        return "That is not known. No feature has any noise, and categories never get any."
     limit, defers = study.parameters["max_flips"], method in (DEFERRING, DEFERRING_PEER)
     seen = metric(study, method, "decided_flip_rate" if defers else "flip_rate")
     what = "decided predictions" if defers else "predictions"
@@ -103,7 +107,7 @@ def _beside(study: Study, method: str) -> str:
 def grounds(study: Study) -> dict[str, str]:
     """What the advice rests on, under short titles. Without advice there is nothing."""
     parts = {"How good": _good, "How stable": _stable, "What the limit cost": _cost}
-    if study.parameters["max_flips"] is None:
+    if study.parameters["max_flips"] is None or study._verdict.noiseless:
         del parts["What the limit cost"]
     method = study._verdict.method
     parts["Beside the alternative"] = _beside

@@ -35,6 +35,8 @@ def _warnings(study: Study) -> list[str]:
     notes = [n.removeprefix("Warning: ") for n in study.data.notes if n.startswith("Warning: ")]
     final = study.tuning[(study.tuning.fold == -1) & (study.tuning.method == study.recommended)]
     notes += [f"Fitted to all the rows: {caveat}" for caveat in final.caveat.dropna()]
+    if study._verdict.noiseless:
+        notes.append("No feature has any noise, so nothing was tested about flips.")
     return [f"**Warning.** {as_text(as_parameters(note))}" for note in notes]
 
 

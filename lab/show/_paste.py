@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lab._base.files import staged
 from lab._study.classifiers import TAUGHT, peer
-from lab._study.folds import by_group
+from lab._study.folds import resamples_groups
 from lab._study.intervals import CROSS_VALIDATED, RESAMPLES
 from lab._study.metrics import METRICS
 from lab._study.study import Study
@@ -70,7 +70,7 @@ def _paragraph(study: Study) -> str:
             "folds"
         )
     )
-    units = "groups" if by_group(data, method) else "rows"
+    units = "groups" if resamples_groups(data, method) else "rows"
     return (
         f"We classified {len(data.y):,} rows of {data.name} ({hits:,} labelled {data.positive}, "
         f"{len(data.y) - hits:,} labelled {data.negative}) from "

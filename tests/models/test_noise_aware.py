@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 import lab
 from lab._models import noise_aware
 from lab._models.calibration import calibrate
-from lab._models.peers import fit_logistic
+from lab._models.peers import TaughtLogistic, fit_logistic
 from tests.helpers import two_classes
 
 
@@ -40,7 +40,7 @@ def simulated(model, X, N, draws=3000):
 @pytest.mark.parametrize("kind", ["share", "deviations", "covariance"])
 @pytest.mark.parametrize("pooling", [1.0, 0.5, 0.0])
 def test_it_is_the_stated_gaussian_bayes_up_to_calibration(shape, kind, pooling, monkeypatch):
-    monkeypatch.setattr(noise_aware, "POOLING", (pooling,))
+    monkeypatch.setattr(lab.NoiseAwareBayes, "_own", [{"pooling": pooling}])
     monkeypatch.setattr(noise_aware, "RIDGES", (0.3,))
     monkeypatch.setattr(noise_aware, "NOISE_WEIGHTS", (2.0,))
     X, y = two_classes(*shape)
@@ -176,3 +176,16 @@ def test_threads_change_nothing():
     data = lab.load_data("wine")
     one, two = (lab.NoiseAwareBayes(0.3, 0.2, n_jobs=n).fit(data.X, data.y) for n in (1, 2))
     assert one.search_.equals(two.search_) and one.search_.flip_rate.notna().all()
+
+
+@pytest.mark.parametrize("shape", [(80, 4), (20, 320)])
+@pytest.mark.parametrize("kind", ["deviations", "covariance"])
+def test_the_taught_peer_is_scikit_learns_on_rows_whitened_by_its_penalty(shape, kind, monkeypatch):
+    monkeypatch.setattr(noise_aware, "RIDGES", (0.3,))
+    X, y = two_classes(*shape)
+    noise = noises(shape[1])[kind]
+    penalty = len(X) / 4 * (covariance(noise, X) + 0.3 * np.diag(X.var(0, ddof=1)))
+    whitened = X @ np.linalg.inv(np.linalg.cholesky(penalty)).T
+    theirs = LogisticRegression(tol=1e-10).fit(whitened, y).decision_function(whitened)
+    ours = TaughtLogistic(noise).fit(X, y).decision_function(X)
+    assert np.corrcoef(ours, theirs)[0, 1] == approx(1, abs=1e-6)

@@ -26,7 +26,7 @@ def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
     report = (out / "report.html").read_text("utf-8")
     assert "<script" not in report and "<code>&lt;script&gt;$x_{$</code>" in report
     assert "<title>my {table}.csv: =1+1 against &lt;script&gt;$x_{$</title>" in report
-    assert "Compiling" not in report and "<details" not in report
+    assert "Compiling" not in report and report.count("<details") == 2
     assert r"$<$script$>$\$x\_\{\$" in (out / "methods.tex").read_text("utf-8")
     assert {"predictions.csv", "evaluation.csv"} <= {path.name for path in out.iterdir()}
     assert "Your window: λ &gt; 0.5" in report and "evidence" in report

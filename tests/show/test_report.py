@@ -9,7 +9,7 @@ from pytest import approx
 
 import lab
 from lab import show
-from lab.show._wording import headline_methods
+from lab.show._wording import headline_methods, window_rule
 from tests.helpers import said_by, two_classes
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?%?"
@@ -64,24 +64,23 @@ def test_the_summary_is_the_saved_tables(case, tmp_path, monkeypatch):
 
     rows = [re.sub("<.*?>", " ", row) for row in re.findall("<tr><td.*", answer)]
     *methods, _ = headline_methods(study)
-    for method, row in zip(methods, rows[:3], strict=True):
-        expected = metrics.loc[method].loc[["auc", "accuracy", "balanced_accuracy", "flip_rate"]]
-        assert numbers(row) == near(expected.to_numpy().ravel())
-    assert numbers(rows[3])[:3] == near(metrics.loc["majority", "accuracy"])
-    if case == "noise":
-        assert "Nothing here beats chance" in answer and "lab predict" not in answer
-    else:
-        model = re.search(r"--model (\w+)", answer)[1]
-        model = methods[1] if model == "window" else model
-        good, stable, peer = (
-            re.search(rf"\*\*{title}.*", answer)[0] for title in ("How good", "How st", "Beside")
-        )
-        assert numbers(good) == near([*metrics.loc[model, "auc"], *metrics.loc[model, "accuracy"]])
-        assert numbers(stable)[1:4] == near(metrics.loc[model, "flip_rate"])
-        other = methods[0] if model == methods[2] else methods[2]
-        assert numbers(peer) == near(gaps.loc[model, other, "auc"])
-        assert ("no clear gain" in good) == (gaps.low[model, "majority", "accuracy"] <= 0)
-        assert (model != "noise_aware") == (case == "peer better") == ("clearly better" in answer)
+    columns = ["auc", "accuracy", "balanced_accuracy", "flip_rate"]
+    for method, row in zip(methods, rows[:-1], strict=True):
+        if "max_flips" in options:
+            decided = ["decided"] * method.startswith("deferring")
+            columns = ["auc", *decided, "decided_accuracy", "decided_flip_rate"]
+        assert numbers(row) == near(metrics.loc[method].loc[columns].to_numpy().ravel())
+    assert numbers(rows[-1])[:3] == near(metrics.loc["majority", "accuracy"])
+    assert (
+        ("Nothing here beats chance" in answer)
+        == (case == "noise")
+        == ("lab predict" not in answer)
+    )
+    assert (case == "peer better") == ("clearly better" in answer)
+    rule, did = window_rule(study), numbers(re.search("thresholds did.*", answer)[0])
+    norms = saved["rules"].groupby("rule").gradient_rms.mean()[["no_threshold", rule]]
+    pairs = [metrics.estimate[m, n] for n in ("flip_rate", "accuracy") for m in norms.index]
+    assert did == near([*norms, *pairs])
 
     own, nested, *rest = window.splitlines()
     low, high = study.window
@@ -103,7 +102,6 @@ def test_the_summary_is_the_saved_tables(case, tmp_path, monkeypatch):
         assert figures[1:] == near(
             [*cell[measures], *(plain[measures] if (low, high) != (0, np.inf) else []), *flips]
         )
-    rule = methods[1]
     expected = [
         *metrics.loc[rule, "accuracy"],
         *metrics.loc[rule, "auc"],
@@ -127,6 +125,6 @@ def test_the_methods_paragraph_states_the_design(monkeypatch):
         "60 groups for 61 rows",
         "only copies",
         "5% of each",
-        "at most 10.0%",
+        "a limit of 10.0% flips",
     ]
     assert [fact for fact in facts if fact not in text] == [] and r"5\% of each" in text

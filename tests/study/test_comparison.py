@@ -208,7 +208,7 @@ def test_noise_and_tuning_see_no_test_row(noise):
     X[test[1:]] *= 9
     second = lab.run_study(X, y, cases, noise=noise, folds=3, max_flips=0.05)
     rows = [s.predictions[s.predictions.row == test[0]] for s in (first, second)]
-    assert len(rows[0]) == 14 and rows[0].drop(columns="flipped").equals(
+    assert len(rows[0]) == 16 + (noise == "repeats") and rows[0].drop(columns="flipped").equals(
         rows[1].drop(columns="flipped")
     )
     root = remeasuring.estimate("repeats", first.data, first._folds[0]).root
