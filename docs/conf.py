@@ -13,6 +13,10 @@ nb_render_markdown_format = "myst"
 myst_enable_extensions = ["dollarmath"]
 myst_dmath_allow_digits = False
 myst_heading_anchors = 3
+suppress_warnings = [
+    "myst.header",
+    "misc.highlighting_failure",
+]  # a teacher's headings and !commands
 default_role = "literal"
 html_theme = "furo"
 html_math_renderer = "mathml"
@@ -36,10 +40,15 @@ autodoc_default_options = {
 
 
 def setup(app: Any) -> None:
-    """Write mathematics as MathML, so that pages need no network."""
+    """Write mathematics as MathML, so that pages need no network, and end with the last lesson."""
 
     def visit(writer: Any, node: Any) -> None:
         writer.body.append(mathml(node.astext(), isinstance(node, nodes.math_block)))
         raise nodes.SkipNode
 
+    def end_the_course(app: Any, page: str, template: str, context: Any, tree: Any) -> None:
+        if page.startswith("notebooks/") and "/" in (context.get("next") or {}).get("link", ""):
+            context["next"] = None  # the manual is no next lesson
+
+    app.connect("html-page-context", end_the_course)
     app.add_html_math_renderer("mathml", (visit, None), (visit, None))

@@ -2,7 +2,7 @@ from . import show as show
 from ._base.errors import InputError as InputError
 from ._course.exercise import Exercise as Exercise
 from ._course.exercise import check as check
-from ._course.exercise import use as use
+from ._course.using import use as use
 from ._features.texture import HaralickFeatures as HaralickFeatures
 from ._features.texture import haralick as haralick
 from ._load import load_data as load_data

@@ -11,43 +11,41 @@
 #
 # **How sure should a classifier be, and how easily should it change its mind?**
 #
-# The lessons lead from Bayes' rule to a classifier whose stability under measurement noise is
-# known. You build each method yourself, a few lines at a time. Take them in the order of this
-# table: the number in a file's name is only its name.
+# The notebooks lead from Bayes' rule to a classifier whose stability under measurement noise is
+# known. Take them in order. In each lesson you derive a method, build it a few lines at a time, and
+# end with a longer task on real data.
 #
 # ## The route
 #
-# | Lesson | You build | Minutes |
+# | Notebook | The question | Minutes |
 # |---|---|---|
-# | [1. Gaussian Bayes and the sigmoid](01_gaussian_bayes.ipynb) | The Bayes classifier, linear and quadratic | 150 |
-# | [2. Fisher's discriminant](02_fisher.ipynb) | The projection classifier | 100 |
-# | [3. ROC](03_roc.ipynb) | The confusion matrix, the ROC curve and its area | 130 |
-# | [4. Mahalanobis distance](04_mahalanobis.ipynb) | The nearest-mean rule, and cross-validation | 140 |
-# | [Judging a classifier](12_judging.ipynb) | Precision, calibration and the bootstrap | 120 |
-# | [5. When covariance breaks](05_covariance.ipynb) | PCA, and the eigenvalue window | 130 |
-# | [6. Mixtures, scores and sensitivity](06_mixtures.ipynb) | EM, and the score's gradient | 160 |
-# | [Measurement noise](13_noise.ipynb) | The flip probability, and the noise-aware classifier | 120 |
-# | [7. Texture](07_texture.ipynb) | The co-occurrence matrix and its features | 100 |
-# | [Project](14_project.ipynb) | The paper's study, on data of your choice | 330 |
+# | **The classifiers** | | |
+# | [1. Gaussian Bayes and the sigmoid](01_gaussian_bayes.ipynb) | Why does the posterior look like a sigmoid? | 130 |
+# | [2. Fisher's discriminant](02_fisher.ipynb) | If you may keep one number per point, which? | 110 |
+# | [3. ROC](03_roc.ipynb) | How good is a score, before any threshold? | 115 |
+# | [4. Mahalanobis distance](04_mahalanobis.ipynb) | What should "nearest" mean? | 125 |
+# | **The paper's tools** | | |
+# | [5. When covariance breaks](05_covariance.ipynb) | What if a feature repeats the others? | 125 |
+# | [6. Mixtures, scores and sensitivity](06_mixtures.ipynb) | How easily does a prediction move? | 140 |
+# | [7. Texture](07_texture.ipynb) | How does an image become a row of numbers? | 110 |
+# | **Its experiment** | | |
+# | [8. The study](08_study.ipynb) | What do thresholds do, and which classifier should you use? | read |
+# | [9. The study from images](09_image_study.ipynb) | Do the paper's curves appear from pixels? | read |
+# | [10. Beyond the paper](10_beyond_the_paper.ipynb) | Which window, and does it beat the alternatives? | read |
+# | [11. Comparing runs](11_compare_runs.ipynb) | Which parameters matter? | read |
+# | **Going further** | | |
+# | [12. Judging a classifier](12_judging.ipynb) | Is being right nine times in ten any good? | 120 |
+# | [13. Measurement noise](13_noise.ipynb) | How often does a prediction flip, and what can you do? | 140 |
+# | [14. Project](14_project.ipynb) | Does the paper's result hold on your data, with your code? | 330 |
 #
-# The times are estimates for a first attempt, with the optional parts.
-#
-# ## Studies
-#
-# These have no exercises. They are tools to run on your own data.
-#
-# | Study | What it does |
-# |---|---|
-# | [8. The study](08_study.ipynb) | Which classifier to use on a table, how good it is, and how stable |
-# | [9. The study from images](09_image_study.ipynb) | The paper's experiment, starting from pixels |
-# | [10. Beyond the paper](10_beyond_the_paper.ipynb) | Choosing a window; whether it helps; whether the claims hold |
-# | [11. Comparing runs](11_compare_runs.ipynb) | Plots the table that a sweep leaves |
+# The times are estimates for a first attempt, without the optional parts. Notebooks 8 to 11 have no
+# exercises: you read them, and you can run them on your own data.
 #
 # ## How to work
 #
 # Run a cell with Shift+Enter, from the top down. Each notebook starts with a cell of parameters:
 # change one, choose *Run → Run All Cells*, and the figures and the numbers in the text follow.
-# Sliders come alive once their cell has run.
+# Sliders work once their cell, and all above it, have run.
 #
 # After each code exercise, `lab.check` tries your function on several inputs. It tells you whether
 # it is right and, if it recognises the mistake, gives a hint. Later cells take your functions
@@ -72,3 +70,5 @@ show.versions()
 #   Lessons 5 to 7 teach it.
 #
 # Both contain errors. The exercises headed *Check this claim* ask you to find them.
+#
+# **Next:** [1. Gaussian Bayes and the sigmoid](01_gaussian_bayes.ipynb).

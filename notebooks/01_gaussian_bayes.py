@@ -14,12 +14,13 @@
 #
 # By the end you can:
 #
-# - evaluate a Gaussian density, draw samples from it, and fit one to data;
+# - evaluate a Gaussian density, draw samples from it, and fit one by maximum likelihood;
 # - build the Bayes classifier from those parts, and derive its posterior $\sigma(w^\top x + w_0)$;
-# - predict what a prior, or an unequal covariance, does to the boundary.
+# - predict what a prior, or an unequal covariance, does to the boundary;
+# - classify a row in which some features are missing.
 #
-# *You need:* matrix products, conditional probability and a little numpy. *Time:* 150 minutes, or 120
-# without the optional parts.
+# *You need:* matrix products, conditional probability and a little numpy.
+# *Time:* 130 minutes, or 200 with the optional parts.
 #
 # You write the classifier yourself, a few lines at a time. After each function, `lab.check` tries
 # it and gives a hint if it is wrong. Later cells run on *your* functions, through `lab.use`. Until
@@ -42,6 +43,7 @@ seed = 0
 import numpy as np
 import sympy as sp
 from scipy.special import expit as sigmoid
+from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
 import lab
@@ -55,18 +57,18 @@ A = lab.TwoGaussians(mean1, mean2, cov)
 # %% [markdown]
 # ## One Gaussian
 #
-# A Gaussian is a hill. The mean $\mu$ says where its top is, and the covariance $\Sigma$ says how it
-# is stretched and tilted. In $d$ dimensions its height at $x$ is
+# A Gaussian density has the shape of a hill. The mean $\mu$ is the position of its peak, and the
+# covariance $\Sigma$ says how it is stretched and tilted. In $d$ dimensions the density at $x$ is
 #
-# $$p(x) = \frac{1}{\sqrt{(2\pi)^d \det\Sigma}} \exp\left(-\frac{1}{2}(x-\mu)^\top \Sigma^{-1} (x-\mu)\right).$$
+# $$\begin{aligned} p(x) &= \frac{\exp(-D^2/2)}{\sqrt{(2\pi)^d \det\Sigma}}, \\ D^2 &= (x-\mu)^\top \Sigma^{-1} (x-\mu). \end{aligned}$$
 #
-# Only the exponent depends on $x$, and it is a quadratic, so the contours are ellipses. The factor in
-# front makes the volume under the hill 1.
+# Only the exponent depends on $x$, and it is a quadratic, so the contours are ellipses. The
+# denominator is the *normalising constant*: it makes the density integrate to 1.
 #
 # ### Exercise 1: the density
 #
-# Write it for any $d$. First take the *offset* of $x$ from the mean, and then the *volume* that goes
-# below the line. For $\Sigma^{-1}(x-\mu)$, use `np.linalg.solve(cov, offset)`: it is quicker and more
+# Write it for any $d$. First take the *offset* of $x$ from the mean, and then compute the
+# denominator. For $\Sigma^{-1}(x-\mu)$, use `np.linalg.solve(cov, offset)`: it is quicker and more
 # accurate than forming the inverse. `np.linalg.det` gives the determinant.
 
 
@@ -75,8 +77,8 @@ def gaussian_density(x, mean, cov):
     """The density at one point x, which has shape (d,)."""
     # BEGIN SOLUTION
     offset = x - mean
-    volume = np.sqrt((2 * np.pi) ** len(x) * np.linalg.det(cov))
-    return np.exp(-offset @ np.linalg.solve(cov, offset) / 2) / volume
+    denominator = np.sqrt((2 * np.pi) ** len(x) * np.linalg.det(cov))
+    return np.exp(-offset @ np.linalg.solve(cov, offset) / 2) / denominator
     # END SOLUTION
 
 
@@ -124,13 +126,49 @@ show.figure(show.classes(X, y, A), f"{n} points from each class, under elliptica
 # %% [markdown]
 # ## Fitting
 #
-# In real work nobody tells you $\mu$ and $\Sigma$. You have only the points, and their labels. The
-# natural estimates are the sample's own mean and covariance, taken one class at a time.
+# In real work nobody tells you $\mu$ and $\Sigma$. You have only the points $x_1, \dots, x_n$ of each
+# class. The method of **maximum likelihood** chooses the $\mu$ and $\Sigma$ under which those points
+# are most probable. The points are independent, so their densities multiply, and the logarithms add.
+# Up to a constant, the *log-likelihood* is
 #
-# ### Exercise 3: a mean and a covariance
+# $$\ell = -\frac{n}{2}\ln\det\Sigma - \frac{1}{2}\sum_i D_i^2,$$
 #
-# The mean is the average row. For the covariance you may use `np.cov`, but read what it expects its
-# rows to be.
+# where $D_i^2$ is $D^2$ at the point $x_i$. At its maximum, both gradients are zero.
+#
+# **The mean.** The gradient of $D_i^2$ with respect to $\mu$ is $-2\Sigma^{-1}(x_i - \mu)$. So
+#
+# $$\nabla_\mu \ell = \Sigma^{-1} \sum_i (x_i - \mu).$$
+#
+# That is zero where $\mu$ is the *sample mean*, $\hat\mu = \frac{1}{n}\sum_i x_i$. A hat always marks
+# an estimate.
+#
+# ### Exercise 3: derive the covariance, on paper
+#
+# Take one dimension first, with the variance $\sigma^2 = v$. Write $\ell$ as a function of $v$, and set
+# its derivative to zero. Then do the same in $d$ dimensions, with $P = \Sigma^{-1}$ as the unknown. You
+# may use that the gradient of $\ln\det P$ is $P^{-1}$, and that of $u^\top P u$ is $uu^\top$.
+
+# %% [markdown] tags=["solution"]
+# Write $u_i = x_i - \hat\mu$. In one dimension, $\ell = -\frac{n}{2}\ln v - \sum_i u_i^2/(2v)$. Its
+# derivative is $-n/(2v) + \sum_i u_i^2/(2v^2)$, which is zero at $v = \frac{1}{n}\sum_i u_i^2$.
+#
+# In $d$ dimensions, $\ln\det\Sigma = -\ln\det P$, so
+#
+# $$\nabla_P \ell = \frac{n}{2} P^{-1} - \frac{1}{2}\sum_i u_i u_i^\top.$$
+#
+# That is zero at $\Sigma = P^{-1} = \frac{1}{n}\sum_i u_i u_i^\top$. It is the maximum, because $\ell$ is
+# concave in $P$.
+
+# %% [markdown]
+# ### Exercise 4: the maximum likelihood estimates
+#
+# The result is the *sample covariance*,
+#
+# $$\hat\Sigma = \frac{1}{n}\sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top.$$
+#
+# Write both estimates. If the offsets are the rows of a table, the sum is one matrix product.
+# `np.cov` divides by $n - 1$ instead, which makes the estimate right on average. The check accepts
+# either divisor.
 
 
 # %%
@@ -138,7 +176,8 @@ def fit_gaussian(points):
     """The mean, of shape (d,), and the covariance, of shape (d, d)."""
     # BEGIN SOLUTION
     mean = points.mean(axis=0)
-    return mean, np.cov(points, rowvar=False)
+    offsets = points - mean
+    return mean, offsets.T @ offsets / len(points)
     # END SOLUTION
 
 
@@ -146,10 +185,23 @@ def fit_gaussian(points):
 lab.check(fit_gaussian)
 
 # %% [markdown]
-# ### Exercise 4: the priors
+# We can test the derivation. scipy gives the log-likelihood of class 1's points under your estimates.
+# Moving the mean a little, or scaling the covariance either way, should lower it.
+
+# %%
+mean_hat, cov_hat = lab.use(fit_gaussian).fit_gaussian(X[y == 1])
+trials = {"yours": (mean_hat, cov_hat), "mean + 0.1": (mean_hat + 0.1, cov_hat)}
+trials |= {"covariance × 0.9": (mean_hat, 0.9 * cov_hat), "× 1.1": (mean_hat, 1.1 * cov_hat)}
+
+# %%
+totals = [multivariate_normal(m, c).logpdf(X[y == 1]).sum() for m, c in trials.values()]
+show.table({"estimates": list(trials), "log-likelihood": totals}, 4)
+
+# %% [markdown]
+# ### Exercise 5: the priors
 #
 # One more thing must be estimated: how common each class is before you look at the point. That is its
-# *prior*, $P(C_k)$, and the estimate is its share of the rows.
+# *prior*, $\pi_k = P(C_k)$, and its maximum likelihood estimate is its share of the rows.
 
 
 # %%
@@ -170,17 +222,17 @@ lab.check(class_priors)
 # The likelihood says where a class puts its points. We want the reverse: given the point, which
 # class? Bayes' rule weighs each likelihood by its class's prior:
 #
-# $$P(C_1 \mid x) = \frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) P(C_1) + p(x \mid C_2) P(C_2)}.$$
+# $$\begin{aligned} P(C_1 \mid x) &= \frac{p(x \mid C_1) \, \pi_1}{p(x)}, \\ p(x) &= \sum_k p(x \mid C_k) \, \pi_k. \end{aligned}$$
 #
-# **Step 1.** Divide above and below by the numerator. What is left depends on one number, the
+# **Step 1.** Divide the numerator and the denominator by the numerator. What is left depends on one number, the
 # *log-odds* $a$:
 #
-# $$P(C_1 \mid x) = \frac{1}{1 + e^{-a}} = \sigma(a), \qquad a = \ln \frac{p(x \mid C_1) P(C_1)}{p(x \mid C_2) P(C_2)}.$$
+# $$\begin{aligned} P(C_1 \mid x) &= \frac{1}{1 + e^{-a}} = \sigma(a), \\ a &= \ln \frac{p(x \mid C_1) \, \pi_1}{p(x \mid C_2) \, \pi_2}. \end{aligned}$$
 #
 # Nothing about Gaussians was used: *every* two-class posterior is a sigmoid of its log-odds. The
 # classifier says class 1 where $a > 0$, so its *boundary* is the curve $a = 0$.
 #
-# ### Exercise 5: the log-odds
+# ### Exercise 6: the log-odds
 #
 # You are given the two likelihoods, as arrays with a value for each point. Weigh each by its prior.
 
@@ -205,15 +257,16 @@ lab.check(log_odds)
 
 # %%
 parts = lab.use(gaussian_density, fit_gaussian, class_priors, log_odds)
-(m1, S1), (m2, S2) = parts.fit_gaussian(X[y == 1]), parts.fit_gaussian(X[y == 2])
+m1, own1 = parts.fit_gaussian(X[y == 1])
+m2, own2 = parts.fit_gaussian(X[y == 2])
 
 
 # %%
 def my_classifier(points):
-    densities = [
-        np.array([parts.gaussian_density(x, m, (S1 + S2) / 2) for x in points]) for m in (m1, m2)
-    ]
-    return parts.log_odds(*np.maximum(densities, 1e-300), parts.class_priors(y == 1)[0])
+    shared, prior1 = (own1 + own2) / 2, parts.class_priors(y == 1)[0]
+    density1 = np.array([parts.gaussian_density(x, m1, shared) for x in points])
+    density2 = np.array([parts.gaussian_density(x, m2, shared) for x in points])
+    return parts.log_odds(density1 + 1e-300, density2 + 1e-300, prior1)  # never the log of 0
 
 
 # %%
@@ -222,16 +275,16 @@ show.figure(show.boundary(my_classifier, "yours", ax=ax), "Your fitted boundary 
 
 # %% [markdown]
 # The two differ by the luck of the sample: raise `n` at the top, and they tend to close in. Notice
-# that the boundary is *straight*, although it came from two curved hills. Here is why.
+# that the boundary is *straight*, although it came from two curved densities. Here is why.
 #
-# **Step 2.** Put in two Gaussians with the same $\Sigma$. Their front factors cancel:
+# **Step 2.** Put in two Gaussians with the same $\Sigma$. Their normalising constants cancel:
 #
-# $$a = -\frac{1}{2}(x-\mu_1)^\top \Sigma^{-1} (x-\mu_1) + \frac{1}{2}(x-\mu_2)^\top \Sigma^{-1} (x-\mu_2) + \ln\frac{P(C_1)}{P(C_2)}.$$
+# $$\begin{aligned} a = &-\frac{1}{2}(x-\mu_1)^\top \Sigma^{-1} (x-\mu_1) \\ &+ \frac{1}{2}(x-\mu_2)^\top \Sigma^{-1} (x-\mu_2) \\ &+ \ln(\pi_1/\pi_2). \end{aligned}$$
 #
 # **Step 3.** Multiply out. Both brackets give $x^\top \Sigma^{-1} x$, with opposite signs, so the
 # quadratic part cancels too. What remains is linear, $a = w^\top x + w_0$, with
 #
-# $$w = \Sigma^{-1}(\mu_1 - \mu_2), \qquad w_0 = -\frac{1}{2}\mu_1^\top \Sigma^{-1} \mu_1 + \frac{1}{2}\mu_2^\top \Sigma^{-1} \mu_2 + \ln\frac{P(C_1)}{P(C_2)}.$$
+# $$\begin{aligned} w &= \Sigma^{-1}(\mu_1 - \mu_2), \\ w_0 &= -\frac{1}{2}\mu_1^\top \Sigma^{-1} \mu_1 \\ &\quad + \frac{1}{2}\mu_2^\top \Sigma^{-1} \mu_2 + \ln\frac{\pi_1}{\pi_2}. \end{aligned}$$
 #
 # SymPy checks this for any means and any symmetric $\Sigma^{-1}$, called `P` here. The prior term is
 # the same on both sides, so we leave it out.
@@ -272,25 +325,25 @@ ax.plot(along, y == 1, "|", color="grey", alpha=0.5)
 show.figure(ax, "The posterior along w is a sigmoid, rising from class 2 to class 1.")
 
 # %% [markdown]
-# Across $w$ it does not change at all, so over the plane it is a smooth cliff. We mark class 1's
+# Across $w$ it does not change at all, so over the plane it is a smooth step. We mark class 1's
 # mean (a), the midpoint (b) and class 2's mean (c). This is the report's Figure 2.
 
 # %%
 points, (left, right) = np.array([mu1, middle, mu2]), show.panels(2, height=4.3)
 show.posterior(A, points, surface=True, ax=left)
 show.figure(
-    show.posterior(A, points, ax=right), "The posterior as a cliff, and as parallel contours."
+    show.posterior(A, points, ax=right), "The posterior as a surface, and as parallel contours."
 )
 
 # %%
 show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
 
 # %% [markdown]
-# ### Exercise 6: check this claim
+# ### Exercise 7: check this claim
 #
-# The report's equation (1) prints Bayes' rule as
+# The report's equation (1) prints the posterior $P(C_1 \mid x)$ as
 #
-# $$P(C_1 \mid x) = \frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) + p(x \mid C_2) P(C_2)}.$$
+# $$\frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) + p(x \mid C_2) P(C_2)}.$$
 #
 # With equal priors, what does it give at the midpoint b? What is the most that it can ever give? What
 # is missing?
@@ -307,7 +360,7 @@ show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
 # The prior appears in $w_0$ and not in $w$. Before you touch the slider, predict what it does to the
 # line.
 #
-# ### Exercise 7: the bias
+# ### Exercise 8: the bias
 #
 # Write $w_0$ for any prior, from step 3. It helps to compute $\mu^\top \Sigma^{-1} \mu$ for each class
 # first.
@@ -358,15 +411,15 @@ B = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
 show.say(f"In problem B, the posterior at the midpoint is {B.posterior(middle)[0]:.2f}.")
 
 # %% [markdown]
-# ## Problem C: unequal covariances
+# ## Optional: problem C, unequal covariances
 #
-# Step 3 needed the two covariances to be equal. If they differ, neither the front factors nor the
+# Step 3 needed the two covariances to be equal. If they differ, neither the normalising constants nor the
 # quadratic terms cancel, and the boundary is a *conic*: an ellipse, a parabola or a hyperbola. With
 # equal priors,
 #
-# $$a = \frac{1}{2}\left(D_2^2 - D_1^2\right) + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1}, \qquad D_k^2 = (x-\mu_k)^\top \Sigma_k^{-1} (x-\mu_k).$$
+# $$\begin{aligned} a &= \frac{D_2^2 - D_1^2}{2} + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1}, \\ D_k^2 &= (x-\mu_k)^\top \Sigma_k^{-1} (x-\mu_k). \end{aligned}$$
 #
-# ### Exercise 8: the quadratic boundary
+# ### Exercise 9: the quadratic boundary
 #
 # Write this for a whole table at once. It never forms a density, so it still works far from both
 # classes, where densities round to 0. For each row's $D^2$, solve for all the offsets together,
@@ -388,14 +441,13 @@ lab.check(quadratic_log_odds)
 
 # %% [markdown]
 # Here it is with the true means and covariances, over `lab`'s own boundary. Close up, a conic can
-# pass for a line, so the right panel steps back.
+# look like a line, so the second panel shows a wider view.
 
 # %%
 my, C = lab.use(fit_gaussian, quadratic_log_odds), lab.TwoGaussians(mean1, mean2, cov1, cov2)
 Xc, yc = C.sample(n, seed)
 
 # %%
-gaussians = mu1, C.covs[0], mu2, C.covs[1]
 reach = 2.4 * np.ptp(Xc, axis=0).max() * np.array([-1, 1])
 
 # %%
@@ -404,7 +456,9 @@ show.classes(Xc, yc, C, ax=axes[0])
 show.classes(Xc, yc, ax=axes[1]).set(xlim=middle[0] + reach, ylim=middle[1] + reach)
 for ax in axes:
     show.boundary(C.log_odds, "true", reference=True, ax=ax)
-    show.boundary(lambda points: my.quadratic_log_odds(points, *gaussians), "yours", ax=ax)
+    show.boundary(
+        lambda points: my.quadratic_log_odds(points, mu1, C.covs[0], mu2, C.covs[1]), "yours", ax=ax
+    )
 show.figure(axes, "Problem C's boundary, close up and from afar, with yours over it.")
 
 # %% [markdown]
@@ -435,7 +489,7 @@ if low == high != 0 and (squared := w_c @ w_c / (4 * low**2) - w0_c / low) > 0:
     )
 
 # %% [markdown]
-# Even the Bayes rule makes mistakes where classes overlap. Its accuracy is the ceiling for every
+# Even the Bayes rule makes mistakes where classes overlap. Its accuracy is the upper limit for every
 # classifier on that problem.
 
 # %%
@@ -454,7 +508,7 @@ show.table({"problem": ["A", "B", "C"], "Bayes accuracy": ceilings})
 
 # %%
 logistic = LogisticRegression(tol=1e-10).fit(X, y == 1).coef_[0]  # with its default, mild penalty
-generative = np.linalg.solve((S1 + S2) / 2, m1 - m2)
+generative = np.linalg.solve((own1 + own2) / 2, m1 - m2)
 show.table(
     {"weight": ["w₁", "w₂"], "true": w, "Gaussian Bayes": generative, "logistic": logistic}, 2
 )
@@ -465,29 +519,34 @@ show.table(
 # The Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian) describes cell
 # nuclei from 569 biopsies. We take two of its features, so that we can look, and call malignant
 # class 1. Nothing here is truly Gaussian. Your functions are fitted to every other row, and tested
-# on the rest.
+# on the rest. Each class has its own covariance, as in problem C, so the boundary is curved.
 
 # %%
 wdbc = lab.load_data("wdbc")
 real = wdbc.X[:, [wdbc.features.index(name) for name in ("worst radius", "worst texture")]]
 train, test, malignant = real[::2], real[1::2], wdbc.is_positive
 
+
 # %%
-fitted = [*my.fit_gaussian(train[malignant[::2]]), *my.fit_gaussian(train[~malignant[::2]])]
-odds = my.quadratic_log_odds(test, *fitted)
+def on_real_rows(points):
+    mean_m, cov_m = my.fit_gaussian(train[malignant[::2]])
+    mean_b, cov_b = my.fit_gaussian(train[~malignant[::2]])
+    return my.quadratic_log_odds(points, mean_m, cov_m, mean_b, cov_b)
+
+
+# %%
+odds = on_real_rows(test)
 show.say(
     f"With equal priors, your classifier is right on {np.mean((odds > 0) == malignant[1::2]):.1%} of the test rows."
 )
 
 # %%
-ax = show.boundary(
-    lambda P: my.quadratic_log_odds(P, *fitted), "yours", ax=show.classes(test, 2 - malignant[1::2])
-)
+ax = show.boundary(on_real_rows, "yours", ax=show.classes(test, 2 - malignant[1::2]))
 ax.set(xlabel="worst radius", ylabel="worst texture")
 show.figure(ax, "Your quadratic boundary between malignant (class 1) and benign test rows.")
 
 # %% [markdown]
-# ### Exercise 9: your plot
+# ### Exercise 10 (optional): your plot
 #
 # How sure is it? Draw a histogram of the posterior, `sigmoid(odds)`, for the malignant test rows,
 # and another for the benign ones. Start from `ax = show.panels()`, use `ax.hist`, label the axes,
@@ -505,13 +564,90 @@ show.figure(ax.legend().axes, "Histograms of the posterior, with most rows near 
 # END SOLUTION
 
 # %% [markdown]
+# ## Missing features
+#
+# Suppose that a test row has only its first feature. Logistic regression needs the whole of $x$, so
+# you would have to invent a value. Gaussian Bayes has a model of the features, so it can average over
+# every value that the missing one might have had. This is called *marginalising*:
+#
+# $$p(x_1 \mid C_k) = \int p(x_1, x_2 \mid C_k) \, dx_2.$$
+#
+# For a Gaussian the integral is easy. Recall that $x = \mu + Lz$. Keeping some entries of $x$ keeps
+# those rows of $\mu$ and $L$. So the result is again Gaussian: **delete the missing entries from $\mu$,
+# and their rows and columns from $\Sigma$.** A numerical integral agrees.
+
+# %%
+second = mu1[1] + np.sqrt(Sigma[1, 1]) * np.linspace(-12, 12, 4001)
+line = np.column_stack([np.full(4001, mu1[0] + 1), second])  # x₁ is fixed, and x₂ varies
+
+# %%
+integral = np.trapezoid(multivariate_normal(mu1, Sigma).pdf(line), second)
+assert np.isclose(integral, multivariate_normal(mu1[0], Sigma[0, 0]).pdf(mu1[0] + 1))
+
+# %% [markdown]
+# ## The task
+#
+# ### Exercise 11: a classifier for rows with gaps
+#
+# Write a whole Gaussian Bayes classifier that accepts test rows with missing values.
+#
+# - `train` is a complete table, and `is_first` is True for its rows of class 1.
+# - `test` has `np.nan` where a value is missing. Each row has at least one value.
+#
+# Estimate the priors, the two means and one shared covariance, all by maximum likelihood. The shared
+# covariance is the average of $u u^\top$ over all rows, where $u$ is a row's offset from its own class's
+# mean. `cov[seen][:, seen]` keeps some rows and columns of a matrix.
+
+
+# %%
+def classify_with_gaps(train, is_first, test):
+    """The means (2, d) with class 1 first, the shared covariance, and each test row's log-odds."""
+    # BEGIN SOLUTION
+    first, second = train[is_first], train[~is_first]
+    means = np.array([first.mean(axis=0), second.mean(axis=0)])
+    offsets = np.vstack([first - means[0], second - means[1]])
+    shared = offsets.T @ offsets / len(train)
+    odds = []
+    for row in test:
+        seen = ~np.isnan(row)
+        mean1, mean2 = means[0][seen], means[1][seen]
+        w = np.linalg.solve(shared[seen][:, seen], mean1 - mean2)
+        from_middle = row[seen] - (mean1 + mean2) / 2
+        odds.append(w @ from_middle + np.log(len(first) / len(second)))
+    return means, shared, np.array(odds)
+    # END SOLUTION
+
+
+# %%
+lab.check(classify_with_gaps)
+
+# %% [markdown]
+# Now all 30 features of the real table, with about half of each test row hidden at random. For
+# comparison, the same classifier gets the rows with each gap filled by the training median.
+
+# %%
+known, whole = wdbc.X[::2], wdbc.X[1::2]
+hidden = np.random.default_rng(seed).random(whole.shape) < 0.5
+
+# %%
+versions = {"complete": whole, "marginalised": np.where(hidden, np.nan, whole)}
+versions["filled with medians"] = np.where(hidden, np.median(known, axis=0), whole)
+classify = lab.use(classify_with_gaps).classify_with_gaps
+
+# %%
+for name, rows in versions.items():
+    right = (classify(known, malignant[::2], rows)[2] > 0) == malignant[1::2]
+    show.say(f"Test rows {name}: accuracy {right.mean():.3f}.")
+
+# %% [markdown]
 # ## Summary
 #
 # - A Gaussian's contours are ellipses, and its Cholesky factor turns round noise into samples.
-# - A Gaussian Bayes classifier is a mean, a covariance and a prior for each class.
+# - A Gaussian Bayes classifier is a mean, a covariance and a prior for each class, estimated by maximum likelihood.
 # - Every two-class posterior is a sigmoid of the log-odds.
 # - With a shared covariance the log-odds are linear. A prior moves the boundary and does not turn it.
 # - With unequal covariances the boundary is a conic.
+# - A missing feature is marginalised: delete it from each mean and covariance.
 
 # %%
 show.record(

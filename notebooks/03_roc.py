@@ -19,8 +19,8 @@
 # - choose a threshold from priors and costs;
 # - judge whether a difference between two AUCs is more than luck.
 #
-# *You need:* [lesson 2](02_fisher.ipynb), and the normal distribution function $\Phi$. *Time:* 130
-# minutes, or 100 without the optional parts.
+# *You need:* [lesson 2](02_fisher.ipynb), and the normal distribution function $\Phi$.
+# *Time:* 115 minutes, or 175 with the optional parts.
 #
 # The data are synthetic until the last section: problem A, with class 1 as the *positive* class.
 
@@ -57,7 +57,7 @@ scores, positive = X @ fisher, y == 1
 # %% [markdown]
 # ## One threshold, two kinds of error
 #
-# Call a point positive when its score is at least $t$. Four things can happen, and their counts are the
+# Call a point positive when its score is at least a threshold $\tau$. Four things can happen, and their counts are the
 # *confusion matrix*:
 #
 # | | called positive | called negative |
@@ -106,8 +106,8 @@ def rates(hits, misses, alarms, rejections):
 lab.check(rates)
 
 # %% [markdown]
-# Lowering $t$ can only raise both rates. The ROC curve plots one against the other, for every $t$.
-# Below, the curve is `lab`'s, and the dot comes from your two functions, so it should ride on the
+# Lowering $\tau$ can only raise both rates. The ROC curve plots one against the other, for every $\tau$.
+# Below, the curve is `lab`'s, and the dot comes from your two functions, so it should lie on the
 # curve.
 #
 # **Move the slider.** Where is the dot when the threshold is below every score? How many false alarms
@@ -120,7 +120,8 @@ counting = lab.use(confusion_counts, rates)
 # %%
 def slide(axes, threshold):
     show.histograms(scores, y, "score", ax=axes[0]).axvline(threshold, color="black")
-    fpr, tpr = counting.rates(*counting.confusion_counts(positive, scores >= threshold))
+    hits, misses, alarms, rejections = counting.confusion_counts(positive, scores >= threshold)
+    fpr, tpr = counting.rates(hits, misses, alarms, rejections)
     show.roc_curves(y, {"Fisher": scores}, ax=axes[1]).plot(fpr, tpr, "ko")
     return f"Threshold {threshold:.2f} catches {tpr:.1%} of class 1, with {fpr:.1%} false alarms."
 
@@ -204,7 +205,8 @@ my = lab.use(roc_points, roc_area)
 
 # %%
 def my_auc(positive, scores):
-    return my.roc_area(*my.roc_points(positive, scores))
+    fpr, tpr = my.roc_points(positive, scores)
+    return my.roc_area(fpr, tpr)
 
 
 # %%
@@ -216,7 +218,7 @@ ways = {
 show.table([ways | {"scikit-learn": roc_auc_score(toy_positive, toy)}], 4)
 
 # %% [markdown]
-# ## Accuracy against threshold
+# ## Optional: accuracy against threshold
 #
 # Back to the Fisher scores. These are the report's Figures 5 and 8, with every tenth of your
 # points over `lab`'s curve. Far to the left everything is called positive, and far to the right everything negative;
@@ -238,8 +240,8 @@ show.lines(t, both, "threshold", "accuracy", ax=right)
 show.figure(left, "The Fisher ROC curve, and accuracy against threshold.")
 
 # %% [markdown]
-# The sample's best threshold is chosen on the very points that score it. On average that flatters
-# it, though any one sample may be lucky or unlucky. Since we know the population, we can see which
+# The sample's best threshold is chosen on the very points that score it. On average that makes
+# it look too good, though any one sample may be lucky or unlucky. Since we know the population, we can see which
 # this one is.
 
 # %%
@@ -247,7 +249,7 @@ halfway = problem.means.mean(axis=0) @ fisher
 fresh = float(problem.accuracy(fisher, best.threshold))
 
 # %%
-verdicts = {1: "flatters it", 0: "is fair to it", -1: "happens to understate it"}
+verdicts = {1: "overstates it", 0: "is fair to it", -1: "happens to understate it"}
 verdict = verdicts[np.sign(round(best.accuracy, 3) - round(fresh, 3))]
 
 # %%
@@ -261,16 +263,29 @@ show.say(
 # %% [markdown]
 # ## Three directions, and what theory predicts
 #
-# On a direction $u$, each class's scores are Gaussian. Let $d$ be the gap between their means, in
+# On a direction $u$, each class's scores are Gaussian. Let $\delta$ be the gap between their means, in
 # standard deviations:
 #
-# $$d = \frac{u^\top(\mu_1 - \mu_2)}{\sqrt{u^\top \Sigma u}}.$$
+# $$\delta = \frac{u^\top(\mu_1 - \mu_2)}{\sqrt{u^\top \Sigma u}}.$$
 #
-# The *difference* between a positive and a negative score has mean $d$ and variance 2, so the AUC is
-# $\Phi(d/\sqrt{2})$. A *single* score is on the right side of the halfway threshold with probability
-# $\Phi(d/2)$, which for a positive $d$ is the best accuracy.
+# ### Exercise 5: derive the AUC, on paper
 #
-# The figure is the report's Figure 7, with one more curve: Fisher's direction, pointing the wrong way.
+# Measure the scores in standard deviations, so that the positive ones have mean $\delta$, the negative
+# ones have mean 0, and both have variance 1. What is the distribution of a random positive score
+# minus a random negative one? Use it to write the AUC with $\Phi$. Then find the accuracy of the
+# threshold $\delta/2$.
+
+# %% [markdown] tags=["solution"]
+# A difference of independent Gaussians is Gaussian. The means subtract and the variances add, so it
+# has mean $\delta$ and variance 2. The AUC is the probability that it is above 0, which is
+# $\Phi(\delta/\sqrt{2})$.
+#
+# A single score is $\delta/2$ standard deviations from the threshold on average, in either class. So it
+# is on the right side with probability $\Phi(\delta/2)$.
+
+# %% [markdown]
+# So the AUC is $\Phi(\delta/\sqrt{2})$, and for a positive $\delta$ the best accuracy is $\Phi(\delta/2)$. The
+# figure is the report's Figure 7, with one more curve: Fisher's direction, pointing the wrong way.
 
 # %%
 gap, angle = problem.means[0] - problem.means[1], np.random.default_rng(seed).uniform(0, 2 * np.pi)
@@ -283,29 +298,29 @@ ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show.figure(ax, "ROC curves of four directions. The reversed one lies below the diagonal.")
 
 # %% [markdown]
-# Now set your areas, which come from this one sample, beside what the theory says about an endless
-# one. They should be close, and closer when `n` is large. The last column is the accuracy at the
+# Now set your areas, which come from this one sample, beside what the theory says about the
+# population. They should be close, and closer when `n` is large. The last column is the accuracy at the
 # halfway threshold.
 
 # %%
 d = np.array([problem.separation(u) for u in directions.values()])
-theory = {"d": d, "Φ(d/√2)": norm.cdf(d / 2**0.5), "Φ(d/2)": norm.cdf(d / 2)}
+theory = {"δ": d, "Φ(δ/√2)": norm.cdf(d / 2**0.5), "Φ(δ/2)": norm.cdf(d / 2)}
 
 # %%
 areas = [my_auc(positive, X @ u) for u in directions.values()]
 show.table({"direction": list(directions), "your AUC": areas} | theory)
 
 # %% [markdown]
-# A direction that points the wrong way has a negative $d$ and an AUC below ½. That is not a useless
+# A direction that points the wrong way has a negative $\delta$ and an AUC below ½. That is not a useless
 # score: turn it round, and its AUC becomes one minus what it was.
 #
-# ### Exercise 5: check this claim
+# ### Exercise 6: check this claim
 #
 # The report says that the AUC is "an accuracy value", where 1 means 100% accuracy. Use the table to
 # argue against it. Then think of a score whose AUC is 1 while its accuracy is 50%.
 
 # %% [markdown] tags=["solution"]
-# For a useful direction $\Phi(d/\sqrt{2})$ exceeds $\Phi(d/2)$: ranking a pair is easier than placing
+# For a useful direction $\Phi(\delta/\sqrt{2})$ exceeds $\Phi(\delta/2)$: ranking a pair is easier than placing
 # one point against a fixed line. For Fisher's direction the second number is the Bayes accuracy, so
 # *no* threshold has an accuracy as high as the AUC.
 #
@@ -326,8 +341,8 @@ moved = halfway - np.log(priors[0] / priors[1]) / 2
 assert np.isclose(unequal.accuracy(fisher, moved), unequal.bayes_accuracy(), atol=1e-4)
 
 # %% [markdown]
-# Look at the two ends of each curve. With unequal priors, calling everything by the commoner
-# class's name already scores that class's share, so the same accuracy means less than it did.
+# Look at the two ends of each curve. With unequal priors, always naming the more common
+# class already scores that class's share, so the same accuracy means less than it did.
 
 # %%
 both = {"equal": problem.accuracy(fisher, t), f"priors {priors}": unequal.accuracy(fisher, t)}
@@ -335,7 +350,7 @@ show.figure(show.lines(t, both, "threshold", "accuracy"), "Accuracy under both p
 show.say(f"The best threshold is now {moved:.3f}, with accuracy {unequal.bayes_accuracy():.3f}.")
 
 # %% [markdown]
-# ### Exercise 6: costs
+# ### Exercise 7: costs
 #
 # Accuracy treats both errors alike, and a screening test should not. Suppose the posterior
 # probability of the positive class is $p$. Saying "negative" risks a miss, and saying "positive"
@@ -378,8 +393,8 @@ right.axvline(0, color="black").axes.set(xlabel="its lead over the means", ylabe
 show.figure(left, "Histograms over repeated samples: Fisher's AUC, and its lead over the means.")
 
 # %% [markdown]
-# The left histogram is how far one AUC can stray. The right one is how far the *difference* can
-# stray, and anything to the left of its black line is a sample on which the worse direction won.
+# The left histogram is how far one AUC can vary. The right one is how far the *difference* can
+# vary, and anything to the left of its black line is a sample on which the worse direction won.
 
 # %%
 ends = np.quantile(auc_fisher, [0.025, 0.975])
@@ -389,14 +404,14 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 7 (optional): check this claim
+# ### Exercise 8 (optional): check this claim
 #
 # For the default problem, the report prints an AUC of 0.972 for the between-means direction and 0.963
 # for Fisher's, and concludes that the first is better. Can that be true of the population? Could it be
 # the luck of one sample?
 
 # %% [markdown] tags=["solution"]
-# Not of the population: Fisher's direction maximises $d$, and the AUC rises with $d$.
+# Not of the population: Fisher's direction maximises $\delta$, and the AUC rises with $\delta$.
 #
 # For the default problem, luck is a poor explanation too, if both AUCs come from the same points.
 # They then rise and fall together, so their *difference* is what to look at, and the right-hand
@@ -417,20 +432,22 @@ malignant = wdbc.is_positive[1::2]
 p = lab.GaussianBayes().fit(wdbc.X[::2], wdbc.is_positive[::2]).predict_proba(wdbc.X[1::2])[:, 1]
 
 # %% [markdown]
-# In the table, a false alarm costs 1 throughout. As a miss gets dearer, your threshold falls, and
+# In the table, a false alarm costs 1 throughout. As a miss costs more, your threshold falls, and
 # misses are traded for alarms. No one row is correct: which is best depends on what the two errors
 # really cost.
 
 # %%
 costs = np.array([1, 10, 100])
 cuts = [my.cost_threshold(cost, 1) for cost in costs]
-_, misses, alarms, _ = np.transpose([my.confusion_counts(malignant, p >= cut) for cut in cuts])
+counts = np.array([my.confusion_counts(malignant, p >= cut) for cut in cuts])
 
 # %%
-show.table({"cost of a miss": costs, "threshold": cuts, "misses": misses, "alarms": alarms})
+show.table(
+    {"cost of a miss": costs, "threshold": cuts, "misses": counts[:, 1], "alarms": counts[:, 2]}
+)
 
 # %% [markdown]
-# ### Exercise 8: your plot
+# ### Exercise 9 (optional): your plot
 #
 # Draw the ROC curve of `p` with your `roc_points`, and put its area in the legend. Draw a second
 # curve for a single raw feature, the mean texture, which is `wdbc.X[1::2, 1]`. A feature is a score
@@ -444,6 +461,54 @@ ax.plot(*my.roc_points(malignant, wdbc.X[1::2, 1]), "--", label="mean texture")
 ax.set(xlabel="false positive rate", ylabel="true positive rate")
 show.figure(ax.legend().axes, "The classifier's ROC curve lies far above that of one feature.")
 # END SOLUTION
+
+# %% [markdown]
+# ## The task
+#
+# ### Exercise 10: a screening rule
+#
+# A clinic wants a rule that uses one measurement: "positive if this feature is at least this value".
+# It must catch at least the share `min_tpr` of the positives, with as few false alarms as possible.
+#
+# For each column of `train`, find the highest threshold that catches enough of the rows marked in
+# `positive`. Choose the column with the lowest false positive rate, or the first of them if several
+# tie. Then measure that rule on `test`, whose positives are marked in `test_positive`.
+
+
+# %%
+def screening_rule(train, positive, test, test_positive, min_tpr):
+    """The column's number, the threshold, and an array of the test FPR and TPR."""
+    # BEGIN SOLUTION
+    thresholds, alarms = [], []
+    for values in train.T:
+        hits = values[positive]
+        enough = [t for t in hits if np.mean(hits >= t) >= min_tpr]
+        thresholds.append(max(enough))
+        alarms.append(np.mean(values[~positive] >= max(enough)))
+    best = np.argmin(alarms)
+    called = test[:, best] >= thresholds[best]
+    fpr, tpr = called[~test_positive].mean(), called[test_positive].mean()
+    return best, thresholds[best], np.array([fpr, tpr])
+    # END SOLUTION
+
+
+# %%
+lab.check(screening_rule)
+
+# %% [markdown]
+# Here are your rules for the real table. Each promise holds on the training rows by construction.
+# Does it hold on the test rows? The threshold was chosen from a sample, so it need not.
+
+# %%
+rule = lab.use(screening_rule).screening_rule
+halves = wdbc.X[::2], wdbc.is_positive[::2], wdbc.X[1::2], malignant
+
+# %%
+for wanted in (0.8, 0.9, 0.99):
+    column, threshold, (fpr, tpr) = rule(*halves, wanted)
+    show.say(
+        f"For {wanted:.0%}: *{wdbc.features[column]}* ≥ {threshold:.3g} catches {tpr:.1%}, with {fpr:.1%} false alarms."
+    )
 
 # %% [markdown]
 # ## Summary

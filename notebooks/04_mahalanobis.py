@@ -18,8 +18,8 @@
 # - build the nearest-mean rule, and say when it is the Bayes classifier;
 # - write k-fold cross-validation, and compare two classifiers with it.
 #
-# *You need:* [lesson 1](01_gaussian_bayes.ipynb), and the idea of a test set. *Time:* 140 minutes,
-# or 115 without the optional parts.
+# *You need:* [lesson 1](01_gaussian_bayes.ipynb), and the idea of a test set.
+# *Time:* 125 minutes, or 190 with the optional parts.
 #
 # The data are synthetic until the last section.
 
@@ -35,6 +35,7 @@ seed = 0
 # %%
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_wine
 from sklearn.model_selection import PredefinedSplit, cross_val_score, train_test_split
 
 import lab
@@ -75,7 +76,8 @@ def mahalanobis_distance(x, mean, cov):
 lab.check(mahalanobis_distance)
 
 # %% [markdown]
-# Take two points that are both 2 away from the mean by a ruler, one on each axis of the ellipse.
+# Take two points that are both 2 away from the mean by the ordinary *Euclidean* distance, as a
+# ruler measures it, one on each axis of the ellipse.
 # The eigenvectors of $\Sigma$ give those axes. Unless the cloud is round, your distance tells the
 # two points apart.
 
@@ -86,14 +88,14 @@ yours = [distance(mu1 + step, mu1, Sigma) for step in steps]
 
 # %%
 theirs = lab.mahalanobis(mu1 + steps, mu1, Sigma)
-show.table({"axis": ["short", "long"], "by a ruler": [2, 2], "yours": yours, "lab": theirs})
+show.table({"axis": ["short", "long"], "Euclidean": [2, 2], "yours": yours, "lab": theirs})
 
 # %% [markdown]
 # ## Whitening
 #
 # In lesson 1, the Cholesky factor $L$ stretched a round cloud into an ellipse. Undo it, with
 # $z = L^{-1}(x - \mu)$, and the cloud is round again. This is *whitening*. Since
-# $z^\top z = (x-\mu)^\top \Sigma^{-1} (x-\mu)$, the Mahalanobis distance is just the ruler's distance
+# $z^\top z = (x-\mu)^\top \Sigma^{-1} (x-\mu)$, the Mahalanobis distance is just the Euclidean distance
 # after whitening.
 #
 # ### Exercise 2: whiten a table
@@ -126,15 +128,38 @@ panels = {"as measured, less the mean": cloud, "your whitening": lab.use(whiten)
 
 # %%
 far = lab.mahalanobis(cloud, [0, 0], np.cov(cloud.T))
-circles = np.outer(np.exp(1j * np.linspace(0, 2 * np.pi, 90)), [1, 2, 3])
+around = np.linspace(0, 2 * np.pi, 90)
 
 # %%
-for ax, (title, points) in zip(axes := show.panels(2), panels.items()):
-    ax.plot(circles.real, circles.imag, color="#aaaaaa", zorder=0)
-    dots = ax.scatter(*points.T, 14, far)
+axes = show.panels(2)
+for ax, (title, points) in zip(axes, panels.items()):
+    for radius in (1, 2, 3):
+        ax.plot(radius * np.cos(around), radius * np.sin(around), color="#aaaaaa", zorder=0)
+    dots = ax.scatter(points[:, 0], points[:, 1], s=14, c=far)
     ax.set(title=title, aspect="equal", xlabel="first coordinate", ylabel="second coordinate")
 ax.figure.colorbar(dots, label="Mahalanobis distance")
 show.figure(axes, "Class 1 before and after whitening, which turns ellipses into circles.")
+
+# %% [markdown]
+# ### Exercise 3: derive that units do not matter, on paper
+#
+# Changing the units, or mixing the features, replaces each $x$ by $Ax$, for some invertible matrix $A$.
+# What are the new mean and the new covariance? Show that $D$ does not change. Is that true of the
+# Euclidean distance?
+
+# %% [markdown] tags=["solution"]
+# The mean becomes $A\mu$, so the offset $u = x - \mu$ becomes $Au$. The covariance is the average of
+# $uu^\top$, so it becomes $A\Sigma A^\top$. The inverse of a product reverses its order:
+#
+# $$\begin{aligned} &(Au)^\top (A\Sigma A^\top)^{-1} (Au) \\ &= u^\top A^\top (A^\top)^{-1} \Sigma^{-1} A^{-1} A u \\ &= u^\top \Sigma^{-1} u. \end{aligned}$$
+#
+# The squared Euclidean distance becomes $u^\top A^\top A u$. That is unchanged for every $u$ only if $A$
+# is a rotation or a reflection.
+
+# %%
+mix = np.array([[1000, 3], [0, 0.1]])  # a numerical check, with one such matrix
+mixed = lab.mahalanobis(X @ mix.T, mix @ mu1, mix @ Sigma @ mix.T)
+assert np.allclose(mixed, lab.mahalanobis(X, mu1, Sigma))
 
 # %% [markdown]
 # ## The nearest-mean rule
@@ -143,7 +168,7 @@ show.figure(axes, "Class 1 before and after whitening, which turns ellipses into
 # classes have much the same shape, it is best to *pool* them: centre each on its own mean, and take
 # the covariance of all those residuals together.
 #
-# ### Exercise 3: the pooled covariance
+# ### Exercise 4: the pooled covariance
 #
 # Stack the residuals into one table $R$. The covariance is $R^\top R$ divided by the number of
 # rows, less one for each mean that was estimated.
@@ -162,7 +187,7 @@ def pooled_covariance(X1, X2):
 lab.check(pooled_covariance)
 
 # %% [markdown]
-# ### Exercise 4: the rule
+# ### Exercise 5: the rule
 #
 # For each mean, find every row's squared distance from it: the root does not change which is
 # nearest. Then `np.argmin` picks the winner. It should work for any number of means.
@@ -181,7 +206,7 @@ def nearest_mean(X, means, cov):
 lab.check(nearest_mean)
 
 # %% [markdown]
-# With the identity as its covariance, your rule uses a ruler, and its boundary is the perpendicular
+# With the identity as its covariance, your rule is Euclidean, and its boundary is the perpendicular
 # bisector of the means. With the pooled covariance, it is that bisector *in the whitened plane*.
 # This is the report's Figure 10. Your lines are staircases only because the figure asks for labels
 # on a grid.
@@ -197,12 +222,12 @@ theirs = lab.NearestMean("mahalanobis").fit(X, y)
 # %%
 ax = show.boundary(theirs.decision_function, "lab", reference=True, ax=show.classes(X, y, problem))
 show.boundary(lambda P: my.nearest_mean(P, means, pooled) - 0.5, "yours: Mahalanobis", ax=ax)
-show.boundary(lambda P: my.nearest_mean(P, means, np.eye(2)) - 0.5, "ruler", dashes=":", ax=ax)
-show.figure(ax, "Your nearest-mean boundaries, by a ruler and by the Mahalanobis distance.")
+show.boundary(lambda P: my.nearest_mean(P, means, np.eye(2)) - 0.5, "Euclidean", dashes=":", ax=ax)
+show.figure(ax, "Your nearest-mean boundaries, by the Euclidean and the Mahalanobis distance.")
 
 # %% [markdown]
 # **Move the slider**, which sets the correlation within both classes. Where do the two boundaries
-# coincide? Where does the ruler lose the most?
+# coincide? Where does the Euclidean rule lose the most?
 
 
 # %%
@@ -211,9 +236,9 @@ def correlate(ax, correlation):
     gap, middle = tilted.means[0] - tilted.means[1], tilted.means.mean(axis=0)
     show.classes(*tilted.sample(n, seed), tilted, ax=ax)
     show.boundary(tilted.log_odds, "Mahalanobis", ax=ax)
-    show.boundary(lambda points: (points - middle) @ gap, "ruler", dashes=":", ax=ax)
-    ruler, best = tilted.accuracy(gap, gap @ middle), tilted.bayes_accuracy()
-    return f"At correlation {correlation:.2f}, the ruler's accuracy is {ruler:.3f}, and Mahalanobis's {best:.3f}."
+    show.boundary(lambda points: (points - middle) @ gap, "Euclidean", dashes=":", ax=ax)
+    euclidean, best = tilted.accuracy(gap, gap @ middle), tilted.bayes_accuracy()
+    return f"At correlation {correlation:.2f}, the Euclidean accuracy is {euclidean:.3f}, and Mahalanobis's {best:.3f}."
 
 
 # %%
@@ -224,12 +249,12 @@ show.explore(correlate, correlation=(-0.95, 0.95, 0.05, 0.85))
 #
 # Write lesson 1's log-odds with distances, each in its own class's covariance:
 #
-# $$a(x) = \frac{1}{2}\left(D_2^2 - D_1^2\right) + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1} + \ln\frac{P(C_1)}{P(C_2)}.$$
+# $$\begin{aligned} a &= \frac{D_2^2 - D_1^2}{2} \\ &\quad + \frac{1}{2}\ln\frac{\det\Sigma_2}{\det\Sigma_1} + \ln\frac{\pi_1}{\pi_2}. \end{aligned}$$
 #
 # The nearest-mean rule keeps only the first term. So for Gaussian classes it is the Bayes
 # classifier when the other two vanish, as they do with **equal priors and a shared covariance**.
-# With separate covariances it forgets that a class with the larger determinant is also the lower
-# hill, and gives that class too much room.
+# With separate covariances it forgets that a class with the larger determinant also has the lower
+# peak, and gives that class too much room.
 
 # %%
 uneven = lab.TwoGaussians(mean1, mean2, cov, cov2)
@@ -243,7 +268,7 @@ show.boundary(nearest.decision_function, "nearest mean", dashes="--", ax=ax)
 show.figure(ax, "The nearest-mean and Bayes boundaries with separate covariances.")
 
 # %% [markdown]
-# The strip between the two curves is where they disagree. To see what that costs, we score both on
+# Between the two curves, if they differ, the rules disagree. To see what that costs, we score both on
 # 200,000 new points, enough for the luck of the test set to be very small.
 
 # %%
@@ -253,8 +278,8 @@ show.table([{"nearest mean": nearest.score(*fresh), "Bayes": bayes.score(*fresh)
 # ## One split is not enough
 #
 # The report's Table I gives training and test accuracy from one split. We make that table many
-# times, each with a new sample, a quarter of it held out. Look at how far apart the worst and the
-# best test sets are.
+# times, each with a new sample, a quarter of it held out. Compare the worst test set with the best.
+# They differ wherever the classes overlap.
 
 # %%
 models = {"Euclidean": lab.NearestMean("euclidean"), "Mahalanobis": lab.NearestMean("mahalanobis")}
@@ -274,11 +299,11 @@ show.table(test.agg(["min", "mean", "max"]).T.rename_axis("test accuracy"))
 # %%
 upsets = np.mean(test.Euclidean > test.Mahalanobis)
 show.say(
-    f"The ruler wins on {upsets:.0%} of the test sets. The Bayes accuracy is {problem.bayes_accuracy():.3f}."
+    f"The Euclidean rule wins on {upsets:.0%} of the test sets, and ties on {np.mean(test.Euclidean == test.Mahalanobis):.0%}. The Bayes accuracy is {problem.bayes_accuracy():.3f}."
 )
 
 # %% [markdown]
-# ### Exercise 5: check this claim
+# ### Exercise 6: check this claim
 #
 # For the default problem, the report's table reads: Euclidean, 94% on training and 96% on test;
 # Mahalanobis, 99% on training and 93% on test. Its text concludes that the Mahalanobis classifier
@@ -299,7 +324,7 @@ show.say(
 # have. Deal the rows into $k$ folds, like cards. Hold out each fold in turn, fit to the others, and
 # score the one held out. Every row is tested once, by a classifier that never saw it.
 #
-# ### Exercise 6: deal the folds
+# ### Exercise 7: deal the folds
 #
 # `np.arange(n) % k` deals the numbers evenly. But tables are often sorted, by date or by class, so
 # shuffle the result with `rng.permutation`.
@@ -318,7 +343,7 @@ def fold_numbers(n, k, rng):
 lab.check(fold_numbers)
 
 # %% [markdown]
-# ### Exercise 7: cross-validate your rule
+# ### Exercise 8: cross-validate your rule
 #
 # Inside the loop, split the rows by their fold number. Fit the two means and the pooled covariance
 # to the training rows *only*, and score the held-out rows. Call your earlier functions as
@@ -348,7 +373,7 @@ lab.check(cross_validated_accuracy)
 # ## Real data
 #
 # The Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian) describes cell nuclei
-# from biopsies. Its features are correlated, and their units differ wildly. A ruler sees little but the
+# from biopsies. Its features are correlated, and their units differ greatly. The Euclidean distance depends mostly on the
 # features with the largest numbers. The Mahalanobis distance does not depend on units at all.
 #
 # Your cross-validation runs first. Then scikit-learn runs three of `lab`'s rules on your folds;
@@ -361,12 +386,12 @@ real = {"yours": validation.cross_validated_accuracy(wdbc.X, wdbc.is_positive.as
 
 # %%
 rules = {kind: lab.NearestMean("mahalanobis", kind) for kind in ("shared", "separate")}
-for name, rule in (rules | {"ruler": lab.NearestMean()}).items():
+for name, rule in (rules | {"Euclidean": lab.NearestMean()}).items():
     real[name] = cross_val_score(rule, wdbc.X, wdbc.y, cv=PredefinedSplit(folds))
 
 # %% [markdown]
 # Each dot below is one fold, and each diamond is a mean. Notice how widely the folds of a single
-# rule scatter. A gap between two diamonds that is small beside that scatter should not impress you.
+# rule scatter. A gap between two diamonds that is small beside that scatter may well be luck.
 
 # %%
 real = pd.DataFrame({name: pd.Series(scores) for name, scores in real.items()})
@@ -378,22 +403,22 @@ show.figure(ax, "Accuracy of each distance on ten folds of the breast cancer tab
 show.table([real.mean().add_suffix(", mean")])
 
 # %% [markdown]
-# ### Exercise 8: your plot
+# ### Exercise 9 (optional): your plot
 #
 # Some folds are simply harder than others, for every rule. So compare two rules *within* each fold.
-# Draw a bar for each fold, showing `real["yours"] - real["ruler"]`. In how many folds does the
-# ruler win?
+# Draw a bar for each fold, showing `real["yours"] - real["Euclidean"]`. In how many folds does the
+# Euclidean rule win?
 
 # %%
 # BEGIN SOLUTION
 ax = show.panels(height=3)
-ax.bar(real.index, real["yours"] - real["ruler"])
-ax.set(xlabel="fold", ylabel="your accuracy minus the ruler's", xticks=real.index)
-show.figure(ax, "The lead of the Mahalanobis rule over the ruler, in each fold.")
+ax.bar(real.index, real["yours"] - real["Euclidean"])
+ax.set(xlabel="fold", ylabel="your accuracy minus the Euclidean", xticks=real.index)
+show.figure(ax, "The lead of the Mahalanobis rule over the Euclidean one, in each fold.")
 # END SOLUTION
 
 # %% [markdown]
-# ### Exercise 9 (optional): more flexible, and worse?
+# ### Exercise 10 (optional): more flexible, and worse?
 #
 # Separate covariances can describe everything that a shared one can. Why might they still score lower
 # on this table? There are two reasons, and this lesson has shown one of them.
@@ -407,6 +432,69 @@ show.figure(ax, "The lead of the Mahalanobis rule over the ruler, in each fold."
 # alone. [Lesson 5](05_covariance.ipynb) shows how badly that can go.
 
 # %% [markdown]
+# ## The task
+#
+# ### Exercise 11: a regularised classifier for any number of classes
+#
+# A covariance from few rows is unreliable. A *ridge* $r$ steadies it, by adding $r$ times each feature's
+# own variance to the diagonal. The right $r$ depends on the data, so cross-validation should choose it.
+#
+# Write the nearest-mean rule with the pooled covariance and a ridge. The labels `y` run from 0 to
+# $K - 1$, and `folds` has each row's fold number. For each value in `ridges`, find the share of all rows
+# that cross-validation gets right. Take the first of the best values, fit to all the rows, and predict
+# the rows of `test`. You may call your `nearest_mean`, and define further functions inside this one.
+
+
+# %%
+def ridge_classifier(X, y, folds, ridges, test):
+    """The cross-validated accuracy of each ridge, and a label for each test row."""
+
+    # BEGIN SOLUTION
+    def predict(rows, labels, ridge, new):
+        means = np.array([rows[labels == k].mean(axis=0) for k in range(y.max() + 1)])
+        residuals = rows - means[labels]
+        cov = residuals.T @ residuals / (len(rows) - len(means))
+        cov = cov + ridge * np.diag(np.diag(cov))
+        squares = [np.sum((new - m) * np.linalg.solve(cov, (new - m).T).T, axis=1) for m in means]
+        return np.argmin(squares, axis=0)
+
+    accuracies = []
+    for ridge in ridges:
+        said = np.zeros(len(y))
+        for k in range(folds.max() + 1):
+            said[folds == k] = predict(X[folds != k], y[folds != k], ridge, X[folds == k])
+        accuracies.append(np.mean(said == y))
+    return np.array(accuracies), predict(X, y, ridges[np.argmax(accuracies)], test)
+    # END SOLUTION
+
+
+# %%
+lab.check(ridge_classifier)
+
+# %% [markdown]
+# The wine table (Forina and others) has 13 chemical measurements of wines from three kinds of grape. We
+# train on only one row in six, so that a ridge has work to do. The best point of the curve was
+# *chosen*, so it is too hopeful on average. The test rows give the fair figure.
+
+# %%
+wines, grape = load_wine(return_X_y=True)
+few, ridges = np.arange(len(grape)) % 6 == 0, np.logspace(-3, 2, 11)
+dealt = np.arange(few.sum()) % 5
+
+# %%
+classify = lab.use(ridge_classifier).ridge_classifier
+accuracies, said = classify(wines[few], grape[few], dealt, ridges, wines[~few])
+
+# %%
+ax = show.lines(
+    ridges, {"yours": accuracies}, "ridge r", "cross-validated accuracy", log="x", markers=True
+)
+show.figure(ax, "Cross-validated accuracy against the ridge, on the wine table.")
+show.say(
+    f"On the {len(said)} test wines, your classifier's accuracy is {np.mean(said == grape[~few]):.3f}."
+)
+
+# %% [markdown]
 # ## Summary
 #
 # - The Mahalanobis distance is the Euclidean distance after whitening, so units do not matter.
@@ -418,8 +506,7 @@ show.record(euclidean=test.Euclidean.mean(), mahalanobis=test.Mahalanobis.mean()
 show.versions()
 
 # %% [markdown]
-# **Next:** [Judging a classifier](12_judging.ipynb) asks what accuracy hides. Or go on to
-# [5. When covariance breaks](05_covariance.ipynb), where $\Sigma^{-1}$ does not exist.
+# **Next:** [5. When covariance breaks](05_covariance.ipynb), where $\Sigma^{-1}$ does not exist.
 #
 # **Further reading:** scikit-learn's example on
 # [robust covariance and Mahalanobis distances](https://scikit-learn.org/stable/auto_examples/covariance/plot_mahalanobis_distances.html).

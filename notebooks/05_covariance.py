@@ -19,8 +19,8 @@
 # - explain why small eigenvalues make a density tall and steep;
 # - repair the classifier with the paper's window.
 #
-# *You need:* [lesson 4](04_mahalanobis.ipynb), and eigenvectors. *Time:* 130 minutes, or 105
-# without the optional parts.
+# *You need:* [lesson 4](04_mahalanobis.ipynb), and eigenvectors.
+# *Time:* 125 minutes, or 175 with the optional parts.
 #
 # From here on we follow the paper by Han, Du and Jassim (2018); this lesson covers its sections 2.1,
 # 3.1 and 3.2. The data are synthetic until the last section.
@@ -124,14 +124,45 @@ show.say(
 #
 # ## Principal components
 #
-# PCA finds the axes of the cloud: the eigenvectors of its covariance. Each *eigenvalue* $\lambda_j$ is
-# the variance along its axis, so the thin directions are those with small eigenvalues.
+# *Principal component analysis* (PCA) asks along which direction the data vary most. For a direction
+# $u$ of length 1, the variance of the projections is $u^\top \hat\Sigma u$. To maximise that while
+# $u^\top u = 1$, use a Lagrange multiplier $\lambda$, and set the gradient to zero:
 #
-# We get both from the singular value decomposition (SVD) of the centred table, $A = U S V^\top$. The
-# rows of $V^\top$ are the axes, from the widest to the thinnest.
+# $$\begin{aligned} 2\hat\Sigma u - 2\lambda u &= 0, \\ \hat\Sigma u &= \lambda u. \end{aligned}$$
 #
-# ### Exercise 2: the axes
+# So $u$ is an eigenvector of the covariance, and the variance along it is $u^\top \hat\Sigma u = \lambda$,
+# its *eigenvalue*. The largest eigenvalue gives the first *principal axis*. The direction of most
+# variance at right angles to it is the next eigenvector, and so on. The thin directions are those with
+# small eigenvalues $\lambda_j$.
 #
+# We compute them from the *singular value decomposition* (SVD). Subtract the mean from each row, and
+# call that table $A$. Any table can be written as
+#
+# $$A = U \, \text{diag}(s) \, V^\top.$$
+#
+# - $V$ has a row for each feature. Its columns are directions of length 1, at right angles to each
+#   other: $V^\top V = I$.
+# - $s$ holds the *singular values* $s_1 \ge s_2 \ge \dots \ge 0$. The paper and numpy call this factor $S$.
+# - $U$ has a row for each point, and $U^\top U = I$. Since $AV = U \, \text{diag}(s)$, its column $j$ holds
+#   the points' projections on direction $j$, divided by $s_j$.
+#
+# ### Exercise 2: derive the eigenvalues, on paper
+#
+# From now on we divide by $n - 1$, as the paper does, so $\hat\Sigma = A^\top A/(n - 1)$. Put the SVD into
+# that. Show that each column $v_j$ of $V$ is an eigenvector, and find its eigenvalue.
+
+# %% [markdown] tags=["solution"]
+# Because $U^\top U = I$, the two factors $U$ cancel:
+#
+# $$\hat\Sigma = V \, \frac{\text{diag}(s^2)}{n - 1} \, V^\top.$$
+#
+# Multiply by $v_j$. Then $V^\top v_j$ is 1 in place $j$ and 0 elsewhere, so only $s_j$ and $v_j$ remain:
+# $\hat\Sigma v_j = \lambda_j v_j$, with $\lambda_j = s_j^2/(n - 1)$.
+
+# %% [markdown]
+# ### Exercise 3: the axes
+#
+# The rows of $V^\top$ are thus the principal axes, from the widest to the thinnest.
 # Centre the table, then call `np.linalg.svd` with `full_matrices=False`. That is the *economy* SVD,
 # which skips the columns of $U$ that would only multiply zeros. An axis may point either way.
 
@@ -150,10 +181,10 @@ def principal_axes(X):
 lab.check(principal_axes)
 
 # %% [markdown]
-# ### Exercise 3: the eigenvalues
+# ### Exercise 4: the eigenvalues
 #
-# A singular value is the *length* of the column of positions along its axis: the root of their sum
-# of squares. Turn that into a sample variance.
+# Write $\lambda_j = s_j^2/(n - 1)$. With `compute_uv=False`, `np.linalg.svd` returns only the singular
+# values.
 
 
 # %%
@@ -174,7 +205,7 @@ lab.check(pca_eigenvalues)
 # shows.
 
 # %%
-my, thin = lab.use(principal_axes, pca_eigenvalues), with_total(X, 0.001)
+my, thin = lab.use(principal_axes, pca_eigenvalues), with_total(X, 0.001 * X.std())
 axes = my.principal_axes(thin)
 eigenvalues = my.pca_eigenvalues(thin)
 pca = lab.WindowPCA().fit(thin)
@@ -192,17 +223,27 @@ loadings = dict(zip(["x₁", "x₂", "total"], pca.components_.T))
 show.table({"your eigenvalue": eigenvalues, "lab's eigenvalue": pca.eigenvalues_} | loadings)
 
 # %% [markdown]
-# The last row has found the redundancy: its axis is $x_1 + x_2 - \text{total}$, up to a factor.
+# We can test the derivation: of a thousand random directions, none has more variance than the first
+# axis, and none has less than the last.
+
+# %%
+directions = rng.standard_normal((1000, 3))
+variances = np.var(thin @ directions.T, axis=0, ddof=1) / np.sum(directions**2, axis=1)
+assert pca.eigenvalues_[-1] <= variances.min() and variances.max() <= pca.eigenvalues_[0]
+
+# %% [markdown]
+# The last row of the table has found the redundancy: its axis is $x_1 + x_2 - \text{total}$, up to a factor.
 #
-# ### Exercise 4: the scores
+# ### Exercise 5: the coordinates
 #
-# A point's *scores* are its coordinates on the axes. The mean and the axes are given, because they
+# A point's *coordinates* $z_j$ are its projections on the axes. Many books call them *PCA scores*, but
+# we keep the word "score" for a classifier's output. The mean and the axes are given, because they
 # belong to the training rows: a new row must be measured from the same origin, along the same axes.
 
 
 # %%
 def pca_scores(X, mean, axes):
-    """A row of scores for each row of X. Each row of axes is one axis."""
+    """A row of coordinates for each row of X. Each row of axes is one axis."""
     # BEGIN SOLUTION
     return (X - mean) @ axes.T
     # END SOLUTION
@@ -219,7 +260,10 @@ lab.check(pca_scores)
 # while its singular value, at $10^{-10}$, is still easy to see.
 
 # %%
-thinner, truth = with_total(X, 1e-10), 1e-20 / 3  # the noise's variance along (1, 1, -1)/√3
+thinner, truth = (
+    with_total(X / X.std(), 1e-10),
+    1e-20 / 3,
+)  # the noise's variance along (1, 1, -1)/√3
 assert not 0.5 < np.linalg.eigvalsh(np.cov(thinner.T))[0] / truth < 2
 show.say(
     f"The SVD finds {my.pca_eigenvalues(thinner)[-1] / truth:.1f} times the true value. The covariance matrix misses it."
@@ -227,7 +271,7 @@ show.say(
 
 # %% [markdown]
 # The paper also uses NIPALS, which finds one axis at a time. Guess an axis; project the table on it
-# to get scores; regress the table on those to get a better axis; repeat. For the next axis,
+# to get coordinates; regress the table on those to get a better axis; repeat. For the next axis,
 # subtract that component and start again, removing any overlap with earlier axes at each step
 # (*Gram–Schmidt*). Here is the first axis.
 
@@ -241,10 +285,10 @@ assert np.isclose(abs(axis @ pca.components_[0]), 1)  # the same axis as the SVD
 # %% [markdown]
 # ## A product of one-dimensional Gaussians
 #
-# On its own principal axes a Gaussian's covariance is diagonal. The density then falls apart into one
-# factor for each score $z_j$, and there is no matrix left to invert:
+# On its own principal axes a Gaussian's covariance is diagonal. The density then splits into one
+# factor for each coordinate $z_j$, and there is no matrix left to invert:
 #
-# $$p(x) = \prod_j \frac{1}{\sqrt{2\pi\lambda_j}} \exp\left(-\frac{z_j^2}{2\lambda_j}\right).$$
+# $$p(x) = \prod_j \frac{e^{-z_j^2/(2\lambda_j)}}{\sqrt{2\pi\lambda_j}}.$$
 
 # %%
 scores = pca.transform(thin)
@@ -259,13 +303,13 @@ assert np.allclose(product, multivariate_normal(pca.mean_, whole).logpdf(thin), 
 
 # %% [markdown]
 # The paper takes *one* PCA of both classes together, and uses this product for each class. That is
-# *naive Bayes* on the scores, and it is an approximation: the pooled scores are uncorrelated, but one
+# *naive Bayes* on the coordinates, and it is an approximation: the pooled ones are uncorrelated, but one
 # class's need not be.
 
 # %%
 pooled, within = np.corrcoef(scores[:, :2].T)[0, 1], np.corrcoef(scores[y == 1, :2].T)[0, 1]
 show.say(
-    f"The first two scores' correlation is {abs(pooled):.2f} overall, and {abs(within):.2f} in class 1."
+    f"The first two coordinates' correlation is {abs(pooled):.2f} overall, and {abs(within):.2f} in class 1."
 )
 
 # %% [markdown]
@@ -273,7 +317,7 @@ show.say(
 #
 # The area under each factor is 1, so a narrow factor must be tall, with steep sides.
 #
-# ### Exercise 5: the height of the peak
+# ### Exercise 6: the height of the peak
 #
 # Return the logarithm of the product's value at the mean. Derive it from the formula above; the paper's
 # own version has a misprint. One test has 150 eigenvalues, like real texture data.
@@ -303,7 +347,7 @@ def shrink(ax, log10_eigenvalue):
     z, sd = np.linspace(-3, 3, 1201), 10 ** (log10_eigenvalue / 2)
     curves = {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "for comparison, λ = 1": norm.pdf(z)}
     peak, slope = np.exp(peak_of(np.array([sd**2]))), norm.pdf(sd, scale=sd) / sd
-    show.lines(z, curves, "score z", "density", ax=ax).plot(0, peak, "ko")
+    show.lines(z, curves, "coordinate z", "density", ax=ax).plot(0, peak, "ko")
     return f"With λ = {sd**2:.3g}, your peak is {peak:.3g}. The steepest slope is {slope:.3g}."
 
 
@@ -313,11 +357,11 @@ show.explore(shrink, log10_eigenvalue=(-3.0, 1.0, 0.25, -1.0))
 # %% [markdown]
 # ## The paper's remedy: a window
 #
-# A thin component has a steep density, so a tiny error across it swings the log-odds. The paper's
-# remedy is blunt: keep only the components with
+# A thin component has a steep density, so a tiny error across it changes the log-odds greatly. The paper's
+# remedy is simple: keep only the components with
 # $\lambda_\text{min} < \lambda_j < \lambda_\text{max}$, and ignore the rest.
 #
-# ### Exercise 6: the window
+# ### Exercise 7: the window
 #
 # Both inequalities are strict. numpy cannot chain two comparisons, so make each on its own and join
 # them with `&`.
@@ -336,7 +380,7 @@ lab.check(keep_window)
 
 # %% [markdown]
 # Your four functions now make the paper's classifier: find the axes, keep those in the window, take
-# the scores, and hand them to naive Bayes. We try it on a very thin sheet, with the same
+# the coordinates, and hand them to naive Bayes. We try it on a very thin sheet, with the same
 # measurement error as before, beside `lab`'s version.
 
 # %%
@@ -353,20 +397,21 @@ def my_accuracy(train, labels, test, truth, lambda_min):
 
 
 # %% [markdown]
-# With no threshold, all three components vote, and the thin one drowns out the others. A threshold
-# anywhere between the sheet's own variance and the other two eigenvalues removes it, and changes
-# nothing else.
+# With no threshold, the thin component's term dominates the log-odds. A threshold anywhere between
+# its eigenvalue and the other two removes it, and changes nothing else. We take a tenth of the second
+# eigenvalue.
 
 # %%
 sheet = with_total(X, 1e-5), y, with_total(X_test, 1e-5) + error, y_test
-repaired = {t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) for t in (0, 1e-3)}
+cut = pca.eigenvalues_[1] / 10
+repaired = {t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) for t in (0, cut)}
 show.table({"λ_min": t, "yours": my_accuracy(*sheet, t), "lab's": repaired[t]} for t in repaired)
 
 # %% [markdown]
 # ## Real data
 #
 # Real tables have no single thin direction. The eigenvalues of the Wisconsin breast cancer table
-# (Wolberg, Street and Mangasarian) slide down over many powers of ten, with no obvious place to
+# (Wolberg, Street and Mangasarian) fall steadily over many powers of ten, with no obvious place to
 # cut. Where to put $\lambda_\text{min}$ is the paper's question.
 
 # %%
@@ -382,7 +427,7 @@ show.figure(
 )
 
 # %% [markdown]
-# ### Exercise 7: your plot
+# ### Exercise 8 (optional): your plot
 #
 # `my_accuracy(*halves, t)` fits to one half of the table and tests on the other. Plot it against
 # $\lambda_\text{min}$, for thresholds from $10^{-7}$ to $10^{5}$, on a logarithmic axis. This is
@@ -398,15 +443,61 @@ show.figure(ax, "Test accuracy against the lower threshold, on the breast cancer
 # END SOLUTION
 
 # %% [markdown]
+# ## The task
+#
+# ### Exercise 9: find unusual rows with PCA
+#
+# PCA can describe what is normal, so that unusual rows stand out. `train` holds normal rows only.
+#
+# Standardise each feature by the training mean and standard deviation (with $n - 1$). Keep the fewest
+# principal axes that hold at least `share` of the total variance. A row of `test` can then be unusual in
+# two ways. It can be far from the mean *along* the kept axes, by the squared Mahalanobis distance of its
+# coordinates. Or it can be far *from* them, by the squared Euclidean length of what they leave
+# unexplained.
+
+
+# %%
+def novelty(train, test, share):
+    """The number of axes kept, and each test row's squared distance along them and from them."""
+    # BEGIN SOLUTION
+    mean, sd = train.mean(axis=0), train.std(axis=0, ddof=1)
+    known, new = (train - mean) / sd, (test - mean) / sd
+    U, singular, Vt = np.linalg.svd(known, full_matrices=False)
+    eigenvalues = singular**2 / (len(train) - 1)
+    held = np.cumsum(eigenvalues) / eigenvalues.sum()
+    count = np.argmax(held >= share) + 1
+    z = new @ Vt[:count].T
+    along = np.sum(z**2 / eigenvalues[:count], axis=1)
+    away = np.sum((new - z @ Vt[:count]) ** 2, axis=1)
+    return count, along, away
+    # END SOLUTION
+
+
+# %%
+lab.check(novelty)
+
+# %% [markdown]
+# Your function sees only the *benign* training rows. Can it find the malignant test rows, without ever
+# having seen one? Each distance is a score, so lesson 3's AUC can judge it.
+
+# %%
+benign, malignant = wdbc.X[::2][~wdbc.is_positive[::2]], wdbc.is_positive[1::2]
+count, along, away = lab.use(novelty).novelty(benign, wdbc.X[1::2], 0.9)
+
+# %%
+areas = {"AUC along": lab.auc(malignant, along, True), "AUC away": lab.auc(malignant, away, True)}
+show.table([{"axes kept": count} | areas])
+
+# %% [markdown]
 # ## Summary
 #
 # - A linear relation among features, or too few rows, makes the covariance singular.
 # - A nearly singular one gives a classifier that tests well and breaks under tiny errors.
-# - PCA finds the thin directions. Compute it from the SVD of the data.
+# - The principal axes are the directions of most and of least variance. Compute them from the SVD of the data.
 # - A peak grows as $1/\sqrt{\lambda}$ and its slope as $1/\lambda$. A window removes the worst factors.
 
 # %%
-show.record(no_window=repaired[0], window=repaired[0.001])
+show.record(no_window=repaired[0], window=repaired[cut])
 show.versions()
 
 # %% [markdown]

@@ -9,18 +9,19 @@
 # %% [markdown]
 # # 6. Mixtures, scores and sensitivity
 #
-# **Two classifiers are equally accurate, but one changes its mind at the slightest nudge. How do you
+# **Two classifiers are equally accurate, but one changes its mind after a very small change in
+# the input. How do you
 # measure that?**
 #
 # By the end you can:
 #
-# - write EM for a Gaussian mixture, and choose its size by BIC;
+# - write EM for a Gaussian mixture, prove that it never lowers the likelihood, and choose its size by BIC;
 # - compute the decision score's gradient;
 # - compute the paper's sensitivity coefficient $\nabla c$, and say what it misses;
 # - explain why a very small step ruins a finite difference.
 #
-# *You need:* [lesson 5](05_covariance.ipynb), and the chain rule. *Time:* 160 minutes, or 135
-# without the optional parts. It splits well after BIC.
+# *You need:* [lesson 5](05_covariance.ipynb), and the chain rule.
+# *Time:* 140 minutes, or 200 with the optional parts. It splits well after BIC.
 #
 # This lesson covers sections 2, 3.3 and 4.3 of the paper. Its data are real throughout: the
 # Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian), with malignant as the
@@ -51,14 +52,14 @@ X, X_test, y, y_test = train_test_split(
 # %% [markdown]
 # ## One Gaussian is not always enough
 #
-# Lesson 5 gave each class one Gaussian on each principal component. Real scores are often skewed. A
+# Lesson 5 gave each class one Gaussian on each principal component. Real coordinates are often skewed. A
 # *mixture* adds several Gaussians, with weights $\pi_k$ that sum to 1:
 #
 # $$p(z) = \sum_k \pi_k \, \mathcal{N}(z \mid \mu_k, \sigma_k^2).$$
 #
 # If we knew which Gaussian made each point, fitting would be easy. If we knew the Gaussians,
 # guessing each point's origin would be easy. *Expectation–maximisation* (EM) starts from a guess,
-# and alternates between the two. We will fit the malignant rows' first score, standardised.
+# and alternates between the two. We will fit the malignant rows' first coordinate, standardised.
 
 # %%
 z = lab.WindowPCA().fit(X).transform(X[y])[:, 0]
@@ -67,9 +68,10 @@ z = (z - z.mean()) / z.std()
 # %% [markdown]
 # ### Exercise 1: the E step
 #
-# Share each point among the Gaussians. This is lesson 1's Bayes' rule, with the weights as priors:
+# Share each point among the Gaussians. The share $\gamma_{ik}$ of point $i$ that goes to Gaussian $k$ is
+# called its *responsibility*. This is lesson 1's Bayes' rule, with the weights as priors:
 #
-# $$\text{share}_{ik} = \frac{\pi_k \, \mathcal{N}(z_i \mid \mu_k, \sigma_k^2)}{\sum_j \pi_j \, \mathcal{N}(z_i \mid \mu_j, \sigma_j^2)}.$$
+# $$\gamma_{ik} = \frac{\pi_k \, \mathcal{N}(z_i \mid \mu_k, \sigma_k^2)}{p(z_i)}.$$
 #
 # `norm.pdf(z[:, None], mean, sd)` gives a table with a row for each point and a column for each
 # Gaussian. Weigh it, to get the *joint* probabilities, and then divide each row by its sum.
@@ -77,7 +79,7 @@ z = (z - z.mean()) / z.std()
 
 # %%
 def e_step(z, weight, mean, variance):
-    """The shares, of shape (points, Gaussians)."""
+    """The responsibilities, of shape (points, Gaussians)."""
     # BEGIN SOLUTION
     joint = weight * norm.pdf(z[:, None], mean, np.sqrt(variance))
     return joint / joint.sum(axis=1, keepdims=True)
@@ -90,10 +92,10 @@ lab.check(e_step)
 # %% [markdown]
 # ### Exercise 2: the M step
 #
-# Refit each Gaussian to its share of the points. Its *mass* $N_k$ is the sum of its shares: the
-# number of points that it owns. Then
+# Refit each Gaussian to its share of the points. This is lesson 1's maximum likelihood, with a weight
+# for each point. The Gaussian's *mass* is $n_k = \sum_i \gamma_{ik}$, and
 #
-# $$\pi_k = \frac{N_k}{n}, \qquad \mu_k = \frac{1}{N_k}\sum_i \text{share}_{ik} \, z_i, \qquad \sigma_k^2 = \frac{1}{N_k}\sum_i \text{share}_{ik} \, (z_i - \mu_k)^2.$$
+# $$\begin{aligned} \pi_k &= n_k / n, \\ \mu_k &= \frac{1}{n_k}\sum_i \gamma_{ik} \, z_i, \\ \sigma_k^2 &= \frac{1}{n_k}\sum_i \gamma_{ik} \, (z_i - \mu_k)^2. \end{aligned}$$
 
 
 # %%
@@ -138,8 +140,8 @@ history, grid = run_em(z, 2), np.linspace(z.min() - 1, z.max() + 1, 200)
 fit = np.array([np.log(parts(z, *mixture).sum(axis=1)).mean() for mixture in history])
 
 # %% [markdown]
-# For comparison, scikit-learn runs its own EM from the same start, until it has all but stopped
-# moving.
+# For comparison, scikit-learn runs its own EM from the same start, until it has almost stopped
+# changing.
 
 # %%
 weight, mean, variance = history[0]
@@ -161,7 +163,7 @@ def watch(axes, step):
     first, second = parts(grid, *history[step]).T
     curves = {"your mixture": first + second, "Gaussian 1": first, "Gaussian 2": second}
     axes[0].stairs(*np.histogram(z, 25, density=True), fill=True, color="#e4e4e4")
-    show.lines(grid, curves, "standardised score", "density", reference=end, ax=axes[0])
+    show.lines(grid, curves, "standardised coordinate", "density", reference=end, ax=axes[0])
     show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1])
     axes[1].plot(step, fit[step], "ko")
     return f"After {step} steps, the log-likelihood per row is {fit[step]:.4f}."
@@ -181,15 +183,58 @@ ends = [fit[-1], ours.score(z[:, None]), theirs.score(z[:, None])]
 show.table({"fit": ["yours", "lab", "scikit-learn"], "log-likelihood per row": ends})
 
 # %% [markdown]
+# ## Why the likelihood never falls
+#
+# Write $p_{ik} = \pi_k \, \mathcal{N}(z_i \mid \mu_k, \sigma_k^2)$. The log-likelihood is
+# $\ell = \sum_i \ln \sum_k p_{ik}$. The sum inside the logarithm makes it hard to maximise directly.
+#
+# Take *any* positive weights $q_{ik}$ that add up to 1 for each point. Then $\sum_k p_{ik}$ is the weighted
+# average of the ratios $p_{ik}/q_{ik}$. The logarithm is concave, so the logarithm of an average is at
+# least the average of the logarithms. That is *Jensen's inequality*, and it gives a **lower bound**:
+#
+# $$\ell \ge B = \sum_{i,k} q_{ik} \ln \frac{p_{ik}}{q_{ik}}.$$
+#
+# With $q$ held fixed, $B$ is a weighted log-likelihood of separate Gaussians, plus a constant. The M step
+# is exactly its maximum.
+#
+# ### Exercise 3: finish the proof, on paper
+#
+# Show that $B = \ell$ when $q$ is the responsibilities $\gamma$. Then explain why an E step followed by an M
+# step cannot lower $\ell$. Does that mean that EM finds the highest peak?
+
+# %% [markdown] tags=["solution"]
+# With $q_{ik} = p_{ik}/p(z_i)$, every ratio $p_{ik}/q_{ik}$ equals $p(z_i)$. The weights add up to 1, so
+# $B = \sum_i \ln p(z_i) = \ell$. The E step thus makes the bound touch the likelihood.
+#
+# The M step then raises the bound, or leaves it. The new likelihood is at least the new bound:
+#
+# $$\ell_\text{new} \ge B_\text{new} \ge B_\text{old} = \ell_\text{old}.$$
+#
+# So EM never goes down. But it only climbs from where it starts, and may stop at a lower peak.
+
+# %% [markdown]
+# Here are those four numbers for the first step of your EM. If your steps are right, they never fall
+# from left to right, and the first two are equal.
+
+# %%
+old, new = parts(z, *history[0]), parts(z, *history[1])
+q = old / old.sum(axis=1, keepdims=True)
+
+# %%
+chain = {"old ℓ": np.log(old.sum(axis=1)).sum(), "old B": np.sum(q * np.log(old / q))}
+chain |= {"new B": np.sum(q * np.log(new / q)), "new ℓ": np.log(new.sum(axis=1)).sum()}
+show.table([chain], 4)
+
+# %% [markdown]
 # ## How many Gaussians?
 #
 # More Gaussians can always fit the training rows at least as well, so the likelihood cannot choose.
-# The paper gives no rule. We use the *Bayesian information criterion*, which charges for each free
+# The paper gives no rule. We use the *Bayesian information criterion*, which adds a penalty for each free
 # parameter. With $\ell$ the total log-likelihood of $n$ rows, lower is better:
 #
-# $$\text{BIC} = (\text{free parameters}) \cdot \ln n - 2\ell.$$
+# $$\text{BIC} = \text{parameters} \cdot \ln n - 2\ell.$$
 #
-# ### Exercise 3: BIC
+# ### Exercise 4: BIC
 #
 # First count the free parameters of a one-dimensional mixture of $k$ Gaussians. Then put that count
 # into the formula, and return the BIC.
@@ -208,7 +253,7 @@ def bic(log_likelihood, k, n):
 lab.check(bic)
 
 # %% [markdown]
-# We run your EM for one to five Gaussians. The gap between the two curves is the charge for the
+# We run your EM for one to five Gaussians. The gap between the two curves is the penalty for the
 # parameters.
 
 # %%
@@ -262,7 +307,7 @@ show.table([{"components": len(model.pca_.eigenvalues_), "accuracy": model.score
 # $$\frac{\partial S}{\partial z_j} = \frac{1}{2}(1 - S^2) \, d_j'(z_j).$$
 #
 # The first factor is largest on the boundary. The second tends to grow as $1/\sqrt{\lambda_j}$,
-# because a thin component's scores cross their whole range in a tiny step. SymPy checks the first,
+# because a thin component's coordinates cross their whole range in a tiny step. SymPy checks the first,
 # and then you write both.
 
 # %%
@@ -274,21 +319,20 @@ assert sp.simplify((S - sp.tanh(a / 2)).rewrite(sp.exp)) == 0
 assert sp.simplify(S.diff(a) - (1 - S**2) / 2) == 0
 
 # %% [markdown]
-# ### Exercise 4: the slope of a mixture
+# ### Exercise 5: the slope of a mixture
 #
-# The logarithm of one Gaussian has the slope $(\mu - z)/\sigma^2$: a *pull* towards its mean. In a
-# mixture, each Gaussian pulls as hard as its share of the point, and those are the E step's shares
-# again:
+# The logarithm of one Gaussian has the slope $(\mu - z)/\sigma^2$, which points towards its mean. The slope of a
+# mixture is the average of its Gaussians' slopes, weighted by the E step's responsibilities:
 #
-# $$\frac{d}{dz} \ln p(z_i) = \sum_k \text{share}_{ik} \, \frac{\mu_k - z_i}{\sigma_k^2}.$$
+# $$\frac{d}{dz} \ln p(z_i) = \sum_k \gamma_{ik} \, \frac{\mu_k - z_i}{\sigma_k^2}.$$
 
 
 # %%
 def log_density_slope(z, share, mean, variance):
     """The slope of the mixture's log-density at each point."""
     # BEGIN SOLUTION
-    pull = (mean - z[:, None]) / variance
-    return np.sum(share * pull, axis=1)
+    slopes = (mean - z[:, None]) / variance
+    return np.sum(share * slopes, axis=1)
     # END SOLUTION
 
 
@@ -296,7 +340,7 @@ def log_density_slope(z, share, mean, variance):
 lab.check(log_density_slope)
 
 # %% [markdown]
-# ### Exercise 5: the gradient of the score
+# ### Exercise 6: the gradient of the score
 #
 # You are given each row's log-odds, and a table of the slopes $d_j'$ with a row for each point.
 # Apply the chain rule above.
@@ -316,24 +360,26 @@ lab.check(score_gradient)
 
 # %% [markdown]
 # To see every component, we fit the classifier with no threshold, and run your functions on its
-# mixtures. Far out in a tail every density rounds to 0, and the shares become 0/0. `lab` avoids
+# mixtures. Far out in a tail every density rounds to 0, and the responsibilities become 0/0. `lab` avoids
 # that by working with logarithms; here we simply leave out the test rows where it happens.
 
 # %%
 my, everything = lab.use(e_step, log_density_slope, score_gradient), lab.EigenBayes().fit(X, y)
-scores = everything.pca_.transform(X_test)
+coordinates = everything.pca_.transform(X_test)
 
 
 # %%
 @np.errstate(invalid="ignore")
 def class_slopes(mixtures):
-    # Each component's scores go with its mixture: weights, means and variances.
-    pairs = zip(scores.T, mixtures)
-    return np.transpose([my.log_density_slope(z, my.e_step(z, *m), *m[1:]) for z, m in pairs])
+    columns = []
+    for z, (weight, mean, variance) in zip(coordinates.T, mixtures):  # one for each component
+        share = my.e_step(z, weight, mean, variance)
+        columns.append(my.log_density_slope(z, share, mean, variance))
+    return np.column_stack(columns)
 
 
 # %%
-negative, positive = map(class_slopes, everything.mixtures_)
+negative, positive = class_slopes(everything.mixtures_[0]), class_slopes(everything.mixtures_[1])
 yours = my.score_gradient(everything.decision_function(X_test), positive - negative)
 known = np.isfinite(yours).all(axis=1)
 
@@ -355,11 +401,11 @@ show.say(
 #
 # The paper takes each test row's slope along one direction $u$. It does not say which; we take the
 # one that moves every kept component equally. It then takes the sample variance $v$ of those
-# slopes, and squeezes it between 0 and 1:
+# slopes, and maps it to the range from 0 to 1:
 #
 # $$\nabla c = \sqrt{\frac{v}{1 + v}}.$$
 #
-# ### Exercise 6: the coefficient
+# ### Exercise 7: the coefficient
 #
 # A *sample* variance divides by $n - 1$.
 
@@ -399,7 +445,7 @@ def examine(threshold, units=1):
 show.table([examine(0.0), examine(1e-5), examine(1e-2), examine(1.0), examine(1e-2, units=1000)])
 
 # %% [markdown]
-# ### Exercise 7: your plot
+# ### Exercise 8 (optional): your plot
 #
 # Plot $\nabla c$ against $\lambda_\text{min}$, from $10^{-7}$ to $10^{4}$ on a logarithmic axis,
 # using `examine(t)["∇c"]`. This is the paper's Figure 3, from one split. Where does the curve level
@@ -415,7 +461,7 @@ show.figure(ax, "The sensitivity coefficient against the lower threshold.")
 # END SOLUTION
 
 # %% [markdown]
-# ### Exercise 8: three blind spots
+# ### Exercise 9: three weaknesses
 #
 # Use the table and the definition to name three weaknesses of $\nabla c$. Which of them does the
 # gradient norm share?
@@ -427,13 +473,13 @@ show.figure(ax, "The sensitivity coefficient against the lower threshold.")
 # 3. **It looks one way.** A score can be very steep across $u$ and flat along it.
 #
 # The gradient norm avoids the first and the third. It shares the second, so compare it only between
-# windows on the same features. [Measurement noise](13_noise.ipynb) finds a measure without any of
+# windows on the same features. The flips that [the study](08_study.ipynb) counts have none of
 # the three.
 
 # %% [markdown]
 # ## Optional: the finite difference
 #
-# The paper does not use the formula for the gradient. It estimates the slope by nudging the input:
+# The paper does not use the formula for the gradient. It estimates the slope from a small step in the input:
 # $(S(x + hu) - S(x))/h$. A large $h$ blurs the curve's bends. A small $h$ meets rounding: float64
 # holds about 16 digits. We know the true slope, so we can measure the error at every $h$.
 
@@ -455,7 +501,7 @@ show.figure(ax.legend().axes, "The error against h is a V, with the paper's step
 
 # %% [markdown]
 # At the far left the relative error is about 1, which means that the estimate holds no information
-# at all. The reason is simple: many of the nudges are too small to change the stored number.
+# at all. The reason is simple: many of the steps are too small to change the stored number.
 
 # %%
 show.say(
@@ -463,7 +509,7 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 9 (optional): check this claim
+# ### Exercise 10 (optional): check this claim
 #
 # The paper takes $h = 10^{-15}$ because $h$ should be "extremely small". What is
 # `1000.0 + 1e-15 - 1000.0`? From the figure, which $h$ would you choose, and what would be better
@@ -476,10 +522,63 @@ show.say(
 # Better still is the analytic gradient, which needs no step. The study uses it.
 
 # %% [markdown]
+# ## The task
+#
+# ### Exercise 11: the paper's classifier on one component
+#
+# Put the lesson together. `z` holds one coordinate of each training row, and `positive` marks the
+# positive rows. Fit a mixture of `k` Gaussians to each class, with `steps` steps of EM. Start from equal
+# weights, the class's own variance (`np.var`), and means at its quantiles
+# `(np.arange(k) + 0.5) / k`. No guard on the variances is needed here.
+#
+# For each value in `new`, find the decision score $S$, with the classes' shares as priors, and its slope
+# $dS/dz$. You may call your functions from above.
+
+
+# %%
+def mixture_classifier(z, positive, k, steps, new):
+    """The decision score at each new value, and its slope there."""
+    # BEGIN SOLUTION
+    odds, slope = np.log(positive.sum() / (~positive).sum()), 0
+    for sign, values in [(1, z[positive]), (-1, z[~positive])]:
+        weight, variance = np.full(k, 1 / k), np.full(k, values.var())
+        mean = np.quantile(values, (np.arange(k) + 0.5) / k)
+        for _ in range(steps):
+            weight, mean, variance = m_step(values, e_step(values, weight, mean, variance))
+        joint = weight * norm.pdf(new[:, None], mean, np.sqrt(variance))
+        share = joint / joint.sum(axis=1, keepdims=True)
+        odds = odds + sign * np.log(joint.sum(axis=1))
+        slope = slope + sign * np.sum(share * (mean - new[:, None]) / variance, axis=1)
+    score = np.tanh(odds / 2)
+    return score, (1 - score**2) / 2 * slope
+    # END SOLUTION
+
+
+# %%
+lab.check(mixture_classifier)
+
+# %% [markdown]
+# Here is your classifier on the first component of the whole real table, with two Gaussians for each
+# class. The pale curve is a numerical slope of your own score, so your formula should lie on it.
+
+# %%
+first = lab.WindowPCA().fit(wdbc.X).transform(wdbc.X)[:, 0]
+first, line = first / first.std(), np.linspace(-1.2, 1.2, 200)
+
+# %%
+classify = lab.use(mixture_classifier).mixture_classifier
+score, slope = classify(first, wdbc.is_positive, 2, 30, line)
+
+# %%
+curves, numerical = {"score S": score, "your slope": slope}, {"numerical": np.gradient(score, line)}
+ax = show.lines(line, curves, "standardised coordinate", "S, and dS/dz", reference=numerical)
+show.figure(ax, "The decision score rises from -1 to 1, and its slope peaks near the boundary.")
+
+# %% [markdown]
 # ## Summary
 #
-# - EM fits a mixture by sharing out points and refitting. BIC chooses the number of Gaussians.
-# - The score is $\tanh(a/2)$, and thin components dominate its gradient.
+# - EM fits a mixture by raising a lower bound on its likelihood. BIC chooses the number of Gaussians.
+# - The decision score is $\tanh(a/2)$, and thin components dominate its gradient.
 # - Read $\nabla c$ together with the gradient norm, and remember that both have units.
 # - Use the analytic gradient: $h = 10^{-15}$ measures rounding.
 
@@ -491,8 +590,7 @@ show.record(
 show.versions()
 
 # %% [markdown]
-# **Next:** [Measurement noise](13_noise.ipynb) turns slopes into probabilities, and
-# [7. Texture](07_texture.ipynb) builds the paper's features.
+# **Next:** [7. Texture](07_texture.ipynb) builds the paper's features.
 #
 # **Further reading:** sections 3.3 and 4.3 of
 # [the paper](https://doi.org/10.4108/eai.29-11-2018.155885), and scikit-learn's guide to

@@ -18,7 +18,8 @@
 # - compute three of Haralick's features from it, and separate two real textures with them;
 # - explain why the full set is nearly collinear, and what that does to its eigenvalues.
 #
-# *You need:* [lesson 5](05_covariance.ipynb). *Time:* 100 minutes, or 85 without the optional parts.
+# *You need:* [lesson 5](05_covariance.ipynb).
+# *Time:* 110 minutes, or 145 with the optional parts.
 #
 # This lesson covers section 4.2 of the paper. The photographs are real, and ship with scikit-image.
 
@@ -40,7 +41,8 @@ show.setup()
 photos = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
 
 # %%
-for ax, (name, photo) in zip(axes := show.panels(3, height=3.6), photos.items()):
+axes = show.panels(3, height=3.6)
+for ax, (name, photo) in zip(axes, photos.items()):
     show.picture(photo, name, ax=ax)
 show.figure(axes, "Grey photographs of a brick wall, grass and gravel.")
 
@@ -158,9 +160,9 @@ lab.check(entropy)
 # ### Exercise 5: correlation
 #
 # *Correlation* says how well a pixel predicts its partner. The matrix is symmetric, so $i$ and $j$
-# have the same mean $\mu = \sum_{ij} i \, p_{ij}$ and the same variance, and
+# have the same mean $\mu = \sum_{ij} i \, p_{ij}$ and the same variance. The correlation is
 #
-# $$\text{correlation} = \frac{\sum_{ij} (i-\mu)(j-\mu) \, p_{ij}}{\sum_{ij} (i-\mu)^2 \, p_{ij}}.$$
+# $$\frac{\sum_{ij} (i-\mu)(j-\mu) \, p_{ij}}{\sum_{ij} (i-\mu)^2 \, p_{ij}}.$$
 
 
 # %%
@@ -180,7 +182,7 @@ lab.check(correlation)
 # Below is your matrix for the gravel, in 64 levels. Bright cells are common pairs.
 #
 # **Move the slider** to pull the two pixels apart. What shape does the matrix have when they are
-# close? At what distance has gravel "forgotten" the first pixel, and how does that compare with the
+# close? At what distance does the correlation come near 0, and how does that compare with the
 # size of a stone?
 
 # %%
@@ -210,7 +212,9 @@ show.explore(pull_apart, 2, distance=(1, 30, 1, 1))
 
 # %%
 corners = range(0, 512 - patch + 1, patch)
-patches = [p[r:, c:][:patch, :patch] for p in photos.values() for r in corners for c in corners]
+patches = [
+    p[r : r + patch, c : c + patch] for p in photos.values() for r in corners for c in corners
+]
 kind = np.repeat(list(photos), len(corners) ** 2)
 
 # %%
@@ -251,18 +255,18 @@ show.figure(right.legend().axes, "Grass and gravel by brightness, and by contras
 
 # %% [markdown]
 # Blades of grass are thinner than stones, so neighbouring pixels tend to differ more, and to
-# predict each other less. Brightness cannot see that. It is also the feature that a passing cloud
-# would change.
+# predict each other less. Brightness cannot see that. It also changes with the
+# lighting.
 
 # %%
 areas = yours.apply(lambda values: lab.auc(kind[rough], values, "gravel"))
 show.table([np.maximum(areas, 1 - areas)])
 
 # %% [markdown]
-# ### Exercise 6: your plot
+# ### Exercise 6 (optional): your plot
 #
 # One distance sees one scale. For each of the three whole photographs, plot your correlation
-# against the distance, from 1 to 30 pixels. Which texture remembers its neighbour for longest, and
+# against the distance, from 1 to 30 pixels. Which texture keeps a high correlation for longest, and
 # what in the picture explains that?
 
 # %%
@@ -286,13 +290,23 @@ twins = table.variance_d1_a0.corr(table.variance_d1_a90)
 show.say(f"Over {len(table)} patches, the variances at 0° and at 90° correlate at {twins:.4f}.")
 
 # %% [markdown]
-# Some relations are even exact. The sum $i + j$ and the difference $i - j$ hold the same information as
-# $i$ and $j$, and $\text{var}(i+j) + \text{var}(i-j) = 4\,\text{var}(i)$. In Haralick's terms, at every
-# offset:
+# Some relations are even exact. Haralick's *variance* is the variance of $i$, and his *sum variance* is
+# the variance of $i + j$. At every offset,
 #
-# $$\text{variance} = \frac{\text{sum variance} + \text{contrast}}{4}.$$
+# $$\begin{aligned} 4 \cdot \text{variance} &= \text{sum variance} \\ &\quad + \text{contrast}. \end{aligned}$$
 #
-# Each exact relation costs one direction, and each near one leaves a tiny eigenvalue. This is
+# ### Exercise 7: derive this relation, on paper
+#
+# Expand the variances of $i + j$ and of $i - j$. Where do you need the matrix to be symmetric?
+
+# %% [markdown] tags=["solution"]
+# Write $c$ for the covariance of $i$ and $j$. By symmetry both have the same variance $v$. So
+# $\text{var}(i + j) = 2v + 2c$ and $\text{var}(i - j) = 2v - 2c$, and the two add up to $4v$.
+#
+# By symmetry again, $i - j$ has mean 0. So its variance is the mean of $(i - j)^2$, which is the contrast.
+
+# %% [markdown]
+# Each exact relation removes one direction, and each near one leaves a tiny eigenvalue. This is
 # lesson 5's thin sheet many times over, and it is why the paper needs a threshold.
 
 # %%
@@ -312,7 +326,7 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 7 (optional): check this claim
+# ### Exercise 8 (optional): check this claim
 #
 # The paper lists its angles as 0°, 45°, 90° and 180°, and counts 156 dimensions. How many of those
 # features repeat another? What rank do you expect? Work it out, then compare with the cell below.
@@ -329,6 +343,64 @@ show.say(f"With the printed angles, the rank is {printed_rank}.")
 # direction is 135°, and that is `lab`'s default.
 
 # %% [markdown]
+# ## The task
+#
+# ### Exercise 9: features that ignore rotation
+#
+# Gravel is still gravel when the camera is turned, but a feature at one angle changes. Haralick's
+# remedy is to average each feature over four directions: right, down, and the two diagonals. At the
+# distance $d$, these are the steps $(0, d)$, $(d, 0)$, $(d, d)$ and $(d, -d)$ in rows and columns.
+#
+# `image` is a `uint8` picture. Cut it into `levels` grey levels. For each of the `distances`, return the
+# contrast and the entropy of the symmetric matrices, each averaged over the four directions.
+
+
+# %%
+def texture_features(image, levels, distances):
+    """The mean contrast at each distance, and the mean entropy at each distance."""
+    # BEGIN SOLUTION
+    grey, contrasts, entropies = quantise(image, levels), [], []
+    for d in distances:
+        pairs = [(grey[:, :-d], grey[:, d:]), (grey[:-d], grey[d:])]
+        pairs += [(grey[:-d, :-d], grey[d:, d:]), (grey[:-d, d:], grey[d:, :-d])]
+        matrices = []
+        for pixels, partners in pairs:
+            counts = np.zeros((levels, levels))
+            np.add.at(counts, (pixels, partners), 1)
+            matrices.append(counts + counts.T)
+        contrasts.append(np.mean([contrast(matrix) for matrix in matrices]))
+        entropies.append(np.mean([entropy(matrix) for matrix in matrices]))
+    return np.array(contrasts), np.array(entropies)
+    # END SOLUTION
+
+
+# %%
+lab.check(texture_features)
+
+# %% [markdown]
+# The brick wall has a strong direction, so it is the hard test. The table compares the photograph with
+# the same one turned by 90°. The contrast at one angle changes. Your averages should not.
+
+# %%
+averaged = lab.use(texture_features).texture_features
+
+
+# %%
+def describe(name, image):
+    contrasts, entropies = averaged(image, 64, [2])
+    down = my.contrast(my.vertical_cooccurrence(my.quantise(image, 64), 64, 2))
+    return {
+        "brick": name,
+        "contrast down": down,
+        "mean contrast": contrasts[0],
+        "mean entropy": entropies[0],
+    }
+
+
+# %%
+show.table([describe("upright", photos["brick"]), describe("turned", np.rot90(photos["brick"]))])
+
+# %% [markdown]
 # ## Summary
 #
 # - A co-occurrence matrix counts pairs of grey levels at one offset.
@@ -340,8 +412,7 @@ show.record(rank=len(spectrum), rank_with_printed_angles=printed_rank)
 show.versions()
 
 # %% [markdown]
-# **Next:** [the project](14_project.ipynb), in which you rebuild the paper's study, or
-# [the study from images](09_image_study.ipynb), in which `lab` runs it.
+# **Next:** [8. The study](08_study.ipynb) runs the paper's experiment, with all that you have built.
 #
 # **Further reading:** scikit-image's example on
 # [co-occurrence features](https://scikit-image.org/docs/stable/auto_examples/features_detection/plot_glcm.html).

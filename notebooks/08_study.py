@@ -261,4 +261,4 @@ show.versions()
 # These results are for research and teaching, not for diagnosis.
 
 # %% [markdown] tags=["notebook-only"]
-# Next: [9. The study from images](09_image_study.ipynb).
+# **Next:** [9. The study from images](09_image_study.ipynb).

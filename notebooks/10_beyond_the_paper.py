@@ -122,13 +122,14 @@ show.say(
 # %% [markdown]
 # ## Does it help?
 #
-# On the same folds we add the usual cut at 95% of the variance, three classifiers that
-# [know the noise](13_noise.ipynb), and logistic regression with its penalty tuned as ours is. Three
+# On the same folds we add the usual cut at 95% of the variance, three classifiers that add the
+# noise's variance to their own or drop components below it, and logistic regression with its penalty tuned as ours is. Three
 # more peers are untuned: LDA with Ledoit–Wolf shrinkage, QDA with 0.1 added to each variance, and
 # logistic regression with scikit-learn's default penalty.
 #
 # The *Brier score* and the *calibration error* judge the probabilities, and lower is better. The *flip
-# rate* is the share of predictions that change under the `noise`.
+# rate* is the share of predictions that change under the `noise`. The Brier score is the mean squared
+# error of the probabilities. The calibration error is their mean gap from the observed shares.
 
 # %%
 methods = study.compare()
@@ -262,3 +263,7 @@ show.table(leak)
 # %%
 show.conclusions(study)
 show.versions()
+
+
+# %% [markdown] tags=["notebook-only"]
+# **Next:** [11. Comparing runs](11_compare_runs.ipynb).

@@ -195,4 +195,4 @@ show.versions()
 
 
 # %% [markdown] tags=["notebook-only"]
-# Next: [12. Judging a classifier](12_judging.ipynb).
+# **Next:** [12. Judging a classifier](12_judging.ipynb).

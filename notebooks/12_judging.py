@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Judging a classifier
+# # 12. Judging a classifier
 #
 # **A classifier is right nine times in ten. Is it any good?**
 #
@@ -19,7 +19,7 @@
 # - recognise a leak, and keep the two meanings of "sensitivity" apart.
 #
 # *You need:* [lesson 3](03_roc.ipynb), and cross-validation from [lesson 4](04_mahalanobis.ipynb).
-# *Time:* 120 minutes, or 105 without the optional parts.
+# *Time:* 120 minutes, or 150 with the optional parts.
 #
 # The data are real: 1,797 handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak). The task is to
 # find one digit among all the others.
@@ -32,6 +32,7 @@ seed = 0
 import warnings
 
 import numpy as np
+import sympy as sp
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -61,7 +62,7 @@ p = {
 # %% [markdown]
 # ## What accuracy hides
 #
-# Add a third contestant, which never looks at the image and always says no.
+# Add a third classifier, which never looks at the image and always says no.
 
 # %%
 calls = {kind: values > 0.5 for kind, values in p.items()} | {"always no": np.zeros(len(X), bool)}
@@ -73,6 +74,11 @@ show.table(
 # It finds nothing, and it is right about nine times in ten, because that is how many rows are
 # negative. When positives are rare, ask two other questions. *Precision:* of the rows called
 # positive, what share really are? *Recall:* of the rows that are positive, what share was called?
+#
+# Lesson 3's hits, misses, alarms and rejections are usually written TP, FN, FP and TN: true or false,
+# positive or negative. With $n$ rows in all,
+#
+# $$\begin{aligned} \text{accuracy} &= (\text{TP} + \text{TN}) / n, \\ \text{precision} &= \text{TP} / (\text{TP} + \text{FP}), \\ \text{recall} &= \text{TP} / (\text{TP} + \text{FN}), \\ \text{specificity} &= \text{TN} / (\text{TN} + \text{FP}). \end{aligned}$$
 #
 # ### Exercise 1: precision and recall
 #
@@ -94,7 +100,7 @@ def precision_and_recall(positive, called):
 lab.check(precision_and_recall)
 
 # %% [markdown]
-# Lowering the threshold buys recall, usually at the price of precision. The curves below are
+# Lowering the threshold raises the recall, and usually lowers the precision. The curves below are
 # `lab`'s, the grey line is the precision of guessing, and the dot comes from your function.
 #
 # **Move the slider.** It sets the threshold of the shared classifier, in log-odds. What precision
@@ -125,8 +131,12 @@ show.explore(trade, log_odds=(-10.0, 10.0, 0.5, 0.0))
 #
 # ### Exercise 2: precision somewhere else
 #
-# The *prevalence* is the share of the population that is positive. Work out the share of the
-# population that is a hit, and the share that is a false alarm. It is Bayes' rule once more.
+# The *prevalence* $\pi$ is the share of the population that is positive. As shares of the population,
+# the hits and the false alarms are
+#
+# $$\begin{aligned} \text{TP} &= \text{recall} \cdot \pi, \\ \text{FP} &= (1 - \text{specificity})(1 - \pi). \end{aligned}$$
+#
+# Put them into the formula for precision. It is Bayes' rule once more.
 
 
 # %%
@@ -167,7 +177,10 @@ show.figure(ax, "Precision against prevalence, with the measured point on the cu
 #
 # Cut the range from 0 to 1 into equal bins, and give each row its bin's number. A probability of
 # exactly 1 belongs to the last bin. For each bin, return the mean probability that was *said*, and
-# the share of positives that was *seen*.
+# the share of positives that was *seen*. The study's *calibration error* sums up their gaps, with
+# $n_b$ rows in bin $b$:
+#
+# $$\sum_b \frac{n_b}{n} \, |\text{said}_b - \text{seen}_b|.$$
 
 
 # %%
@@ -188,8 +201,12 @@ lab.check(reliability)
 # ### Exercise 4: the Brier score
 #
 # One number judges both the order and the calibration: the mean squared gap between the probability
-# and the truth, counted as 1 or 0. Lower is better, and no strategy beats saying what you really
-# believe.
+# $p_i$ and the truth $y_i$, counted as 1 or 0. Lower is better.
+#
+# $$\text{Brier} = \frac{1}{n}\sum_i (p_i - y_i)^2.$$
+#
+# The study's *log loss* does the same job. It is the mean of $-\ln p_i$ for positive rows and
+# $-\ln(1 - p_i)$ for negative ones.
 
 
 # %%
@@ -204,8 +221,30 @@ def brier_score(positive, probability):
 lab.check(brier_score)
 
 # %% [markdown]
+# ### Exercise 5: derive that honesty is best, on paper
+#
+# A row is positive with the true probability $q$, and you say $p$. Write your expected Brier score as a
+# function of $p$. Which $p$ makes it smallest? Would that also hold for the absolute error $|p - y|$?
+
+# %% [markdown] tags=["solution"]
+# The truth is 1 with probability $q$, and 0 otherwise. So the expected score is
+#
+# $$\begin{aligned} &q(1 - p)^2 + (1 - q)p^2 \\ &= (p - q)^2 + q(1 - q). \end{aligned}$$
+#
+# It is smallest at $p = q$, so the Brier score is a *proper* scoring rule. The first term is poor
+# calibration, and the second is the uncertainty that remains.
+#
+# The expected absolute error is $q(1 - p) + (1 - q)p$. That is linear in $p$, so it is smallest at 0 or 1.
+# It rewards overconfidence.
+
+# %%
+said, true = sp.symbols("p q")  # SymPy checks the algebra
+expected = true * (1 - said) ** 2 + (1 - true) * said**2
+assert sp.solve(expected.diff(said), said) == [true]
+
+# %% [markdown]
 # Your points are the rings, over `lab`'s curves. A point below the diagonal is overconfident about
-# the positive class. Mind the bars: a bin with a handful of rows says very little. An empty bin has
+# the positive class. Look at the error bars: a bin with a handful of rows says very little. An empty bin has
 # no mean, so we silence numpy's warning about that.
 
 # %%
@@ -236,7 +275,7 @@ show.table({"classifier": list(p), "AUC": areas, "your Brier score": briers})
 # samples from this one, with replacement. The spread of the score over those resamples estimates
 # its uncertainty.
 #
-# ### Exercise 5: the bootstrap
+# ### Exercise 6: the bootstrap
 #
 # Accuracy, recall and the Brier score are all means of one value for each row. So resample the
 # values, and take their mean, `draws` times. `rng.choice` draws with replacement, in any shape that
@@ -283,7 +322,7 @@ show.say(f"The interval of the difference {verdict}.")
 # come in groups, such as several from one patient, resample whole groups.
 # [The study](08_study.ipynb) allows for both.
 #
-# ### Exercise 6: your plot
+# ### Exercise 7 (optional): your plot
 #
 # Draw a histogram of 2,000 bootstrap recalls for each classifier, on the same axes. The values to
 # resample are `right[kind][positive]`.
@@ -320,7 +359,7 @@ show.say(f"Picked before the folds, the accuracy is {leaky:.2f}. Picked inside, 
 # on *all* the rows, the test rows included, so the folds come too late to catch it. The same goes
 # for scaling, PCA, and the choice of any threshold.
 #
-# ### Exercise 7: find the leak
+# ### Exercise 8: find the leak
 #
 # The digits were written by a few dozen people, who each wrote every digit several times. Our folds
 # were dealt by row. What may the figures above be partly measuring, and how would you deal the
@@ -335,12 +374,12 @@ show.say(f"Picked before the folds, the accuracy is {leaky:.2f}. Picked inside, 
 # %% [markdown]
 # ## Two meanings of "sensitivity"
 #
-# In a clinic, a test's *sensitivity* is its recall, and more is better. In the paper that
-# [lesson 5](05_covariance.ipynb) begins, a classifier's *sensitivity* is how much its score moves
+# In a clinic, a test's *sensitivity* is its recall, and more is better. In the paper, as in
+# [lesson 6](06_mixtures.ipynb), a classifier's *sensitivity* is how much its score moves
 # when the input moves a little, and less is better. They have nothing to do with each other, so
 # this project says **recall** for the first and **score sensitivity** for the second.
 #
-# ### Exercise 8 (optional): one without the other
+# ### Exercise 9 (optional): one without the other
 #
 # Describe a classifier with the highest possible recall and the lowest possible score sensitivity.
 # Would you use it?
@@ -349,6 +388,52 @@ show.say(f"Picked before the folds, the accuracy is {leaky:.2f}. Picked inside, 
 # Always say positive. Its recall is 1, and its score never moves. Its specificity is 0, and it is
 # useless. Neither number means anything alone: recall needs precision or specificity beside it, and
 # stability needs a measure of how well the classes are told apart.
+
+# %% [markdown]
+# ## The task
+#
+# ### Exercise 10: repair the probabilities, without a leak
+#
+# A reliability curve suggests its own repair: replace each probability by the share of positives that
+# was *seen* in its bin. But a row must not help to repair itself.
+#
+# `folds` has each row's fold number. Repair each fold's rows from the other folds alone, with `bins`
+# equal bins as before. Where those folds have no row in a bin, leave the probability as it is.
+
+
+# %%
+def recalibrate(positive, probability, folds, bins):
+    """The repaired probabilities, and an array of the Brier scores before and after."""
+    # BEGIN SOLUTION
+    which = np.minimum((probability * bins).astype(int), bins - 1)
+    repaired = probability.copy()
+    for fold in np.unique(folds):
+        for k in range(bins):
+            others = (folds != fold) & (which == k)
+            if others.any():
+                repaired[(folds == fold) & (which == k)] = positive[others].mean()
+    before = np.mean((probability - positive) ** 2)
+    after = np.mean((repaired - positive) ** 2)
+    return repaired, np.array([before, after])
+    # END SOLUTION
+
+
+# %%
+lab.check(recalibrate)
+
+# %% [markdown]
+# Here is your repair of both classifiers. Binning also makes rows tie, so watch the AUC as well as the
+# Brier score. A repair is not free.
+
+# %%
+repair, dealt = lab.use(recalibrate).recalibrate, np.arange(len(X)) % 5
+
+# %%
+for kind, area in zip(p, areas):
+    repaired, (before, after) = repair(positive, p[kind], dealt, 10)
+    show.say(
+        f"*{kind}:* the Brier score goes from {before:.4f} to {after:.4f}, and the AUC from {area:.3f} to {lab.auc(positive, repaired, True):.3f}."
+    )
 
 # %% [markdown]
 # ## Summary
@@ -364,8 +449,7 @@ show.record(accuracy=right["shared"].mean(), recall=right["shared"][positive].me
 show.versions()
 
 # %% [markdown]
-# **Next:** [5. When covariance breaks](05_covariance.ipynb) explains why those blank pixels needed
-# a ridge.
+# **Next:** [13. Measurement noise](13_noise.ipynb) asks how often a prediction changes.
 #
 # **Further reading:** scikit-learn's guides to
 # [calibration](https://scikit-learn.org/stable/modules/calibration.html) and to

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Measurement noise
+# # 13. Measurement noise
 #
 # **Measure the same case again, and the numbers come out a little differently. How often does the
 # prediction change, and what would it cost to make that rarer?**
@@ -16,10 +16,12 @@
 #
 # - derive the probability that noise flips a prediction, and check it by simulation;
 # - explain why an eigenvalue threshold works, and where it belongs;
-# - build the noise-aware classifier, and choose it to meet a limit on flips.
+# - derive the noise-aware classifier from an objective;
+# - keep a limit on flips by deferring, and by averaging repeated measurements.
 #
-# *You need:* [lesson 2](02_fisher.ipynb), [lesson 5](05_covariance.ipynb), and the normal
-# distribution function $\Phi$. *Time:* 120 minutes, or 105 without the optional parts.
+# *You need:* lessons [2](02_fisher.ipynb), [5](05_covariance.ipynb) and [6](06_mixtures.ipynb), and the normal
+# distribution function $\Phi$.
+# *Time:* 140 minutes, or 190 with the optional parts.
 #
 # The data are synthetic until the last section.
 
@@ -44,6 +46,7 @@ from lab import show
 
 # %%
 show.setup()
+limit = 1.0 if max_flips is None else max_flips  # no limit lets every prediction change
 problem, rng = lab.TwoGaussians(mean1, mean2, cov), np.random.default_rng(seed + 1)
 X, y = problem.sample(n, seed)
 
@@ -147,11 +150,11 @@ def shake(axes, noise):
 show.explore(shake, 2, noise=(0.2, 3.0, 0.2, 1.0))
 
 # %% [markdown]
-# ## Why a threshold works
+# ## Optional: why a threshold works
 #
 # Go back to lesson 5's principal components. Along an axis $u_j$, the data vary by $\lambda_j$, and
 # the noise varies by $\nu_j = u_j^\top N u_j$. The instrument does not know which directions are
-# thin, so the thin ones get their full share of noise.
+# thin, so the thin ones get as much noise as any other.
 #
 # ### Exercise 3: the noise on each component
 #
@@ -173,10 +176,10 @@ lab.check(component_noise)
 # A Gaussian seen through Gaussian noise is another Gaussian, with the two variances added. So if we
 # *expect* the noise, we should add $\nu_j$ to each class's variance on component $j$.
 #
-# ### Exercise 4: one component's vote
+# ### Exercise 4: one component's term
 #
-# Two classes have the same `variance` on a component, and different means. Return that component's
-# share of the log-odds of class 1, once both have been widened by `nu`. `norm.logpdf` wants a
+# Two classes have the same `variance` $\sigma^2$ on a component, and different means. Return that
+# component's term in the log-odds of class 1, once both have been widened by `nu`. `norm.logpdf` wants a
 # standard deviation.
 
 
@@ -193,48 +196,66 @@ def widened_log_odds(z, mean1, mean2, variance, nu):
 lab.check(widened_log_odds)
 
 # %% [markdown]
-# How loudly does a component vote, compared with what it would have said without widening? We try
-# your function on components from far thinner than their noise to far wider.
+# How much of the term is left after widening? Without it, the term is
+# $(\mu_1 - \mu_2)(z - \bar\mu)/\sigma^2$, where $\bar\mu$ is half way between the means. We divide your
+# result by that, for components from far thinner than their noise to far wider.
 
 # %%
 my, ratio = lab.use(component_noise, widened_log_odds), np.logspace(-3, 3, 301)
-vote = [
-    my.widened_log_odds(np.ones(1), 1, -1, r, 1).item()
-    / my.widened_log_odds(np.ones(1), 1, -1, r, 0).item()
-    for r in ratio
-]
+left = [my.widened_log_odds(np.ones(1), 1, -1, v, 1)[0] / (2 / v) for v in ratio]  # at z = ν = 1
 
 # %%
-curves = {"widened: yours": vote, "a threshold at ν": 1.0 * (ratio > 1)}
-ax = show.lines(ratio, curves, "λ / ν", "share of its vote that is left", log="x")
-show.figure(ax, "Widening silences a thin component smoothly, and a threshold does it at once.")
+curves = {"widened: yours": left, "a threshold at ν": 1.0 * (ratio > 1)}
+ax = show.lines(ratio, curves, "σ² / ν", "share of the term that is left", log="x")
+show.figure(ax, "Widening removes a thin component smoothly, and a threshold does it at once.")
 
 # %% [markdown]
-# The curve is $\lambda/(\lambda + \nu)$. A component far thinner than its noise falls silent by
-# itself, and one far wider is untouched. **The paper's $\lambda_\text{min}$ is a hard version of
+# The curve is $\sigma^2/(\sigma^2 + \nu)$. Here $\sigma^2$ is the variance *within* a class. The
+# eigenvalue $\lambda$ is that plus the variance between the class means, so a small $\lambda$ implies a small
+# $\sigma^2$. A component far thinner than its noise thus drops out by itself. **The paper's $\lambda_\text{min}$ is a hard version of
 # this curve, and its natural place is the noise level.** That also explains why no one threshold
 # suits all data: it belongs to the instrument.
 #
 # ## The noise-aware classifier
 #
-# Widening each component still leaves the naive product, which ignores correlations within a class.
-# We can do better by adding the noise to the whole covariance. Lesson 2's direction becomes
+# Lesson 2 chose $w$ to make the gap $g = \hat\mu_1 - \hat\mu_2$ large beside the variance within the classes.
+# The noise adds the variance $w^\top N w$ to each projection, so put that in the denominator too, with a
+# weight $t$:
 #
-# $$w = \left(S + tN + r \, \text{diag}(S)\right)^{-1}(m_1 - m_2).$$
+# $$J_t(w) = \frac{(w^\top g)^2}{w^\top \hat\Sigma w + t \, w^\top N w}.$$
 #
-# With $t = 1$ the classifier expects the noise. A larger $t$ pretends that the noise is worse than
-# it is, so $w$ turns away from the noisy directions. That buys stability, as far as the classes
-# also differ along quieter ones. The *ridge* $r$ adds a share of each feature's own variance, which
-# steadies a covariance that was estimated from few rows.
+# Here $\hat\Sigma$ is the pooled covariance, the *average* of the two classes' own. It is half of lesson 2's
+# $W$, which was their sum. That changes the length of $w$, and not its direction.
 #
-# ### Exercise 5: the direction
+# ### Exercise 5: derive the direction, on paper
+#
+# Find the $w$ that maximises $J_t$. You need no new calculus. What happens to it as $t$ grows without
+# limit? And if the noise has the same shape as the classes, so that $N$ is a multiple of $\hat\Sigma$?
+
+# %% [markdown] tags=["solution"]
+# The denominator is $w^\top(\hat\Sigma + tN)w$. So $J_t$ is Fisher's criterion with $\hat\Sigma + tN$ in the place
+# of $W$, and its maximum is at $w = (\hat\Sigma + tN)^{-1} g$.
+#
+# As $t$ grows, the direction tends to that of $N^{-1}g$, which has the largest gap in units of the noise.
+# If $N$ is a multiple of $\hat\Sigma$, the direction never changes: no direction is quieter than another.
+
+# %% [markdown]
+# With lesson 4's ridge $r$ as well, the *noise-aware* direction is
+#
+# $$w = \left(\hat\Sigma + tN + r \, \text{diag}(\hat\Sigma)\right)^{-1} g.$$
+#
+# With $t = 1$ the classifier expects the noise. A larger $t$ treats the noise as worse than it is, so $w$
+# turns away from the noisy directions. That gives stability, as far as the classes also differ along
+# quieter ones.
+#
+# ### Exercise 6: the direction
 #
 # `np.diag` takes the diagonal out of a matrix, and also builds a matrix from a diagonal.
 
 
 # %%
 def noise_aware_direction(gap, pooled, noise, t, r):
-    """w, from the gap between the means and the pooled covariance S."""
+    """w, from the gap between the means and the pooled covariance."""
     # BEGIN SOLUTION
     widened = pooled + t * noise + r * np.diag(np.diag(pooled))
     return np.linalg.solve(widened, gap)
@@ -247,26 +268,72 @@ lab.check(noise_aware_direction)
 # %% [markdown]
 # With the threshold half way between the means, that is a classifier. Here is its boundary as $t$
 # grows, over the Bayes boundary. The cross shows two standard deviations of the noise. An error
-# *along* the boundary flips nothing, so watch how it turns in relation to the longer arm. The table
-# gives the price.
+# *along* the boundary flips nothing, so if one arm of the cross is longer, watch how the boundary
+# turns in relation to it. The last line has a ridge instead. The table gives the cost of each.
 
 # %%
 direction, middle = lab.use(noise_aware_direction).noise_aware_direction, problem.means.mean(axis=0)
-turned = {
-    t: direction(problem.means[0] - problem.means[1], problem.covs[0], N, t, 0) for t in (0, 1, 10)
-}
+settings = {"t = 0": (0, 0), "t = 1": (1, 0), "t = 10": (10, 0), "t = 0, r = 2": (0, 2)}
+apart, within = problem.means[0] - problem.means[1], problem.covs[0]
+turned = {name: direction(apart, within, N, t, r) for name, (t, r) in settings.items()}
 
 # %%
 ax = show.boundary(problem.log_odds, "Bayes", reference=True, ax=show.classes(X, y))
-for (t, v), dashes in zip(turned.items(), ["-", "--", ":"]):
-    show.boundary(lambda P, v=v: (P - middle) @ v, f"yours, t = {t}", dashes=dashes, ax=ax)
+for (name, v), dashes in zip(turned.items(), ["-", "--", ":", "-."]):
+    show.boundary(lambda P, v=v: (P - middle) @ v, name, dashes=dashes, ax=ax)
 arms = 2 * np.array(noise_sd)
-ax.errorbar(*(X.max(axis=0) - arms), xerr=arms[0], yerr=arms[1], color="black", capsize=3)
-show.figure(ax, "The boundary for three weights of the noise, with a cross for the noise's size.")
+corner = X.max(axis=0) - arms
+ax.errorbar(corner[0], corner[1], xerr=arms[0], yerr=arms[1], color="black", capsize=3)
+show.figure(ax, "Your boundary for four settings, with a cross for the noise's size.")
 
 # %%
 risks = [flips.flip_probability((X - middle) @ v, v, N).mean() for v in turned.values()]
-show.table({"t": list(turned), "AUC": [problem.auc(v) for v in turned.values()], "flips": risks})
+show.table(
+    {"setting": list(turned), "AUC": [problem.auc(v) for v in turned.values()], "flips": risks}
+)
+
+# %% [markdown]
+# A numerical check of the derivation: of 3,600 directions, none beats the formula for $t = 10$.
+
+# %%
+angles, total = np.linspace(0, np.pi, 3600), within + 10 * N
+criterion = [(u @ apart) ** 2 / (u @ total @ u) for u in np.c_[np.cos(angles), np.sin(angles)]]
+assert np.isclose(max(criterion), apart @ np.linalg.solve(total, apart), rtol=1e-3)
+
+# %% [markdown]
+# ## Deferring, and measuring again
+#
+# Turning $w$ cannot remove all flips. A row on the boundary flips half the time, whatever the
+# classifier. But we know which rows those are. So we can *defer*: decide only the rows whose flip
+# probability is at most some *cut*, and ask for the others to be measured again. In the literature this
+# is the *reject option* (Chow, 1970).
+#
+# A second measurement helps because errors average out. The mean of $m$ independent errors has the
+# covariance $m N/m^2 = N/m$. So for the mean of $m$ measurements,
+#
+# $$P(\text{flip}) = \Phi\left(-\frac{\sqrt{m} \, |a|}{\sqrt{w^\top N w}}\right),$$
+#
+# and more rows pass the same cut. Below, the rows are sorted by your flip probability. Each curve shows
+# the flips among the steadiest ones, against their share. Read off how many rows you could decide with 1%
+# flips.
+
+# %%
+count, curves = np.arange(1, len(X) + 1), {}
+for m in (1, 2, 5):
+    risk = np.sort(flips.flip_probability(X @ w + w0, w, N / m))
+    curves[f"mean of {m}"] = np.cumsum(risk) / count
+
+# %%
+ax = show.lines(count / len(X), curves, "share of rows decided", "flips among them")
+show.figure(ax, "Flips stay low until the last rows are decided, and fall with more measurements.")
+
+# %% [markdown]
+# A simulation confirms the formula for the mean of five measurements.
+
+# %%
+mean_error = rng.standard_normal((5, len(many), 2)).mean(axis=0) * noise_sd
+seen_flips = np.mean((many @ w + w0 > 0) != ((many + mean_error) @ w + w0 > 0))
+assert abs(seen_flips - norm.cdf(-np.abs(X @ w + w0) / np.sqrt(w @ N @ w / 5)).mean()) < 0.05
 
 # %% [markdown]
 # ## Real data
@@ -288,7 +355,7 @@ nu = my.component_noise(pca.components_, real_noise)
 
 # %% [markdown]
 # Compare each eigenvalue with the noise that your function finds on its axis. Wherever the dashed
-# curve is on top, a new measurement of that component is mostly noise, and a classifier that leans
+# curve is on top, a new measurement of that component is mostly noise, and a classifier that depends
 # on it will flip.
 
 # %%
@@ -300,7 +367,7 @@ show.figure(ax, "Each component's eigenvalue and its noise, on a logarithmic axi
 show.say(f"Of {len(nu)} components, {np.sum(pca.eigenvalues_ > nu)} are wider than their noise.")
 
 # %% [markdown]
-# Now your classifier, for a ladder of $t$. We keep a very small ridge, and record for each step the
+# Now your classifier, for a series of values of $t$. We keep a very small ridge, and record for each step the
 # AUC on the test rows and the flips that your formula predicts.
 
 # %%
@@ -322,22 +389,24 @@ ladder = [step(t) for t in (0.0, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)]
 show.table(ladder, 4)
 
 # %% [markdown]
-# ### Exercise 6: your plot
+# ### Exercise 7 (optional): your plot
 #
-# Plot the AUC against the flips, with a marker for each step of `ladder`, and mark `max_flips` with
+# Plot the AUC against the flips, with a marker for each step of `ladder`, and mark `limit` with
 # a vertical line. Which step would you choose? Is there a stretch where stability costs nothing?
 
 # %%
 # BEGIN SOLUTION
 ax = show.panels()
 ax.plot([row["flips"] for row in ladder], [row["AUC"] for row in ladder], "o-")
-ax.axvline(max_flips, color="black", linestyle=":")
+ax.axvline(limit, color="black", linestyle=":")
 ax.set(xlabel="predicted flips", ylabel="test AUC", xscale="log")
 show.figure(ax, "Test AUC against predicted flips, as the weight of the noise grows.")
 # END SOLUTION
 
 # %% [markdown]
-# Choosing a step from that plot uses the test rows. `lab.NoiseAwareBayes` makes the same choice
+# ## Optional: the tuned classifier
+#
+# Choosing a step from that table uses the test rows. `lab.NoiseAwareBayes` makes the same choice
 # from folds of the training rows alone. It also tunes the ridge, lets each class keep some of its
 # own covariance, as in lesson 4, and calibrates its probabilities. Here it is beside the paper's
 # classifier, with flips counted by simulation.
@@ -368,8 +437,7 @@ again = repeated + rng.standard_normal(repeated.shape) * np.sqrt(real_noise.diag
 # %%
 def judge(model):
     auc = lab.auc(gravel[~seen], model.decision_function(test), True)
-    flips = np.mean(model.predict(repeated) != model.predict(again))
-    return {"AUC": auc, "flips": flips}
+    return {"AUC": auc, "flips": np.mean(model.predict(repeated) != model.predict(again))}
 
 
 # %%
@@ -377,11 +445,11 @@ judged = [{"classifier": name} | judge(model) for name, model in models.items()]
 show.table(row | {"flips": f"{100 * row['flips']:.2g}%"} for row in judged)
 show.say(
     aware.caveat_
-    or f"In its training folds, the noise-aware classifier met the limit of {max_flips:.1%}."
+    or f"In its training folds, the noise-aware classifier had at most {limit:.1%} flips."
 )
 
 # %% [markdown]
-# ### Exercise 7 (optional): check this claim
+# ### Exercise 8 (optional): check this claim
 #
 # The paper takes a fall in $\nabla c$ as a sign of a better classifier. Suppose you shuffle the
 # labels, so that there is nothing to learn, and then raise $\lambda_\text{min}$. What happens to
@@ -394,19 +462,78 @@ show.say(
 # report both, as your plot does, and state the noise.
 
 # %% [markdown]
+# ## The task
+#
+# ### Exercise 9: a classifier that defers
+#
+# Real noise is rarely Gaussian, so trust the formula to rank the rows, and *count* the flips to set the
+# cut. For a linear classifier, ranking by the flip probability is ranking by the *margin* $|a|$.
+#
+# Fit the noise-aware direction to `train` and `positive`, with $t = 1$ and $r = 0.01$. Use `np.cov`, and
+# put the boundary half way between the means. `check` holds other rows, and `again` a second measurement
+# of each. Among the margins of `check`, find the smallest for which the rows with at least that margin
+# flip in a share of at most `limit`. If there is none, it is `np.inf`. Then apply it to `test`.
+
+
+# %%
+def deferring_classifier(train, positive, noise, check, again, limit, test):
+    """The smallest margin that is decided, and for each test row 1, -1, or 0 for undecided."""
+    # BEGIN SOLUTION
+    first, second = train[positive], train[~positive]
+    middle = (first.mean(axis=0) + second.mean(axis=0)) / 2
+    pooled = (np.cov(first.T) + np.cov(second.T)) / 2
+    widened = pooled + noise + 0.01 * np.diag(np.diag(pooled))
+    w = np.linalg.solve(widened, first.mean(axis=0) - second.mean(axis=0))
+    odds = (check - middle) @ w
+    flipped = (odds > 0) != ((again - middle) @ w > 0)
+    margins = np.abs(odds)
+    allowed = [m for m in margins if flipped[margins >= m].mean() <= limit]
+    smallest = min(allowed, default=np.inf)
+    new = (test - middle) @ w
+    return smallest, np.where(np.abs(new) >= smallest, np.sign(new), 0)
+    # END SOLUTION
+
+
+# %%
+lab.check(deferring_classifier)
+
+# %% [markdown]
+# We run it on the real textures, with simulated noise ten times as wide as above, so that there is
+# something to defer. Half of the test tiles set the cut. The other half show whether the limit holds on
+# rows that had no part in it. With so few rows it may not, which is why the study adds a safety margin.
+
+# %%
+loud, check, fresh = 100 * real_noise, test[::2], test[1::2]
+shaken = test + rng.standard_normal(test.shape) * np.sqrt(loud.diagonal())
+
+# %%
+defer = lab.use(deferring_classifier).deferring_classifier
+margin, answers = defer(train, gravel[seen], loud, check, shaken[::2], limit, fresh)
+decided = answers != 0
+
+# %%
+v = direction(gap, pooled, loud, 1, 0.01)
+changed = ((fresh - centre) @ v > 0) != ((shaken[1::2] - centre) @ v > 0)
+
+# %%
+show.say(
+    f"Of all {len(fresh)} fresh rows, {changed.sum()} flip. With a margin of {margin:.2f} you decide {decided.sum()}, and {changed[decided].sum()} of those flip."
+)
+
+# %% [markdown]
 # ## Summary
 #
 # - A row flips with probability $\Phi(-|a|/\sqrt{w^\top N w})$. That has no units, and can be checked against repeated measurements.
-# - A component thinner than its noise should fall silent. A threshold at the noise level does that.
-# - Adding $tN$ to the covariance trades AUC for stability, and a limit on flips says how far to go.
+# - A component thinner than its noise should be left out. A threshold at the noise level does that.
+# - Adding $tN$ to the covariance trades AUC for stability, where some directions are quiet.
+# - Deferring keeps a limit on flips by leaving rows undecided. The mean of $m$ measurements has the noise $N/m$.
 
 # %%
 show.record(**{name.lower(): value for name, value in judge(aware).items()})
 show.versions()
 
 # %% [markdown]
-# **Next:** [the project](14_project.ipynb), or [the study](08_study.ipynb) with your own
-# instrument's `noise`.
+# **Next:** [14. Project](14_project.ipynb), in which you rebuild the paper's study.
 #
 # **Further reading:** J. Friedman,
 # [Regularized Discriminant Analysis](https://doi.org/10.1080/01621459.1989.10478752) (1989), which

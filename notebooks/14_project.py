@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Project: rebuild the study
+# # 14. Project: rebuild the study
 #
 # **Does thresholding eigenvalues control sensitivity on data of your choice? Find out with your own
 # code, and write it up.**
@@ -25,14 +25,62 @@
 # `"digits"` or `"textures"`, or the path of your own table or folder of images. For a table, name
 # its `label` column, and its `group` column if several rows come from one person. Rows with missing
 # values are left out, and counted.
+#
+# **What to hand in:** this notebook alone, run from top to bottom. It must hold your seven functions,
+# your figure, the code of one extension, and the three parts of the write-up.
 
 # %% tags=["parameters"]
-data = "wine"
-label = None
-group = None
-positive = None  # the positive class, if the default is not the one you want
+data = "wine"  # a table, a folder of images, or wdbc, wine, digits, textures
+label = None  # the column of class labels; by default one named label
+positive = None  # the positive class; by default the last when sorted
+group = None  # the column that names a subject, or stem:COLUMN for 309_1
+noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
+max_flips = None  # the share of predictions that this noise may change, such as 0.02
 k = 5  # folds
-seed = 0
+
+# Most studies need nothing below this line.
+
+# Reading a table.
+drop = None  # columns to leave out
+keep = None  # features that only look like identifiers
+encode = None  # columns of categories to use as features
+sheet = None  # the sheet of a workbook that has several
+decimal = None  # point or comma, where the numbers leave a doubt
+no_header = False  # no row of names: the columns are column1, column2, ...
+
+# Reading images.
+distances = [1, 2, 3]  # pixel distances
+angles = [0, 45, 90, 135]  # angles in degrees; the paper prints 0 45 90 180
+levels = 256  # the number of grey levels
+value_range = None  # the values of black and white, or auto for the whole set's
+mask = "region"  # masks: region, box or ignore
+abnormality = "calc"  # CBIS-DDSM: calc or mass
+
+# Classes and missing values.
+negative = None  # the negative class; any third class is left out
+one_vs_rest = False  # set the positive class against all the others
+missing = "error"  # error, drop rows, or impute
+
+# Measurement noise, and where to decide.
+min_recall = None  # the share of positives to catch, which sets the threshold
+
+# The folds, and the paper's experiment.
+scaling = "none"  # none, as in the paper, or zscore
+objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
+folds = 10  # the number of stratified folds
+fold_by = "group"  # group, where there are groups, or row
+seed = 0  # the seed of the folds and of the simulations
+solver = "svd"  # PCA by svd or nipals
+gaussians = "bic"  # Gaussians per mixture: a count, or bic
+max_gaussians = 5  # the most Gaussians that BIC may choose
+thresholds = None  # thresholds to sweep; by default the spectrum's
+lambda_min = None  # your own window's lower end
+lambda_max = None  # your own window's upper end
+direction = "components"  # ∇c looks along all ones of the components, or features
+gradient = "analytic"  # analytic, or finite difference
+h = 1e-15  # the step of the finite difference
+repeats = 5  # how many times the folds are drawn to judge the claims
+n_jobs = -1  # threads; -1 uses every core. Results do not depend on it
 
 # %%
 import numpy as np
@@ -44,8 +92,10 @@ import lab
 from lab import show
 
 # %%
+dataset = X = truth = results = control = mine = curves = None  # so that no old result remains
 show.setup()
-dataset = lab.load_data(data, label=label, group=group, positive=positive, missing="drop")
+given = show.study_parameters(others=["k"])  # the values above, and any other option of lab study
+dataset = lab.load_data(**{"missing": "drop"} | given)
 print(dataset)
 
 # %% [markdown]
@@ -56,7 +106,7 @@ print(dataset)
 # ### Exercise 1: folds, from lesson 4
 
 
-# %%
+# %% tags=["points-2"]
 def fold_numbers(n, k, rng):
     """A fold number, from 0 to k - 1, for each of n rows."""
     # BEGIN SOLUTION
@@ -71,7 +121,7 @@ lab.check(fold_numbers)
 # ### Exercise 2: the axes, from lesson 5
 
 
-# %%
+# %% tags=["points-2"]
 def principal_axes(X):
     """One axis in each row, the widest first."""
     # BEGIN SOLUTION
@@ -86,7 +136,7 @@ lab.check(principal_axes)
 # ### Exercise 3: the window, from lesson 5
 
 
-# %%
+# %% tags=["points-2"]
 def keep_window(eigenvalues, lambda_min, lambda_max):
     """True for each eigenvalue inside the window."""
     # BEGIN SOLUTION
@@ -101,7 +151,7 @@ lab.check(keep_window)
 # ### Exercise 4: the gradient, from lesson 6
 
 
-# %%
+# %% tags=["points-2"]
 def score_gradient(log_odds, slopes):
     """∂S/∂z, of shape (rows, components)."""
     # BEGIN SOLUTION
@@ -116,7 +166,7 @@ lab.check(score_gradient)
 # ### Exercise 5: the coefficient, from lesson 6
 
 
-# %%
+# %% tags=["points-2"]
 def sensitivity_coefficient(slopes):
     """∇c, from one slope for each test row."""
     # BEGIN SOLUTION
@@ -135,11 +185,11 @@ lab.check(sensitivity_coefficient)
 #
 # ### Exercise 6: fit
 #
-# For each class, take the mean and the variance of every column of scores. Use numpy's default
+# For each class, take the mean and the variance of every column of coordinates. Use numpy's default
 # variance, which divides by $n$, as the M step does.
 
 
-# %%
+# %% tags=["points-8"]
 def fit_naive(Z, positive):
     """Means and variances, each of shape (2, components). Row 0 is the negative class."""
     # BEGIN SOLUTION
@@ -156,12 +206,12 @@ lab.check(fit_naive)
 # ### Exercise 7: each component's term, and its slope
 #
 # A component's *term* $d_j$ is the positive class's log-density minus the negative class's. Its
-# *slope* $d_j'$ is the difference of their two pulls, $(\mu - z)/\sigma^2$. Do not add the
+# *slope* $d_j'$ is the difference of the two log-densities' slopes, $(\mu - z)/\sigma^2$. Do not add the
 # components up. Keeping them apart is what lets one fit serve every window: a window is then just a
 # choice of columns.
 
 
-# %%
+# %% tags=["points-12"]
 def naive_terms(Z, means, variances):
     """The terms and their slopes, each with the shape of Z."""
     # BEGIN SOLUTION
@@ -179,7 +229,7 @@ lab.check(naive_terms)
 # %% [markdown]
 # ## The study
 #
-# The rest is bookkeeping; read it, since you will describe it. If the data have groups, it is the
+# The rest only joins your functions. Read it, since you will describe it. If the data have groups, it is the
 # groups that are dealt into folds. In each fold, everything is fitted to the training rows. Axes
 # whose variance is mere rounding are dropped, and each is turned so that its largest entry is
 # positive, because the direction of $\nabla c$ depends on that.
@@ -189,6 +239,8 @@ my = lab.use(fold_numbers, principal_axes, keep_window, score_gradient, sensitiv
 naive = lab.use(fit_naive, naive_terms)
 
 # %%
+if dataset is None:
+    raise lab.InputError("The data did not load. Correct the parameters, and run all cells again.")
 X, truth = dataset.X, dataset.is_positive
 cases = np.arange(len(X)) if dataset.groups is None else pd.factorize(dataset.groups)[0]
 folds = my.fold_numbers(cases.max() + 1, k, np.random.default_rng(seed))[cases]
@@ -207,7 +259,7 @@ def components(train):
 
 
 # %%
-def fit_fold(labels, train):
+def fit_fold(labels, train, X):
     Z = (X - X[train].mean(axis=0)) @ components(X[train]).T
     eigenvalues, share = Z[train].var(axis=0, ddof=1), labels[train].mean()
     means, variances = naive.fit_naive(Z[train], labels[train])
@@ -234,7 +286,7 @@ def score_window(fit, labels, lambda_min):
 # %% [markdown]
 # The thresholds run from below the smallest eigenvalue to just under the largest. We run the study
 # twice: once as it is, and once as a *control*, with the labels shuffled. Whatever also happens in
-# the control owes nothing to the classes.
+# the control is not caused by the classes.
 
 # %%
 spectrum = lab.WindowPCA().fit(X).spectrum_
@@ -243,7 +295,7 @@ thresholds = np.geomspace(spectrum[-1] / 10, spectrum[0] / 2, 25)
 
 # %%
 def run(labels):
-    fits = {f: fit_fold(labels, folds != f) for f in np.unique(folds)}
+    fits = {f: fit_fold(labels, folds != f, X) for f in np.unique(folds)}
     rows = [score_window(fits[f], labels[folds == f], t) for f in fits for t in thresholds]
     return pd.DataFrame(rows)
 
@@ -307,7 +359,7 @@ show.explore(by_fold, step=(0, 24, 1, 0))
 # Draw the one figure that you would put in a paper. It should show the spread over folds as well as
 # the mean, and be clear from its labels alone.
 
-# %%
+# %% tags=["points-5"]
 # BEGIN SOLUTION
 spread = results.groupby("λ_min").accuracy
 ax = show.lines(thresholds, {"mean over folds": spread.mean()}, "λ_min", "accuracy", log="x")
@@ -326,7 +378,7 @@ show.figure(ax.legend().axes, "Accuracy against the lower threshold, with its ra
 # | Code | 30% | Every check passes, and your curve matches `lab`'s or you explain why not. |
 # | Data and method | 15% | The source, rows, classes, units and folds are stated, and so is any leak that you could not close. |
 # | Results | 25% | A clear figure, numbers with their spread over folds, and the score of always naming the larger class. |
-# | Judgement | 20% | The control is used. Choosing the best threshold on the test rows is not passed off as a test of it. |
+# | Judgement | 20% | The control is used. Choosing the best threshold on the test rows is not presented as a test of it. |
 # | Extension | 10% | One of those below, with what it changed. |
 #
 # **Extensions.** Put your EM in place of the single Gaussians. Or standardise the features, inside
@@ -334,25 +386,42 @@ show.figure(ax.legend().axes, "Accuracy against the lower threshold, with its ra
 # [Measurement noise](13_noise.ipynb). Or choose the threshold by an inner cross-validation.
 # [The study](08_study.ipynb) does all of these, so you can check yours against it.
 #
-# ### Exercise 9: data and method
+# ### Exercise 9: your extension
+#
+# Write its code here, and show its result beside the result above.
 
-# %% [markdown] tags=["solution"]
+# %% tags=["points-10"]
+# BEGIN SOLUTION
+rows = []
+for f in np.unique(folds):
+    train = folds != f
+    sd = X[train].std(axis=0)
+    standardised = X / np.where(sd > 0, sd, 1)  # by the training rows alone
+    fit = fit_fold(truth, train, standardised)
+    rows += [score_window(fit, truth[~train], t) for t in (0, 0.1, 1)]
+show.table(pd.DataFrame(rows).groupby("λ_min").mean())
+# END SOLUTION
+
+# %% [markdown]
+# ### Exercise 10: data and method
+
+# %% [markdown] tags=["solution", "points-15"]
 # A good answer names the data's source and who labelled them, and gives the rows in each class, the
 # features and their units. It says how the folds were dealt, whether rows share a person, and that
 # PCA and the Gaussians were fitted inside each fold.
 
 # %% [markdown]
-# ### Exercise 10: results
+# ### Exercise 11: results
 
-# %% [markdown] tags=["solution"]
+# %% [markdown] tags=["solution", "points-20"]
 # A good answer gives accuracy and $\nabla c$ with no threshold and at one stated threshold, each
 # with its range over folds, beside the score of the larger class. It points to the figure, and
 # reports the gap from `lab`'s curve.
 
 # %% [markdown]
-# ### Exercise 11: what it means, and your extension
+# ### Exercise 12: what it means
 
-# %% [markdown] tags=["solution"]
+# %% [markdown] tags=["solution", "points-20"]
 # A good answer says whether $\nabla c$ fell in the control too, and what follows from that. It
 # notes that $\nabla c$ has units, and that a threshold picked from this curve has not been tested.
 # It then describes one extension and what it changed, including if the answer is nothing.
@@ -371,7 +440,7 @@ show.record(
 show.versions()
 
 # %% [markdown]
-# **Next:** [the study](08_study.ipynb) runs the full version on the same data.
+# This is the last notebook. [The study](08_study.ipynb) runs the full version on the same data.
 #
 # **Further reading:** [the paper](https://doi.org/10.4108/eai.29-11-2018.155885), which you can now
 # referee.

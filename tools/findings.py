@@ -94,7 +94,7 @@ def main(folder: Path) -> None:
     plain = {name: lab.run_study(rows) for name, rows in data.items()}
     scaled = {name: lab.run_study(rows, scaling="zscore") for name, rows in data.items()}
     real = {
-        name: lab.run_study(rows, noise=noise, max_flips=held_out.LIMITS[name][1])
+        name: lab.run_study(rows, noise=noise, max_flips=held_out.LIMITS[name][1], folds=8)
         for name, (rows, noise) in measured.items()
     }
     print_table("AUC", plain, {

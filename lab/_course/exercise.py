@@ -1,15 +1,17 @@
-"""Code exercises: the verdict on an answer, and running a lesson on the student's own."""
+"""Code exercises, and the verdict on an answer."""
 
+import inspect
+import io
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -83,6 +85,11 @@ class Exercise:
             raise InputError(f"The cases of {self.name} must be tuples of arguments, such as (x,).")
         return list(cases)
 
+    def _known(self, cases: list[Case]) -> tuple[list[Any], list[tuple[Any, str]]]:
+        """The right answers to some cases, and those of each mistake with its hint."""
+        right = [self.reference(*deepcopy(case)) for case in cases]
+        return right, [(answers(wrong, cases), hint) for wrong, hint in dict(self.mistakes).items()]
+
     def _observed(self, answer: Any, case: Case) -> list[Floats]:
         return parts(self.observe(answer, *deepcopy(case)) if self.observe else answer)
 
@@ -131,9 +138,21 @@ def _time_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _answers(function: Function, cases: list[Case]) -> list[Any] | Exception:
+@contextmanager
+def _calls_of(function: Function) -> Iterator[list[str]]:
+    """A list that fills if `function` runs, however it was reached."""
+    calls, code, usual = list[str](), getattr(function, "__code__", None), sys.getprofile()
+    sys.setprofile(lambda frame, event, _: calls.append(event) if frame.f_code is code else None)
     try:
-        with np.errstate(all="ignore"):
+        yield calls
+    finally:
+        sys.setprofile(usual)
+
+
+def answers(function: Function, cases: list[Case]) -> list[Any] | Exception:
+    """What a function returns for each case, or raises. nbgrader fails a cell that warns."""
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             return [function(*deepcopy(case)) for case in cases]
     except Exception as error:  # whatever the student's code raises is feedback, not a crash
         return error
@@ -156,8 +175,8 @@ def _shape_problem(got: list[Any], wanted: list[Any]) -> str | None:
 
 def _alike(exercise: Exercise, cases: list[Case], got: Any, wanted: Any) -> bool:
     """Whether two functions behaved alike: the same error, or the same values in every case."""
-    if isinstance(got, Exception) or isinstance(wanted, Exception):
-        return repr(got) == repr(wanted)
+    if not (isinstance(got, list) and isinstance(wanted, list)):
+        return wanted == repr(got) if isinstance(wanted, str) else repr(got) == repr(wanted)
     if _shape_problem(got, wanted):
         return False
     with suppress(TypeError, ValueError):  # so that a mistake is known where observe fails on it
@@ -181,10 +200,10 @@ def _alike(exercise: Exercise, cases: list[Case], got: Any, wanted: Any) -> bool
 def judge(exercise: Exercise, function: Function) -> Verdict:
     """The status of an answer, and what to tell the student."""
     cases = exercise._inputs(0)
-    wanted = [exercise.reference(*deepcopy(case)) for case in cases]
+    wanted, mistakes = exercise._known(cases)
     try:
-        with _time_limit(SECONDS):
-            got = _answers(function, cases)
+        with _time_limit(SECONDS), _calls_of(exercise.reference) as borrowed:
+            got = answers(inspect.unwrap(function), cases)  # for one from `use`, the student's own
     except TimeoutError:
         return Verdict(
             WRONG,
@@ -198,6 +217,12 @@ def judge(exercise: Exercise, function: Function) -> Verdict:
     if isinstance(got, list) and all(answer is None or answer is ... for answer in got):
         return Verdict(UNTRIED, "The function returns nothing so far. End it with `return`.")
     if _alike(exercise, cases, got, wanted):
+        # A teacher may check the very function that they have just made the exercise from.
+        at_hand = not str(getattr(function, "__module__", "")).startswith(
+            ("lab_exercises", "checks_")
+        )
+        if borrowed and not (function is exercise.reference and at_hand):
+            return Verdict(WRONG, "That calls the reference. Write it yourself.", usable=True)
         return Verdict(PASSED, f"Right on all {len(cases)} test inputs.", usable=True)
     if isinstance(got, Exception):
         error = literal(f"{type(got).__name__}: {got}")
@@ -205,8 +230,8 @@ def judge(exercise: Exercise, function: Function) -> Verdict:
     else:
         fault, count = _shape_problem(got, wanted) or "", len(parts(wanted[0]))
         usable = not fault and all(np.isfinite(p).all() for a in got for p in parts(a, count))
-    for mistake, hint in dict(exercise.mistakes).items():
-        if _alike(exercise, cases, got, _answers(mistake, cases)):
+    for mistaken, hint in mistakes:
+        if _alike(exercise, cases, got, mistaken):
             return Verdict(WRONG, f"{fault} {hint}" if fault else hint, usable)
     return Verdict(
         WRONG,
@@ -234,14 +259,14 @@ def known() -> dict[str, Exercise]:
     return REGISTRY
 
 
-def _exercise(function: Function) -> Exercise:
+def exercise_of(function: Function) -> Exercise:
     name = str(getattr(function, "__name__", function))
     if name not in known():
         raise unknown("exercise", name, known())
     return known()[name]
 
 
-def _verdict(exercise: Exercise, function: Function) -> Verdict:
+def verdict_on(exercise: Exercise, function: Function) -> Verdict:
     verdict = _endless.get(function) or judge(exercise, function)
     if verdict.endless:
         _endless[function] = verdict
@@ -250,7 +275,7 @@ def _verdict(exercise: Exercise, function: Function) -> Verdict:
 
 def report(name: str, function: Function) -> None:
     """Show the verdict, and mark it for `lab check` to collect."""
-    verdict = _verdict(known()[name], function)
+    verdict = verdict_on(known()[name], function)
     sign = {PASSED: "✓", WRONG: "✗", UNTRIED: "○"}[verdict.status]
     text = f"**{sign} {verdict.status.capitalize()}: `{name}`.** {verdict.message}"
     publish({"text/markdown": text}, {"lab_checks": {name: verdict.status}})
@@ -270,42 +295,4 @@ def check(function: Function) -> None:
     ...     return 0.5
     >>> lab.check(cost_threshold)
     """
-    report(_exercise(function).name, function)
-
-
-def use(*functions: Function) -> SimpleNamespace:
-    """Your answers, for later cells to run on. It says whose function each one is.
-
-    The reference stands in for an answer that is missing, raises, or has the wrong shape. Any
-    other wrong answer is used as it is, so that you can see what it does.
-
-    Parameters
-    ----------
-    *functions : answers to exercises
-
-    Returns
-    -------
-    An object with each function as an attribute.
-
-    Examples
-    --------
-    >>> def cost_threshold(cost_miss, cost_alarm):
-    ...     raise NotImplementedError
-    >>> lab.use(cost_threshold).cost_threshold(3, 1)
-    0.25
-    """
-    chosen, right, wrong, absent = {}, list[str](), list[str](), list[str]()
-    for function in functions:
-        exercise = _exercise(function)
-        verdict = _verdict(exercise, function)
-        chosen[exercise.name] = function if verdict.usable else exercise.reference
-        kind = right if verdict.status == PASSED else wrong if verdict.usable else absent
-        kind.append(f"`{exercise.name}`")
-    lines = [
-        (right, "Using your {}."),
-        (wrong, "**Using your {}, which has not passed its check,** so what follows may be wrong."),
-        (absent, "**Using the reference for {}** until yours works. Then run this cell again."),
-    ]
-    text = " ".join(line.format(", ".join(names)) for names, line in lines if names)
-    publish({"text/markdown": text}, {"lab_use": {}})
-    return SimpleNamespace(**chosen)
+    report(exercise_of(function).name, function)

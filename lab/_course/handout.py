@@ -11,13 +11,22 @@ from lab._course.lessons import Lesson
 from lab._jupyter import notebooks
 
 SOLUTION = re.compile(r"(?ms)^([ \t]*)#+ *BEGIN SOLUTION *\n(.*?)[ \t]*#+ *END SOLUTION *$")
+TASK = 10  # the lines from which a solution is a task, and no small step
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
+def length(solution: re.Match[str]) -> int:
+    """Its lines of code."""
+    return len(re.findall(r"(?m)^ *[^#\s]", solution[2]))
+
+
 def skeleton(solution: re.Match[str]) -> str:
-    """The outline of a function's solution, as comments: the names that it sets, in order."""
+    """The outline of a function's solution, as comments: the names that it sets, in order.
+
+    A task gets none: it is given only its purpose and its inputs.
+    """
     indent, steps = solution[1], []
-    for line in solution[2].splitlines() if indent else ():
+    for line in solution[2].splitlines() if indent and length(solution) < TASK else ():
         if step := re.match(r"( *)([\w, ]+ =|return|for \w+ in) ", line.removeprefix(indent)):
             steps.append(f"{indent}# {step[0]}...\n")
     return "".join(steps) if len(steps) > 1 else ""
@@ -44,7 +53,7 @@ def without_solution(cell: Any) -> str:
 def blank(lesson: Lesson) -> notebooks.Notebook:
     """The lesson without outputs. Only known metadata is carried over."""
     notebook = deepcopy(lesson.notebook)
-    about = {"notebook": lesson.name, "edition": 2}
+    about = {"notebook": lesson.name, "edition": 3}
     notebook.metadata = {"kernelspec": notebook.metadata.get("kernelspec", _KERNEL), "lab": about}
     for cell in notebook.cells:
         if cell.cell_type == "code":

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from lab._base.errors import InputError
-from lab._course.exercise import Exercise, parts
+from lab._course.exercise import Case, Exercise, parts
 
 _TEMPLATE = """\
 def _hidden_test(function):
-    import warnings
+    import contextlib, inspect, io, sys, warnings
     import numpy as np
     from numpy import inf, nan
 
@@ -21,42 +21,65 @@ def _hidden_test(function):
     def cases():
         return {cases}
 
-    expected = {expected}
+    def watch(frame, event, argument):
+        if frame.f_code.co_name == "{name}" and frame.f_code.co_filename.endswith("references.py"):
+            borrowed.append(event)
+
+    expected, faults, borrowed = {expected}, {{}}, []
     for arguments, untouched, wanted in zip(cases(), cases(), expected):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            answer = function(*arguments)
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+            sys.setprofile(watch)
+            try:
+                answer = inspect.unwrap(function)(*arguments)
+            finally:
+                sys.setprofile(None)
+            assert not borrowed, "the answer calls the reference"
             answer = [np.asarray(part, dtype=float).squeeze() for part in {several}]
             shapes = [part.shape for part in answer]
-            assert shapes == wanted["shapes"], f"the answer has the wrong shape: {{shapes}}"
+            assert len(shapes) == len(wanted["shapes"]), "the answer has the wrong number of parts"
+            for k, (shape, right) in enumerate(zip(shapes, wanted["shapes"])):
+                if shape != right:
+                    faults[k] = f"the answer has the wrong shape: {{shapes}}"
             seen = {observer}({whole}, *untouched)
         seen = seen if isinstance(seen, tuple) else [seen]
-        values = [x for part in seen for x in np.asarray(part, dtype=float).ravel().tolist()]
-        assert len(values) == len(wanted["values"]), "the answer has the wrong size"
-        for got, right in zip(values, wanted["values"]):
-            close = got == right or abs(got - right) <= {tolerance} * (1 + abs(right))
-            assert close, f"{{got}} should be {{right}}"
+        for k, (part, values) in enumerate(zip(seen, wanted["values"], strict=True)):
+            part = np.asarray(part, dtype=float).ravel().tolist()
+            for got, right in zip(part + [nan] * len(values), values):
+                if not (got == right or abs(got - right) <= {tolerance} * (1 + abs(right))):
+                    faults.setdefault(k, f"{{got}} should be {{right}}")
+    points = {partial}  # nbgrader takes a cell's result as its mark
+    assert not faults or (points and len(faults) < len(seen)), "; ".join(faults.values())
+    for k, fault in faults.items():
+        print(f"Result {{k + 1}}: {{fault}}")
+    return round(points * (1 - len(faults) / len(seen)), 2) if faults else None
 
 
 _hidden_test({name})"""
 
 
-def _literal(value: Any) -> str:
+def as_source(value: Any) -> str:
+    """Python that gives a value back."""
     if isinstance(value, np.random.Generator):
         return f"np.random.default_rng({deepcopy(value).integers(2**32)})"
     if isinstance(value, np.ndarray):
         return f"np.array({value.tolist()!r}, dtype={value.dtype.str[1:]!r})"
     if isinstance(value, list | tuple):
-        items = "".join(f"{_literal(item)}, " for item in value)
+        items = "".join(f"{as_source(item)}, " for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items})"
     return repr(value.item() if isinstance(value, np.generic) else value)
 
 
-def _write(exercise: Exercise, seed: int) -> str:
-    cases, expected = _literal(exercise._inputs(seed)), []
-    for case in eval(cases, {"np": np, "inf": np.inf, "nan": np.nan}):  # as the test will see them
+def written_cases(exercise: Exercise, seed: int) -> tuple[str, list[Case]]:
+    """The cases as source text, and as that text gives them back."""
+    text = as_source(exercise._inputs(seed))
+    return text, eval(text, {"np": np, "inf": np.inf, "nan": np.nan})
+
+
+def _write(exercise: Exercise, seed: int, partial: float) -> str:
+    (cases, inputs), expected = written_cases(exercise, seed), []
+    for case in inputs:
         answer = exercise.reference(*deepcopy(case))
-        values = [x for part in exercise._observed(answer, case) for x in part.ravel().tolist()]
+        values = [part.ravel().tolist() for part in exercise._observed(answer, case)]
         expected.append({"shapes": [part.shape for part in parts(answer)], "values": values})
     observe, observer = "def same(answer, *arguments):\n    return answer", "same"
     if exercise.observe:
@@ -74,14 +97,19 @@ def _write(exercise: Exercise, seed: int) -> str:
         several="answer" if several else "[answer]",
         whole="tuple(answer)" if several else "answer[0]",
         tolerance=exercise.tolerance,
+        partial=0 if exercise.observe else partial,
     )
 
 
-def hidden_test(exercise: Exercise, seed: int) -> str:
-    """A test on the inputs of `seed`, which has been tried on the reference."""
+def hidden_test(exercise: Exercise, seed: int, partial: float = 0) -> str:
+    """A test on the inputs of `seed`, which has been tried on the reference.
+
+    With `partial` points, an answer earns the share of them that its right results make up.
+    """
     try:
-        source = _write(exercise, seed)
-        exec(source, {exercise.name: exercise.reference})
+        source = _write(exercise, seed, partial)
+        trial = source.replace("assert not borrowed", "assert True")
+        exec(trial, {exercise.name: exercise.reference})
     except Exception as error:
         raise InputError(
             f"No hidden test can be written for {exercise.name} ({type(error).__name__}: {error}). "

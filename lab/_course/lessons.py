@@ -9,11 +9,15 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import chdir, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from lab._base.errors import InputError, listed, unknown
 from lab._base.files import ROOT, staged
+from lab._base.parameters import assigned
 from lab._course.exercise import REGISTRY, Exercise, known
+from lab._course.sealed import sealed_source
 from lab._jupyter import notebooks
 
 CHECK = re.compile(r"(?m)^\s*(?:lab\.)?check\((\w+)\)")
@@ -24,12 +28,19 @@ _QUOTED = re.compile(r"""["'(]([\w][\w./ -]{0,200}\.\w+)["')]""")
 
 @dataclass(frozen=True)
 class Lesson:
-    """A solved notebook, and the `files` that must lie beside it, by their relative names."""
+    """A solved notebook, and the `files` that must lie beside it, by their relative names.
+
+    Students get the files that are `released`, which hold no reference.
+    """
 
     name: str
     notebook: notebooks.Notebook
     exercises: dict[str, Exercise]
     files: dict[str, bytes] = field(default_factory=dict)
+
+    @cached_property
+    def released(self) -> dict[str, bytes]:
+        return _for_students(self)
 
     @property
     def title(self) -> str:
@@ -45,9 +56,9 @@ class Lesson:
             n[:-3] for n, text in self.files.items() if n.endswith(".py") and b"Exercise(" in text
         ]
 
-    def write_files(self, folder: Path) -> None:
-        """Put the files in `folder`, keeping any that are there."""
-        for name, content in self.files.items():
+    def write_files(self, folder: Path, *, private: bool = False) -> None:
+        """Put the released files, or else the teacher's own, in `folder`. Any there are kept."""
+        for name, content in (self.files if private else self.released).items():
             if not (folder / name).exists():
                 with staged(folder / name) as scratch:
                     scratch.write_bytes(content)
@@ -57,14 +68,16 @@ def code_of(notebook: notebooks.Notebook) -> str:
     return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
 
 
-def _statements(source: str) -> list[tuple[ast.stmt, str]]:
+def statements(source: str) -> list[tuple[ast.stmt, str]]:
     with suppress(SyntaxError):
         plain = re.sub(r"(?m)^[%!].*", "", source)
         return [(s, ast.get_source_segment(plain, s) or "") for s in ast.parse(plain).body]
     return []
 
 
-def _move_out_definitions(notebook: notebooks.Notebook, module: str) -> dict[str, bytes]:
+def _move_out_definitions(
+    notebook: notebooks.Notebook, module: str, folder: Path
+) -> dict[str, bytes]:
     """Move cells that define exercises into a file, so that no answer stands in a student's copy.
 
     The file also gets the imports and functions above them.
@@ -74,12 +87,14 @@ def _move_out_definitions(notebook: notebooks.Notebook, module: str) -> dict[str
         if _DEFINES.search(cell.source):
             parts += [*above, cell.source]
             imports = [
-                t for s, t in _statements(cell.source) if isinstance(s, ast.Import | ast.ImportFrom)
+                text
+                for s, text in statements(cell.source)
+                if isinstance(s, ast.Import | ast.ImportFrom) and not _neighbours(text, folder)
             ]
             above, cell.source = [], "\n".join([*imports, f"import {module}  # the self-checks"])
         else:
             kinds = ast.Import | ast.ImportFrom | ast.FunctionDef
-            above += [text for s, text in _statements(cell.source) if isinstance(s, kinds)]
+            above += [text for s, text in statements(cell.source) if isinstance(s, kinds)]
     return {f"{module}.py": ("\n\n".join(parts) + "\n").encode()} if parts else {}
 
 
@@ -94,7 +109,7 @@ def _defined(lesson: Lesson) -> dict[str, Exercise]:
     """Run a lesson's own modules, which are the teacher's code, and collect their exercises."""
     before = dict(known())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        lesson.write_files(Path(folder))
+        lesson.write_files(Path(folder), private=True)
         sys.path.insert(0, folder)
         try:
             for module in lesson.modules:
@@ -118,12 +133,60 @@ def _keep_source(file: str) -> None:
     linecache.cache[file] = (0, None, linecache.getlines(file), file)
 
 
+def _is_solution(cell: Any) -> bool:
+    return "SOLUTION" in cell.source or notebooks.tagged(cell, "solution")
+
+
+def _defines(source: str, name: str) -> bool:
+    """Whether some code has a function of that name which returns something."""
+    functions = [s for s, _ in statements(source) if getattr(s, "name", "") == name]
+    return any(isinstance(node, ast.Return) for each in functions for node in ast.walk(each))
+
+
+def _helpers(module: str, code: str, secret: set[str]) -> list[str]:
+    """The statements of a module that some code needs, directly or through each other."""
+    needed, kept = set(re.findall(r"\w+", code)) - secret, {}
+    for place, (statement, text) in reversed(list(enumerate(statements(module)))):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            gives = [each.asname or each.name.partition(".")[0] for each in statement.names]
+        else:
+            gives = [getattr(statement, "name", ""), *assigned(text)]
+        if needed.intersection(gives) and not _DEFINES.search(text):
+            kept[place] = text
+            needed |= set(re.findall(r"\w+", text))
+    return [kept[place] for place in sorted(kept)]
+
+
+def _for_students(lesson: Lesson) -> dict[str, bytes]:
+    """The files that the notebook still names, with its own exercises sealed."""
+    own = {name: each for name, each in lesson.exercises.items() if each is not known().get(name)}
+    text = "\n".join(cell.source for cell in lesson.notebook.cells)
+    named = {*(f"{module}.py" for module in _IMPORTS.findall(text)), *_QUOTED.findall(text)}
+    files = {name: content for name, content in lesson.files.items() if name in named}
+    for name in files.keys() & {f"{module}.py" for module in lesson.modules}:
+        source = files[name].decode("utf-8-sig")
+        moved = name.startswith("checks_") and f"from {name[:-3]}" not in text
+        helpers = [] if moved else _helpers(source, code_of(lesson.notebook), set(own))
+        files[name] = "\n\n".join([sealed_source(list(own.values())), *helpers]).encode()
+    in_view = [cell.source for cell in lesson.notebook.cells if not _is_solution(cell)]
+    for name in own:
+        places = [n for n, content in files.items() if f"def {name}(".encode() in content]
+        if places or any(_defines(source, name) for source in in_view):
+            raise InputError(
+                f"{listed(places) or lesson.name} would give students the reference of {name}. "
+                "Write it beside its lab.Exercise, and call it from nothing that students run."
+            )
+    return files
+
+
 def read_lesson(path: Path) -> Lesson:
     """Read a solved notebook."""
     notebook, files = notebooks.read(path), {}
     if path.parent.resolve() != (ROOT / "notebooks").resolve():
         files = _neighbours("\n".join(cell.source for cell in notebook.cells), path.parent)
-        files |= _move_out_definitions(notebook, "checks_" + re.sub(r"\W", "_", path.stem))
+        files |= _move_out_definitions(
+            notebook, "checks_" + re.sub(r"\W", "_", path.stem), path.parent
+        )
     lesson = Lesson(path.stem, notebook, {}, files)
     available = _defined(lesson) if lesson.modules else known()
     for name in CHECK.findall(code_of(notebook)):

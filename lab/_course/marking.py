@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile, ZipInfo
 
 import pandas as pd
 from nbclient import NotebookClient
@@ -20,6 +20,7 @@ from lab._base.errors import InputError
 from lab._base.threads import in_threads
 from lab._course.exercise import SECONDS
 from lab._course.lessons import Lesson, code_of
+from lab._course.uploads import is_hidden
 from lab._jupyter import notebooks
 from lab._jupyter.running import own_kernel
 
@@ -34,7 +35,12 @@ _FIRST_EDITION = {
     "roc_area", "cost_threshold", "mahalanobis_distance", "whiten", "pca_eigenvalues", "log_peak",
     "bic", "sensitivity_coefficient", "vertical_cooccurrence", "contrast",
 }  # fmt: skip
-Submission = tuple[str, bytes | Path]
+# Those that copies of the second edition lack.
+_THIRD_EDITION = {
+    "classify_with_gaps", "forward_selection", "screening_rule", "ridge_classifier", "novelty",
+    "mixture_classifier", "texture_features", "recalibrate", "deferring_classifier",
+}  # fmt: skip
+Submission = tuple[str, bytes | Path | InputError]
 
 
 class _Client(NotebookClient):
@@ -61,7 +67,9 @@ def _lesson_of(
     lesson = max(named or sharing, key=lambda lesson: len(defined & set(lesson.exercises)))
     first = [name for name in lesson.exercises if name in _FIRST_EDITION]
     is_first = first and "edition" not in about and not defined & (set(lesson.exercises) - {*first})
-    return (lesson, first if is_first else list(lesson.exercises)) if lesson.exercises else None
+    is_second = about.get("edition", 2) == 2 and not defined & _THIRD_EDITION
+    names = [name for name in lesson.exercises if not (is_second and name in _THIRD_EDITION)]
+    return (lesson, first if is_first else names) if names else None
 
 
 def _run(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], seconds: float) -> str:
@@ -85,7 +93,7 @@ def _run(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], seconds
             slow.append(cell_index + 1)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        lesson.write_files(Path(folder))
+        lesson.write_files(Path(folder), private=True)
         client = _Client(
             notebook,
             kernel_manager_class=own_kernel(Path(folder), threads=1),
@@ -111,6 +119,8 @@ def _mark_one(
 ) -> list[tuple[str, ...]]:
     name, content = submission
     try:
+        if isinstance(content, InputError):
+            raise content
         notebook = (
             notebooks.read(content)
             if isinstance(content, Path)
@@ -130,8 +140,13 @@ def _mark_one(
     return [(name, each, results.get(each, absent), note, found[0].name) for each in found[1]]
 
 
-def _hidden(name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in Path(name).parts)
+def _member(archive: ZipFile, entry: ZipInfo) -> bytes | InputError:
+    if entry.file_size > MAX_BYTES:
+        return InputError("It is over the limit of 50 MB.")
+    try:
+        return archive.read(entry) or b" "
+    except Exception as error:  # decompressors raise many kinds of error
+        return InputError(f"It is damaged, or needs a password ({error}).")
 
 
 def _in_zip(name: str, file: Path | io.BytesIO, nested: bool = False) -> Iterator[Submission]:
@@ -141,27 +156,26 @@ def _in_zip(name: str, file: Path | io.BytesIO, nested: bool = False) -> Iterato
             for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
                 inner, kind = f"{name}/{entry.filename}", Path(entry.filename).suffix.lower()
                 if (
-                    _hidden(entry.filename)
+                    is_hidden(entry.filename)
                     or kind not in (".ipynb", ".zip")
                     or (kind == ".zip" and nested)
                 ):
                     continue
-                if entry.file_size > MAX_BYTES:
-                    yield inner, b"over the limit of 50 MB"
-                elif kind == ".zip":
-                    yield from _in_zip(inner, io.BytesIO(archive.read(entry)), nested=True)
+                content = _member(archive, entry)
+                if kind == ".zip" and isinstance(content, bytes):
+                    yield from _in_zip(inner, io.BytesIO(content), nested=True)
                 else:
-                    yield inner, archive.read(entry) or b" "
-    except (BadZipFile, RuntimeError) as error:  # the second is for a password
+                    yield inner, content
+    except Exception as error:  # a damaged directory raises many kinds of error
         if not nested:
             raise InputError(f"{name} cannot be read as a zip file: {error}") from None
-        yield name, b"a damaged zip file"
+        yield name, InputError("It is a damaged zip file.")
 
 
 def _submissions(path: Path) -> Iterator[Submission]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
-            if file.suffix.lower() == ".ipynb" and not _hidden(str(file.relative_to(path))):
+            if file.suffix.lower() == ".ipynb" and not is_hidden(str(file.relative_to(path))):
                 yield str(file), file
             elif file.suffix.lower() == ".zip" and file.is_file():
                 yield from _in_zip(str(file), file, nested=True)

@@ -33,7 +33,7 @@ def with_frames(lesson: Lesson) -> notebooks.Notebook:
     if wanted:
         start = _v4.new_notebook(cells=deepcopy(notebook.cells[: wanted[-1] + 1]))
         with tempfile.TemporaryDirectory() as folder:
-            lesson.write_files(Path(folder))
+            lesson.write_files(Path(folder), private=True)
             done, error = execute(
                 start, {}, Path(folder), threads=1, quick_exit=True, variables={FRAMES: "1"}
             )
@@ -142,8 +142,8 @@ def page(
         cells.insert(0, _v4.new_markdown_cell(f"# {lesson.name}"))
     copy = nbformat.writes(student_copy(lesson)).encode()  # type: ignore[no-untyped-call]
     links = [_download(f"{lesson.name}.ipynb", copy, "Download this notebook")]
-    links += [_download(name, content, name) for name, content in lesson.files.items()]
-    needs = f" Keep {', '.join(links[1:])} beside it." if lesson.files else ""
+    links += [_download(name, content, name) for name, content in lesson.released.items()]
+    needs = f" Keep {', '.join(links[1:])} beside it." if lesson.released else ""
     cells.insert(1, _v4.new_markdown_cell(f"<p>{links[0]} to work in it.{needs}</p>"))
     about = {
         "language_info": {"name": "python"},

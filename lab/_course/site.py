@@ -29,13 +29,6 @@ def _contents(names: list[str]) -> str:
     return "\n".join(["```{toctree}", ":hidden:", "", *names, "```"])
 
 
-def _in_route_order(lessons: list[Lesson]) -> list[Lesson]:
-    """Our notebooks as the index orders them, and then the teacher's."""
-    index = notebooks.shipped()[0]
-    route = [index.stem, *(stem for _, stem in _NOTEBOOK_LINK.findall(index.read_text("utf-8")))]
-    return sorted(lessons, key=lambda lesson: [*route, lesson.name].index(lesson.name))
-
-
 def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Path) -> None:
     """Lay out Sphinx's input in the repository's own layout, so that links carry over."""
     for folder in ("notebooks", "data", "_static", "_extra"):
@@ -46,7 +39,6 @@ def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Pat
         shutil.copyfile(Path(__file__).with_name(name), source / "_static" / name)
     (source / "_static" / "page.css").write_text(style_sheet(), "utf-8")
     (source / "docs" / "conf.py").rename(source / "conf.py")
-    lessons = _in_route_order(lessons)
     withheld = {path.stem for path in notebooks.shipped()} - {lesson.name for lesson in lessons}
 
     def relinked(text: str) -> str:
@@ -59,9 +51,9 @@ def write_source(source: Path, lessons: list[Lesson], solutions: bool, root: Pat
         for data in (output.get("data", {}) for output in notebooks.outputs(page)):
             data.update({kind: relinked(data[kind]) for kind in data if kind == "text/markdown"})
         notebooks.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
-        for name in (name for name in lesson.files if not name.endswith((".py", ".md"))):
+        for name in (name for name in lesson.released if not name.endswith((".py", ".md"))):
             (source / "notebooks" / name).parent.mkdir(parents=True, exist_ok=True)
-            (source / "notebooks" / name).write_bytes(lesson.files[name])
+            (source / "notebooks" / name).write_bytes(lesson.released[name])
     texts = [*sorted((root / "docs").glob("*.md")), root / "data" / "README.md"]
     manual = {p.relative_to(root).with_suffix("").as_posix(): p.read_text("utf-8") for p in texts}
     front = (root / "README.md").read_text("utf-8")

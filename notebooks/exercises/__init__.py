@@ -13,5 +13,6 @@ from . import (  # noqa: F401  (importing them registers them)
     noise,
     project,
     roc,
+    tasks,
     texture,
 )

@@ -101,7 +101,7 @@ Exercise(
             "That is half the gap, not the place half way across it.",
         ),
     ],
-    "Take the mean of each class's shadows, and then the mean of those two.",
+    "Take the mean of each class's projections, and then the mean of those two.",
 )
 
 
@@ -113,7 +113,7 @@ Exercise(
     [
         (
             lambda X, w, t: 3 - projection_classifier(X, w, t),
-            "Every label is the wrong one. Which class has the higher shadows?",
+            "Every label is the wrong one. Which class has the higher projections?",
         ),
         (
             lambda X, w, t: X @ w > t,
@@ -121,5 +121,5 @@ Exercise(
         ),
         (lambda X, w, t: projection_classifier(X, w, 0), "The threshold has not been used."),
     ],
-    "Compare each row's shadow with the threshold.",
+    "Compare each row's projection with the threshold.",
 )

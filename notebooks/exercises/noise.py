@@ -58,7 +58,10 @@ Exercise(
 
 Exercise(
     component_noise,
-    lambda rng: [(principal_axes(cloud(rng, 9, d)), covariance(rng, d)) for d in (3, 4)],
+    lambda rng: (
+        [(principal_axes(cloud(rng, 9, d)), covariance(rng, d)) for d in (3, 4)]
+        + [(principal_axes(cloud(rng, 9, 4))[:2], covariance(rng, 4))]
+    ),  # fewer axes than features
     [
         (
             lambda U, N: component_noise(U.T, N),

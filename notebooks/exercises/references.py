@@ -7,8 +7,8 @@ from scipy.stats import norm
 def gaussian_density(x, mean, cov):
     """The density at one point x, which has shape (d,)."""
     offset = x - mean
-    volume = np.sqrt((2 * np.pi) ** len(x) * np.linalg.det(cov))
-    return np.exp(-offset @ np.linalg.solve(cov, offset) / 2) / volume
+    denominator = np.sqrt((2 * np.pi) ** len(x) * np.linalg.det(cov))
+    return np.exp(-offset @ np.linalg.solve(cov, offset) / 2) / denominator
 
 
 def sample_gaussian(mean, cov, n, rng):
@@ -20,7 +20,8 @@ def sample_gaussian(mean, cov, n, rng):
 def fit_gaussian(points):
     """The mean, of shape (d,), and the covariance, of shape (d, d)."""
     mean = points.mean(axis=0)
-    return mean, np.cov(points, rowvar=False)
+    offsets = points - mean
+    return mean, offsets.T @ offsets / len(points)
 
 
 def class_priors(is_first):
@@ -48,16 +49,34 @@ def quadratic_log_odds(X, mean1, cov1, mean2, cov2):
     return (far2 - far1 + np.log(np.linalg.det(cov2) / np.linalg.det(cov1))) / 2
 
 
+def classify_with_gaps(train, is_first, test):
+    """The means (2, d) with class 1 first, the shared covariance, and each test row's log-odds."""
+    first, second = train[is_first], train[~is_first]
+    means = np.array([first.mean(axis=0), second.mean(axis=0)])
+    offsets = np.vstack([first - means[0], second - means[1]])
+    shared = offsets.T @ offsets / len(train)
+    odds = []
+    for row in test:
+        seen = ~np.isnan(row)
+        mean1, mean2 = means[0][seen], means[1][seen]
+        w = np.linalg.solve(shared[seen][:, seen], mean1 - mean2)
+        from_middle = row[seen] - (mean1 + mean2) / 2
+        odds.append(w @ from_middle + np.log(len(first) / len(second)))
+    return means, shared, np.array(odds)
+
+
 def project(X, w):
-    """The shadow of each row of X on the direction w."""
+    """The projection of each row of X on the direction w."""
     unit = w / np.linalg.norm(w)
     return X @ unit
 
 
 def fisher_criterion(w, X1, X2):
     """J(w). X1 and X2 have a row for each point."""
-    shadow1, shadow2 = X1 @ w, X2 @ w
-    return (shadow1.mean() - shadow2.mean()) ** 2 / (shadow1.var(ddof=1) + shadow2.var(ddof=1))
+    projection1, projection2 = X1 @ w, X2 @ w
+    return (projection1.mean() - projection2.mean()) ** 2 / (
+        projection1.var(ddof=1) + projection2.var(ddof=1)
+    )
 
 
 def fisher_direction(X1, X2):
@@ -66,15 +85,31 @@ def fisher_direction(X1, X2):
     return np.linalg.solve(spread, X1.mean(axis=0) - X2.mean(axis=0))
 
 
-def halfway(shadows1, shadows2):
-    """The number half way between the two classes' mean shadows."""
-    return (shadows1.mean() + shadows2.mean()) / 2
+def halfway(projections1, projections2):
+    """The number half way between the two classes' mean projections."""
+    return (projections1.mean() + projections2.mean()) / 2
 
 
 def projection_classifier(X, w, threshold):
-    """1 for each row whose shadow is above the threshold, and 2 for the others."""
+    """1 for each row whose projection is above the threshold, and 2 for the others."""
     above = X @ w > threshold
     return np.where(above, 1, 2)
+
+
+def forward_selection(X1, X2, count):
+    """The numbers of the chosen columns, in order, and the criterion after each choice."""
+    gap = X1.mean(axis=0) - X2.mean(axis=0)
+    within = np.cov(X1, rowvar=False) + np.cov(X2, rowvar=False)
+    chosen, values = [], []
+    for _ in range(count):
+        trials = {}
+        for column in range(len(gap)):
+            if column not in chosen:
+                used = chosen + [column]
+                trials[column] = gap[used] @ np.linalg.solve(within[used][:, used], gap[used])
+        chosen.append(max(trials, key=trials.get))
+        values.append(trials[chosen[-1]])
+    return np.array(chosen), np.array(values)
 
 
 def confusion_counts(positive, called):
@@ -109,6 +144,20 @@ def cost_threshold(cost_miss, cost_alarm):
     """The probability at which both answers have the same expected cost."""
     # "Negative" costs p * cost_miss, and "positive" costs (1 - p) * cost_alarm. Set them equal.
     return cost_alarm / (cost_alarm + cost_miss)
+
+
+def screening_rule(train, positive, test, test_positive, min_tpr):
+    """The column's number, the threshold, and an array of the test FPR and TPR."""
+    thresholds, alarms = [], []
+    for values in train.T:
+        hits = values[positive]
+        enough = [t for t in hits if np.mean(hits >= t) >= min_tpr]
+        thresholds.append(max(enough))
+        alarms.append(np.mean(values[~positive] >= max(enough)))
+    best = np.argmin(alarms)
+    called = test[:, best] >= thresholds[best]
+    fpr, tpr = called[~test_positive].mean(), called[test_positive].mean()
+    return best, thresholds[best], np.array([fpr, tpr])
 
 
 def mahalanobis_distance(x, mean, cov):
@@ -153,6 +202,26 @@ def cross_validated_accuracy(X, y, folds):
     return np.array(scores)
 
 
+def ridge_classifier(X, y, folds, ridges, test):
+    """The cross-validated accuracy of each ridge, and a label for each test row."""
+
+    def predict(rows, labels, ridge, new):
+        means = np.array([rows[labels == k].mean(axis=0) for k in range(y.max() + 1)])
+        residuals = rows - means[labels]
+        cov = residuals.T @ residuals / (len(rows) - len(means))
+        cov = cov + ridge * np.diag(np.diag(cov))
+        squares = [np.sum((new - m) * np.linalg.solve(cov, (new - m).T).T, axis=1) for m in means]
+        return np.argmin(squares, axis=0)
+
+    accuracies = []
+    for ridge in ridges:
+        said = np.zeros(len(y))
+        for k in range(folds.max() + 1):
+            said[folds == k] = predict(X[folds != k], y[folds != k], ridge, X[folds == k])
+        accuracies.append(np.mean(said == y))
+    return np.array(accuracies), predict(X, y, ridges[np.argmax(accuracies)], test)
+
+
 def principal_axes(X):
     """One axis in each row, the widest first."""
     centred = X - X.mean(axis=0)
@@ -167,7 +236,7 @@ def pca_eigenvalues(X):
 
 
 def pca_scores(X, mean, axes):
-    """A row of scores for each row of X. Each row of axes is one axis."""
+    """A row of coordinates for each row of X. Each row of axes is one axis."""
     return (X - mean) @ axes.T
 
 
@@ -181,8 +250,22 @@ def keep_window(eigenvalues, lambda_min, lambda_max):
     return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
 
 
+def novelty(train, test, share):
+    """The number of axes kept, and each test row's squared distance along them and from them."""
+    mean, sd = train.mean(axis=0), train.std(axis=0, ddof=1)
+    known, new = (train - mean) / sd, (test - mean) / sd
+    U, singular, Vt = np.linalg.svd(known, full_matrices=False)
+    eigenvalues = singular**2 / (len(train) - 1)
+    held = np.cumsum(eigenvalues) / eigenvalues.sum()
+    count = np.argmax(held >= share) + 1
+    z = new @ Vt[:count].T
+    along = np.sum(z**2 / eigenvalues[:count], axis=1)
+    away = np.sum((new - z @ Vt[:count]) ** 2, axis=1)
+    return count, along, away
+
+
 def e_step(z, weight, mean, variance):
-    """The shares, of shape (points, Gaussians)."""
+    """The responsibilities, of shape (points, Gaussians)."""
     joint = weight * norm.pdf(z[:, None], mean, np.sqrt(variance))
     return joint / joint.sum(axis=1, keepdims=True)
 
@@ -203,8 +286,8 @@ def bic(log_likelihood, k, n):
 
 def log_density_slope(z, share, mean, variance):
     """The slope of the mixture's log-density at each point."""
-    pull = (mean - z[:, None]) / variance
-    return np.sum(share * pull, axis=1)
+    slopes = (mean - z[:, None]) / variance
+    return np.sum(share * slopes, axis=1)
 
 
 def score_gradient(log_odds, slopes):
@@ -217,6 +300,22 @@ def sensitivity_coefficient(slopes):
     """∇c, from one slope for each test row."""
     v = np.var(slopes, ddof=1)
     return np.sqrt(v / (1 + v))
+
+
+def mixture_classifier(z, positive, k, steps, new):
+    """The decision score at each new value, and its slope there."""
+    odds, slope = np.log(positive.sum() / (~positive).sum()), 0
+    for sign, values in [(1, z[positive]), (-1, z[~positive])]:
+        weight, variance = np.full(k, 1 / k), np.full(k, values.var())
+        mean = np.quantile(values, (np.arange(k) + 0.5) / k)
+        for _ in range(steps):
+            weight, mean, variance = m_step(values, e_step(values, weight, mean, variance))
+        joint = weight * norm.pdf(new[:, None], mean, np.sqrt(variance))
+        share = joint / joint.sum(axis=1, keepdims=True)
+        odds = odds + sign * np.log(joint.sum(axis=1))
+        slope = slope + sign * np.sum(share * (mean - new[:, None]) / variance, axis=1)
+    score = np.tanh(odds / 2)
+    return score, (1 - score**2) / 2 * slope
 
 
 def quantise(image, levels):
@@ -249,6 +348,22 @@ def correlation(counts):
     i, j = np.indices(counts.shape)
     mean = np.sum(i * counts) / counts.sum()
     return np.sum((i - mean) * (j - mean) * counts) / np.sum((i - mean) ** 2 * counts)
+
+
+def texture_features(image, levels, distances):
+    """The mean contrast at each distance, and the mean entropy at each distance."""
+    grey, contrasts, entropies = quantise(image, levels), [], []
+    for d in distances:
+        pairs = [(grey[:, :-d], grey[:, d:]), (grey[:-d], grey[d:])]
+        pairs += [(grey[:-d, :-d], grey[d:, d:]), (grey[:-d, d:], grey[d:, :-d])]
+        matrices = []
+        for pixels, partners in pairs:
+            counts = np.zeros((levels, levels))
+            np.add.at(counts, (pixels, partners), 1)
+            matrices.append(counts + counts.T)
+        contrasts.append(np.mean([contrast(matrix) for matrix in matrices]))
+        entropies.append(np.mean([entropy(matrix) for matrix in matrices]))
+    return np.array(contrasts), np.array(entropies)
 
 
 def precision_and_recall(positive, called):
@@ -284,6 +399,20 @@ def bootstrap_means(values, draws, rng):
     return resamples.mean(axis=1)
 
 
+def recalibrate(positive, probability, folds, bins):
+    """The repaired probabilities, and an array of the Brier scores before and after."""
+    which = np.minimum((probability * bins).astype(int), bins - 1)
+    repaired = probability.copy()
+    for fold in np.unique(folds):
+        for k in range(bins):
+            others = (folds != fold) & (which == k)
+            if others.any():
+                repaired[(folds == fold) & (which == k)] = positive[others].mean()
+    before = np.mean((probability - positive) ** 2)
+    after = np.mean((repaired - positive) ** 2)
+    return repaired, np.array([before, after])
+
+
 def observed_flips(X, errors, w, w0):
     """The share of predictions that change. errors has the shape of X."""
     before = X @ w + w0 > 0
@@ -309,9 +438,25 @@ def widened_log_odds(z, mean1, mean2, variance, nu):
 
 
 def noise_aware_direction(gap, pooled, noise, t, r):
-    """w, from the gap between the means and the pooled covariance S."""
+    """w, from the gap between the means and the pooled covariance."""
     widened = pooled + t * noise + r * np.diag(np.diag(pooled))
     return np.linalg.solve(widened, gap)
+
+
+def deferring_classifier(train, positive, noise, check, again, limit, test):
+    """The smallest margin that is decided, and for each test row 1, -1, or 0 for undecided."""
+    first, second = train[positive], train[~positive]
+    middle = (first.mean(axis=0) + second.mean(axis=0)) / 2
+    pooled = (np.cov(first.T) + np.cov(second.T)) / 2
+    widened = pooled + noise + 0.01 * np.diag(np.diag(pooled))
+    w = np.linalg.solve(widened, first.mean(axis=0) - second.mean(axis=0))
+    odds = (check - middle) @ w
+    flipped = (odds > 0) != ((again - middle) @ w > 0)
+    margins = np.abs(odds)
+    allowed = [m for m in margins if flipped[margins >= m].mean() <= limit]
+    smallest = min(allowed, default=np.inf)
+    new = (test - middle) @ w
+    return smallest, np.where(np.abs(new) >= smallest, np.sign(new), 0)
 
 
 def fit_naive(Z, positive):

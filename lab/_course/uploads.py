@@ -1,0 +1,120 @@
+"""The files of a download from Moodle or Canvas: whose each is, and which one is marked."""
+
+import ast
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lab._base.errors import InputError
+from lab._course.rebuilding import Rebuilt, rebuilt
+from lab._jupyter import notebooks
+
+_MOODLE = re.compile(r"(?P<name>.+)_(?P<number>\d+)_assignsubmission_")
+_CANVAS = [
+    re.compile(r"(?P<name>anon)_(?P<late>(?i:late)_)?(?P<number>[^\W_]{5})_\d+_"),
+    re.compile(r"(?P<name>.+?)_(?P<late>(?i:late)_)?(?P<number>\d+)_\d+_"),
+]
+_WORDS, _LINES = 12, 8  # shorter answers are often alike by chance
+
+
+@dataclass
+class Upload:
+    """One row of the teacher's table, and the `work` that is marked, if it is."""
+
+    file: str
+    student_id: str = ""
+    name: str = ""
+    timestamp: str = ""
+    note: str = ""
+    same_as: str = ""
+    work: Rebuilt | None = None
+
+
+def is_hidden(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in Path(name).parts)
+
+
+def _identified(files: list[Path], downloads: set[str]) -> list[Upload]:
+    """Canvas gives a lasting number. Moodle's changes with the assignment, so its name is used.
+
+    The name of a download is no student's, though it may look like one.
+    """
+    uploads, people = [], defaultdict(set)
+    for file in files:
+        parts = file.parts[1:] if file.parts[0] in downloads else file.parts
+        moodle = next(filter(None, map(_MOODLE.match, parts)), None)
+        canvas = (form.match(part) for part in parts for form in _CANVAS)
+        upload, other = Upload(file.as_posix()), ""
+        if moodle:
+            upload.name, other = moodle["name"], moodle["number"]
+            upload.student_id = re.sub(r"\W+", "_", upload.name.lower()).strip("_")
+        elif found := next(filter(None, canvas), None):
+            upload.student_id, upload.name, other = found["number"], found["name"], found["name"]
+            if found["late"]:  # the name holds no time, so late work gets the time now
+                upload.timestamp = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+        people[upload.student_id].add(other)
+        uploads.append((upload, other))
+    for upload, other in uploads:
+        if len(people[upload.student_id]) > 1:
+            upload.student_id += f"_{other}"
+    return [upload for upload, _ in uploads]
+
+
+def _work(file: Path, release: notebooks.Notebook, assignment: str) -> Rebuilt:
+    if file.suffix.lower() != ".ipynb":
+        raise InputError("it is not a notebook")
+    notebook = notebooks.read(file)
+    if (held := notebook.metadata.get("lab", {}).get("notebook", assignment)) != assignment:
+        raise InputError(f"it is the lesson {held}")
+    return rebuilt(release, notebook)
+
+
+def _essence(name: str, text: str) -> str | None:
+    """A written answer or a long one, without its layout and comments."""
+    if name.startswith("written"):
+        words = re.findall(r"\w+", text.replace("Your answer", "").lower())
+        return " ".join(words) if len(words) >= _WORDS else None
+    with suppress(SyntaxError, ValueError):
+        code = ast.unparse(ast.parse(re.sub(r'(?s)""".*?"""', "", text)))
+        return code if code.count("\n") >= _LINES else None
+    return None
+
+
+def _note_the_same(marked: list[Upload]) -> None:
+    sharing = defaultdict(list)
+    for upload in marked:
+        for name, text in upload.work.answers.items() if upload.work else ():
+            if essence := _essence(name, text):
+                sharing[name, essence].append(upload)
+    for (name, _), uploads in sharing.items():
+        for upload in uploads if len(uploads) > 1 else ():
+            others = ", ".join(other.student_id for other in uploads if other is not upload)
+            upload.same_as += f"{'; ' * bool(upload.same_as)}{name}: {others}"
+
+
+def sort_out(root: Path, downloads: set[str], release: Path) -> list[Upload]:
+    """Every file below `root`. Of a student's notebooks, the one with most answers is marked."""
+    files = [file.relative_to(root) for file in sorted(root.rglob("*")) if file.is_file()]
+    uploads = _identified([file for file in files if not is_hidden(str(file))], downloads)
+    fresh, best = notebooks.read(release), dict[str, tuple[Upload, Rebuilt]]()
+    for upload in uploads:
+        try:
+            if not upload.student_id:
+                raise InputError("its name is neither Moodle's nor Canvas's, so it has no student")
+            work = _work(root / upload.file, fresh, release.stem)
+        except Exception as error:  # one bad file must stop nothing
+            upload.note = f"not marked: {' '.join(str(error).split())[:200]}"
+            continue
+        upload.note = "not marked: another notebook of this student has as many answers, or more"
+        if upload.student_id not in best or len(work.answers) > len(
+            best[upload.student_id][1].answers
+        ):
+            best[upload.student_id] = upload, work
+    for upload, work in best.values():
+        remarks = work.mended + ["it holds no answer"] * (not work.answers)
+        upload.work, upload.note = work, "; ".join(["marked", *remarks])
+    _note_the_same([upload for upload, _ in best.values()])
+    return uploads

@@ -1,0 +1,112 @@
+"""Running the rest of a lesson on the student's answers, so that no answer can stop it."""
+
+import inspect
+from collections import defaultdict
+from contextlib import suppress
+from copy import deepcopy
+from functools import wraps
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from lab._course.exercise import (
+    PASSED,
+    Exercise,
+    Function,
+    Verdict,
+    exercise_of,
+    parts,
+    verdict_on,
+)
+from lab._course.sealed import Sealed
+from lab.show._output import literal, publish
+
+_RIGHT = "Using your {}."
+_WRONG = "**Using your {}, which has not passed its check,** so what follows may be wrong."
+_ABSENT = "**Using the reference for {}** until yours works. Then run this cell again."
+_WAITING = "**Waiting for your {}.** When it works, run this cell again."
+_FAILED = "**Using the reference for {} here:** on these inputs, yours gave nothing usable."
+
+
+def _like(answer: Any, model: Any, passed: bool) -> Any:
+    """An answer in the shapes and types of a right one. A ValueError if it cannot take them.
+
+    A wrong answer's whole numbers must also lie in the right ones' range: they may be indices.
+    """
+    models, shaped = model if isinstance(model, tuple) else [model], []
+    for part, right in zip(parts(answer, len(models)), map(np.asarray, models), strict=True):
+        if part.shape != right.squeeze().shape:
+            raise ValueError
+        mine = part.reshape(right.shape)
+        if (np.isfinite(right) & ~np.isfinite(mine)).any():
+            raise ValueError
+        if right.dtype.kind != "f":
+            beyond = right.size and not right.min() <= mine.min() <= mine.max() <= right.max()
+            if (mine != mine.astype(right.dtype)).any() or (beyond and not passed):
+                raise ValueError
+        shaped.append(mine.astype(right.dtype)[()])
+    return tuple(shaped) if isinstance(model, tuple) else shaped[0]
+
+
+def _stand_in(exercise: Exercise, function: Function, verdict: Verdict) -> Function:
+    told = list[bool]()
+
+    @wraps(function)  # so that a check of this is a check of the student's own
+    def call(*arguments: Any, **named: Any) -> Any:
+        if named:  # by the student's own names for them
+            arguments = inspect.signature(function).bind(*arguments, **named).args
+        if not verdict.usable:
+            return exercise.reference(*arguments)
+        if isinstance(exercise, Sealed):
+            return exercise.tidied(function(*arguments))
+        try:
+            with np.errstate(all="ignore"):
+                right = exercise.reference(*deepcopy(arguments))
+        except Exception:  # these inputs are beyond the exercise
+            return function(*arguments)
+        # Arrays are copied, since an answer may write to them. A generator must move on.
+        own = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+        with suppress(Exception), np.errstate(all="ignore"):
+            return _like(function(*own), right, verdict.status == PASSED)
+        if not told:
+            told.append(True)
+            publish({"text/markdown": _FAILED.format(literal(exercise.name))}, {"lab_use": {}})
+        return right
+
+    return call
+
+
+def use(*functions: Function) -> SimpleNamespace:
+    """Your answers, for later cells to run on. It says whose function each one is.
+
+    The reference stands in for an answer that is missing, raises, or has the wrong shape. Any
+    other wrong answer is used as it is, so that you can see what it does. A list or a column is
+    turned into the array that later cells expect. If your teacher has kept the reference back,
+    those cells wait for your answer.
+
+    Parameters
+    ----------
+    *functions : answers to exercises
+
+    Returns
+    -------
+    An object with each function as an attribute.
+
+    Examples
+    --------
+    >>> def cost_threshold(cost_miss, cost_alarm):
+    ...     raise NotImplementedError
+    >>> lab.use(cost_threshold).cost_threshold(3, 1)
+    0.25
+    """
+    chosen, names = {}, defaultdict(list)
+    for function in map(inspect.unwrap, functions):
+        exercise = exercise_of(function)
+        verdict, sealed = verdict_on(exercise, function), isinstance(exercise, Sealed)
+        chosen[exercise.name] = _stand_in(exercise, function, verdict)
+        kind = _RIGHT if verdict.status == PASSED else _WRONG
+        names[kind if verdict.usable else _WAITING if sealed else _ABSENT].append(exercise.name)
+    text = " ".join(line.format(", ".join(map(literal, each))) for line, each in names.items())
+    publish({"text/markdown": text}, {"lab_use": {}})
+    return SimpleNamespace(**chosen)
