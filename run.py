@@ -26,6 +26,7 @@ TASKS = {
     "findings": "tools.findings",
     "coverage": "tools.coverage",
     "spread": "tools.spread",
+    "mistakes": "tools.mistakes",
 }
 
 

@@ -474,7 +474,7 @@ show.table({"added": np.array(wdbc.features)[chosen], "J": values, "test accurac
 # ## Summary
 #
 # - Fisher's criterion is the squared gap between projected means, over the projected variances.
-# - Its maximum is at $(W_1 + W_2)^{-1}(m_1 - m_2)$, which leans away from directions of large spread.
+# - Its maximum is at $W^{-1}(\hat\mu_1 - \hat\mu_2)$, which turns away from directions of large spread.
 # - For Gaussians with a shared covariance, that is the Bayes direction.
 # - A direction and a threshold make a classifier, in any number of dimensions.
 

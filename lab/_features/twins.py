@@ -21,9 +21,10 @@ def thumbnail(grey: Array) -> bytes:
 
 
 def _unit_rows(pictures: Array) -> Array:
-    rows = pictures.reshape(len(pictures), -1)
-    rows = rows - rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
+    rows = pictures.reshape(len(pictures), -1).astype(np.float32)
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows).clip(1e-18))[:, None]
+    return rows
 
 
 def _own_detail(small: Array) -> tuple[Array, Array]:
@@ -31,13 +32,14 @@ def _own_detail(small: Array) -> tuple[Array, Array]:
 
     An outline is the edge of a blank background, or whatever most of the pictures share.
     """
-    detail = _unit_rows(np.diff(np.diff(small, axis=1), axis=2))
+    detail = _unit_rows(np.diff(np.diff(small.astype(np.int16), axis=1), axis=2))
     if len(small) >= 8:
         detail -= np.median(detail, axis=0)
     blank = ndimage.maximum_filter(small, (1, 3, 3)) == ndimage.minimum_filter(small, (1, 3, 3))
     inside = ~ndimage.maximum_filter(blank, (1, 6, 6))[:, 1:, 1:].reshape(detail.shape)
     needed = np.tanh(_CHANCE / np.sqrt(1 + inside.sum(axis=1)))
-    return _unit_rows(detail * inside), np.maximum(needed, _ALIKE_IN_DETAIL)
+    detail *= inside
+    return _unit_rows(detail), np.maximum(needed, _ALIKE_IN_DETAIL)
 
 
 def near_copies(thumbnails: list[bytes]) -> Array:
@@ -45,8 +47,8 @@ def near_copies(thumbnails: list[bytes]) -> Array:
 
     Two smooth pictures can correlate by their shading alone, and their detail tells them apart.
     """
-    small = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, SIDE, SIDE).astype(np.float32)
-    whole, (detail, needed), firsts = _unit_rows(small), _own_detail(small), np.arange(len(small))
+    small = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, SIDE, SIDE)
+    (detail, needed), whole, firsts = _own_detail(small), _unit_rows(small), np.arange(len(small))
     for start in range(0, len(small), 128):
         end = start + 128
         alike = whole[start:end] @ whole[:end].T > _ALIKE

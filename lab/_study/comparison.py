@@ -34,6 +34,7 @@ def out_of_fold(training: c.Training, deciders: list[Decider]) -> pd.DataFrame:
     kept = training.keeping(np.array([d.model.kept for d in windows]))
     batches = [(kept, [d.threshold for d in windows]), *((d.model, [d.threshold]) for d in others)]
     thresholds = np.array([[d.threshold] for d in windows + others])
+    cuts = np.array([[d.cut] for d in windows + others])
 
     def log_odds(X: Floats) -> Floats:
         return np.vstack([c.log_odds(model, X) for model, _ in batches])
@@ -46,7 +47,8 @@ def out_of_fold(training: c.Training, deciders: list[Decider]) -> pd.DataFrame:
             lambda X: log_odds(X) > thresholds, training.settings, data, fold
         ),
         "threshold": thresholds.repeat(len(rows), axis=1),
-        "decided": chances <= [[d.cut] for d in windows + others],
+        "cut": cuts.repeat(len(rows), axis=1),
+        "decided": chances <= cuts,
     }
     order = [[d.variant for d in windows + others].index(d.variant) for d in deciders]
     cases, truth = training.cases[fold.test], data.is_positive[fold.test]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._study.metrics import METRICS, WITH_LIMIT, Sample
+from lab._study.metrics import METRICS, WITH_LIMIT, Metric, Sample
 
 RESAMPLES = 400
 # The bootstrap holds the fitted classifiers fixed, and so misses the luck of their training rows.
@@ -39,6 +39,21 @@ def _resamples(cases: Array, seed: int) -> Iterator[Floats]:
         yield np.asfortranarray(np.array(picks, float)[:, cases])
 
 
+def _from_choices(sample: Sample, rows: pd.DataFrame, metric: Metric) -> float:
+    """How much a metric varies if all rows get one fold's threshold and cut, and then another's.
+
+    The classifier that scores new rows has a choice of its own, which is as uncertain.
+    """
+    choices = rows.drop_duplicates("fold")[["threshold", "cut"]] if "cut" in rows else rows[:0]
+    if len(choices.drop_duplicates()) < 2:
+        return 0.0
+    each = [
+        float(metric.of(replace(sample, threshold=at, decided=sample.flip_probability <= cut)))
+        for at, cut in choices.to_numpy()
+    ]
+    return float(np.nan_to_num(pd.Series(each).std()))
+
+
 def evaluate(
     predictions: pd.DataFrame,
     seed: int,
@@ -52,7 +67,8 @@ def evaluate(
     they are `limited` in their flips, the metrics of the decided rows are added.
     """
     metrics = METRICS | WITH_LIMIT if limited else METRICS
-    samples = {name: Sample.of(part) for name, part in predictions.groupby("method", sort=False)}
+    frames = dict(list(predictions.groupby("method", sort=False)))
+    samples = {name: Sample.of(part) for name, part in frames.items()}
     cases = pd.factorize(predictions.case[predictions.method == next(iter(samples))])[0]
 
     def metrics_under(weights: Floats | None) -> dict[tuple[str, str], Floats]:
@@ -63,7 +79,8 @@ def evaluate(
     points = {pair: float(value) for pair, value in metrics_under(None).items()}
     rows, differences = [], []
     for (method, name), point in points.items():
-        error, among = widening * draws[method, name].std(), metrics[name].among
+        chosen = _from_choices(samples[method], frames[method], metrics[name])
+        error, among = np.hypot(widening * draws[method, name].std(), chosen), metrics[name].among
         low, high = max(point - _Z * error, metrics[name].lowest), point + _Z * error
         if among and np.isfinite(point):
             low, high = _wilson(point, error, len(set(cases[among(samples[method])])))

@@ -15,6 +15,16 @@ FEWEST_CASES = 10  # in each class: with fewer, pure noise passes for a signal t
 RARELY = 0.1  # a classifier that finds less of a class than this hardly names it
 
 
+def lucky_auc(positives: int, negatives: int) -> float:
+    """The cross-validated AUC that pure noise passes about once in 40 samples.
+
+    The variance is twice Mann and Whitney's, since each of two cases helps to predict the other.
+    A bootstrap misses that.
+    """
+    variance = (positives + negatives + 1) / (12 * positives * negatives)
+    return float(0.5 + 1.96 * (2 * variance) ** 0.5)
+
+
 def window_rule(settings: Settings) -> str:
     """The rule that stands for the study's window."""
     return OWN if settings.design.own_window else RECOMMENDED
@@ -61,17 +71,19 @@ def judge(
     estimate, low = (evaluation.set_index(["metric", "method"])[end] for end in ("estimate", "low"))
     every, limit = list(low["auc"].index.drop(c.MAJORITY)), settings.stability.max_flips
     shown = headline(settings) + [n for n in every if n not in RULES and n not in c.METHODS]
-    label, count = min(units(data, settings.design).items(), key=lambda pair: pair[1])
+    cases = units(data, settings.design)
+    label, count = min(cases.items(), key=lambda pair: pair[1])
     if count < FEWEST_CASES:
         return Verdict(shown, scarce=(label, count))
-    pool = [name for name in shown if low["auc", name] > 0.5]
-    if not pool:
+    luck = lucky_auc(*cases.values())
+    useful = [name for name in every if low["auc", name] > 0.5 and estimate["auc", name] > luck]
+    if not (pool := [name for name in shown if name in useful]):
         return Verdict(shown)
     criterion, prefix, keepers = "auc", "", []
     if limit is not None:
         criterion, prefix = "net", "decided_"
         others = estimate["net"].drop([*shown, c.MAJORITY]).sort_values(ascending=False).index
-        pool += [name for name in others if low["auc", name] > 0.5]
+        pool += [name for name in others if name in useful]
         keepers = [name for name in pool if estimate["decided_flip_rate", name] <= limit]
         pool = keepers or [n for n in pool if low["decided_flip_rate", n] <= limit] or pool
     gains = differences[(differences.against == pool[0]) & (differences.metric == criterion)]

@@ -1,9 +1,10 @@
 """The verdict in plain sentences, for the report, the methods text, a terminal and a sweep."""
 
 from lab._study.classifiers import DEFERRING, DEFERRING_PEER, MAJORITY, OURS, in_words, peer
+from lab._study.folds import units
 from lab._study.metrics import LABELS
 from lab._study.study import Study
-from lab._study.verdict import FEWEST_CASES
+from lab._study.verdict import FEWEST_CASES, lucky_auc
 from lab.show import _wording as wording
 from lab.show._wording import difference, metric, percent, with_interval
 
@@ -18,9 +19,11 @@ def advice(study: Study) -> str:
             f"{FEWEST_CASES} in each class to tell a signal from luck."
         )
     if verdict.method is None:
+        luck = lucky_auc(*units(study.data, study._settings.design).values())
         return (
-            "Nothing here beats chance: no main classifier has an AUC whose interval lies above "
-            "0.5. Either the features do not tell the classes apart, or the rows are too few."
+            f"Nothing here beats chance. With this many cases that takes an AUC above {luck:.3f}, "
+            "with an interval above 0.5, and no main classifier has one. Either the features do "
+            "not tell the classes apart, or the cases are too few."
         )
     name = in_words(verdict.method)
     if study.recommended == "window":

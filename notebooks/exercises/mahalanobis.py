@@ -112,7 +112,7 @@ Exercise(
     [
         (
             lambda X, m, c: nearest_mean(X, m, np.eye(len(c))),
-            "That is nearest by a ruler. The covariance has not been used.",
+            "That is nearest by the Euclidean distance. The covariance has not been used.",
         ),
         (lambda X, m, c: _squares(X, m, c).argmax(axis=0), "That is the farthest mean."),
         (

@@ -39,17 +39,21 @@ def check(study, shown):
     gaps = study.differences.set_index(["method", "against", "metric"])[table.columns]
     said, why, limit = advice(study), grounds(study), study.parameters["max_flips"]
     assert said in shown.replace("\\", "") and said in markdown(study).replace("\\", "")
-    fewest = min(len(set(study.data.groups[study.data.y == c])) for c in set(study.data.y))
+    fewest, most = sorted(len(set(study.data.groups[study.data.y == c])) for c in set(study.data.y))
+    luck = 0.5 + 1.96 * np.sqrt((fewest + most + 1) / (6 * fewest * most))
+    auc = table.xs("auc", level="metric").drop("majority")
+    useful = (auc.low > 0.5) & (auc.estimate > luck)
     assert said.startswith("No advice") == (fewest < 10)
     if study.recommended is None:
         assert not why and "Use " not in said and "lab predict" not in shown
-        assert fewest < 10 or all(table.low[name, "auc"] <= 0.5 for name in study._verdict.shown)
+        assert fewest < 10 or not useful[study._verdict.shown].any()
+        assert numbers(said)[:1] == near([luck]) or fewest < 10
         with pytest.raises(lab.InputError, match="recommends no classifier"):
             study.predict(study.data.X, "recommended")
         return {said[:9]}
     method = window_rule(study) if study.recommended == "window" else study.recommended
     own, defers, met = table.loc[method], method.startswith("deferring"), set()
-    assert own.low["auc"] > 0.5 and (study.recommended == "window" or in_words(method) in said)
+    assert useful[method] and (study.recommended == "window" or in_words(method) in said)
     asked = [study.predict(study.data.X, name) for name in ("recommended", study.recommended)]
     assert asked[0].equals(asked[1])
     good = [*own.loc["auc"], *own.loc["accuracy"]]
@@ -72,7 +76,6 @@ def check(study, shown):
         assert gap.high >= 0 and "limit" not in said
         return {"no limit"}
     wide = table.unstack()
-    useful = wide.low.auc.drop("majority") > 0.5
     keepers = useful.index[useful & (wide.estimate.decided_flip_rate[useful.index] <= limit)]
     assert said.startswith("No useful classifier kept") == (not len(keepers))
     assert markdown(study).startswith("No useful") == (not len(keepers))
