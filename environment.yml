@@ -37,6 +37,7 @@ dependencies:
   - seaborn>=0.13
   - sympy>=1.12
   - threadpoolctl>=3.5
+  - tifffile>=2024.8
   - tqdm>=4.66
   - pip
   - pip:

@@ -7,6 +7,7 @@ python run.py benchmark    time the package beside its peers
 python run.py findings     recompute the tables and figures of docs/findings.md
 python run.py coverage     simulate how often the intervals cover the truth
 python run.py spread       run the lessons with other parameters, and print their sentences
+python run.py mistakes     run every known mistake through the rest of its lesson
 """
 
 import hashlib

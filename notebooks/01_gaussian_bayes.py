@@ -404,11 +404,16 @@ show.explore(move_prior, prior1=(0.01, 0.99, 0.01, 0.9))
 
 # %% [markdown]
 # Problem B itself has the priors from the top of the notebook. At the midpoint the two likelihoods tie,
-# so the point tells you nothing, and the posterior there is simply the prior.
+# so the point tells you nothing, and the posterior there is simply the prior. Your functions should
+# find that too, from a sample of 1,000 labels in those shares.
 
 # %%
 B = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
-show.say(f"In problem B, the posterior at the midpoint is {B.posterior(middle)[0]:.2f}.")
+prior1 = parts.class_priors(np.arange(1000) < 1000 * priors[0])[0]
+yours = sigmoid(parts.log_odds(np.ones(1), np.ones(1), prior1))[0]
+show.say(
+    f"At the midpoint, problem B's posterior is {B.posterior(middle)[0]:.2f}, and yours is {yours:.2f}."
+)
 
 # %% [markdown]
 # ## Optional: problem C, unequal covariances

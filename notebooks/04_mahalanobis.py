@@ -413,7 +413,7 @@ show.table([real.mean().add_suffix(", mean")])
 # BEGIN SOLUTION
 ax = show.panels(height=3)
 ax.bar(real.index, real["yours"] - real["Euclidean"])
-ax.set(xlabel="fold", ylabel="your accuracy minus the Euclidean", xticks=real.index)
+ax.set(xlabel="fold", ylabel="your lead in accuracy", xticks=real.index)
 show.figure(ax, "The lead of the Mahalanobis rule over the Euclidean one, in each fold.")
 # END SOLUTION
 

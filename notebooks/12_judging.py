@@ -35,6 +35,7 @@ import numpy as np
 import sympy as sp
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import lab
@@ -422,15 +423,18 @@ def recalibrate(positive, probability, folds, bins):
 lab.check(recalibrate)
 
 # %% [markdown]
-# Here is your repair of both classifiers. Binning also makes rows tie, so watch the AUC as well as the
-# Brier score. A repair is not free.
+# Here is your repair of both classifiers, and of naive Bayes on the pixels, which counts correlated
+# pixels as independent evidence and so is far too sure. Which of them gains? Binning makes rows tie,
+# and a small bin's share is noisy, so a repair can also do harm.
 
 # %%
 repair, dealt = lab.use(recalibrate).recalibrate, np.arange(len(X)) % 5
+naive = cross_val_predict(GaussianNB(), X, positive, cv=folds, method="predict_proba")[:, 1]
 
 # %%
-for kind, area in zip(p, areas):
-    repaired, (before, after) = repair(positive, p[kind], dealt, 10)
+for kind, given in (p | {"naive": naive}).items():
+    repaired, (before, after) = repair(positive, given, dealt, 10)
+    area = lab.auc(positive, given, True)
     show.say(
         f"*{kind}:* the Brier score goes from {before:.4f} to {after:.4f}, and the AUC from {area:.3f} to {lab.auc(positive, repaired, True):.3f}."
     )

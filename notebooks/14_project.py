@@ -36,6 +36,11 @@ positive = None  # the positive class; by default the last when sorted
 group = None  # the column that names a subject, or stem:COLUMN for 309_1
 noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
 max_flips = None  # the share of predictions that this noise may change, such as 0.02
+keep = None  # features that only look like identifiers
+sheet = None  # the sheet of a workbook that has several
+decimal = None  # point or comma, where the numbers leave a doubt
+no_header = False  # the table has no row of names
+value_range = None  # for images: the values of black and white, or "auto"
 k = 5  # folds
 
 # Most studies need nothing below this line.
@@ -94,8 +99,22 @@ from lab import show
 # %%
 dataset = X = truth = results = control = mine = curves = None  # so that no old result remains
 show.setup()
-given = show.study_parameters(others=["k"])  # the values above, and any other option of lab study
-dataset = lab.load_data(**{"missing": "drop"} | given)
+dataset = lab.load_data(
+    data,
+    label=label,
+    group=group,
+    positive=positive,
+    negative=negative,
+    one_vs_rest=one_vs_rest,
+    drop=drop,
+    keep=keep,
+    encode=encode,
+    sheet=sheet,
+    decimal=decimal,
+    no_header=no_header,
+    value_range=value_range,
+    missing="drop",
+)
 print(dataset)
 
 # %% [markdown]

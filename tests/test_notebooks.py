@@ -9,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 from lab._base.parameters import STUDY, plain
-from lab._course.handout import student_copy
+from lab._course.handout import SOLUTION, length, student_copy
 from lab._course.lessons import choose, code_of
 from lab._jupyter import notebooks
 from lab._jupyter.running import execute, own_kernel
@@ -48,6 +48,25 @@ def test_every_ipynb_has_a_source_and_a_place_in_the_index():
     assert all(path.name in SOURCES[0].read_text("utf-8") for path in notebooks.shipped()[1:])
 
 
+def test_next_leads_through_the_files_in_order_and_one_table_shows_it():
+    paths = notebooks.shipped()
+    texts = ["\n".join(cell.source for cell in notebooks.read(path).cells) for path in paths]
+    links = [re.findall(r"\*\*Next:\*\* \[[^\]]+\]\((.+?)\)", text) for text in texts]
+    assert links == [[path.name] for path in paths[1:]] + [[]]
+    for number, text in enumerate(texts[1:], 1):
+        needs = re.findall(r"\]\((\d\d)_", text.partition("*You need:*")[2].partition("*Time")[0])
+        assert text.startswith(f"# {number}. ") and all(int(each) < number for each in needs)
+    table = re.search(r"(?s)\| Notebook .*?\n\n", texts[0])[0]
+    assert table in (ROOT / "README.md").read_text("utf-8").replace("(notebooks/", "(")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_sample_of_mistakes_and_reshaped_answers_runs_through_its_lesson():
+    command = [sys.executable, "-m", "tools.mistakes", "--sample", "2", "13"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
 @each_lesson
 def test_a_lesson_has_its_parts_and_later_cells_use_every_answer(lesson):
     text, code = "\n".join(cell.source for cell in lesson.notebook.cells), code_of(lesson.notebook)
@@ -60,15 +79,15 @@ def test_a_lesson_has_its_parts_and_later_cells_use_every_answer(lesson):
         ": your plot",
     ]
     assert [
-        part
-        for part in [*parts, "## Summary", "**Next:**", "**Further reading:**"]
-        if part not in text
+        part for part in [*parts, "## Summary", "**Further reading:**"] if part not in text
     ] == []
     assert len(LESSONS) == 10 and len(lesson.exercises) >= 5
     for name in lesson.exercises:
         later = code.partition(f"lab.check({name})")[2]
         assert re.search(rf"lab\.use\([^)]*\b{name}\b", later) and f".{name}" in later
     assert set(notebooks.marked(lesson.notebook, "lab_checks").values()) == {"passed"}
+    if "project" not in lesson.name:
+        assert 10 <= length(list(SOLUTION.finditer(code))[-1]) <= 25 and ", on paper" in text
     numbers = re.findall(r"### Exercise (\d+)", text)
     assert numbers == [str(k + 1) for k in range(len(numbers))]
 

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import inspect
+import json
 import pydoc
 import re
 import shutil
@@ -11,6 +12,7 @@ import sys
 import sysconfig
 import tomllib
 from importlib.metadata import version
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -123,3 +125,10 @@ def test_run_py_refuses_at_once_where_the_pins_have_no_wheels():
         is run.unsupported("win-amd64", "ARM64")
         is None
     )
+
+
+def test_every_name_and_parameter_of_the_second_release_remains():
+    for name, parameters in json.loads((ROOT / "tests/released_2.json").read_text()).items():
+        found = attrgetter(name)(lab)
+        now = list(inspect.signature(found).parameters) if parameters else []
+        assert [each for each in now if each in parameters] == parameters, name

@@ -117,7 +117,7 @@ def main(folder: Path) -> None:
         print_table(method, real, {name: column(real, method, name) for name in names})
     for name, study in real.items():
         gap = with_interval(difference(study, DEFERRING, DEFERRING_PEER, "net"))
-        print(name, study.recommended, gap, study.measuring_again.round(2), sep="\n")
+        print(name, study.recommended, gap, study.measuring_again.round(2).to_string(), sep="\n")
     for part in ("verdict", "permuted_labels", "detail_verdict"):
         claims = {name: s.claims.set_index("claim")[part] for name, s in plain.items()}
         print(pd.DataFrame(claims).dropna().rename_axis(part).to_string(), end="\n\n")

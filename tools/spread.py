@@ -29,6 +29,9 @@ SPREAD: list[dict[str, Any]] = [
     | {"priors": [0.99, 0.01], "cov1": [[400, 0], [0, 90]], "cov2": [[400, 0], [0, 900]]}
     | {"lambda_min": 100, "test_share": 0.95, "patch": 16, "levels": 32, "data": "digits", "k": 10}
     | {"digit": 9, "draws": 100, "noise_sd": [5, 1]},
+    {"mean1": [0, 0], "mean2": [90, 70], "cov": [[2e-4, 1e-4], [1e-4, 2e-4]], "draws": 50}
+    | {"max_flips": None, "noise_sd": [1, 1], "splits": 5},
+    {"cov": [[2e-4, 0], [0, 2e-4]], "draws": 50, "splits": 5},
 ]
 MOVE_SLIDERS = """\
 import gc

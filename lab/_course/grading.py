@@ -68,9 +68,11 @@ def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
             worth |= dict.fromkeys(answers, (points, is_task))
             cell.source = SOLUTION.sub(lambda found: skeleton(found) + found[0], cell.source)
             cell.metadata = _marks(f"answer-{answers[0]}", solution=True)
+        elif (solution or notebooks.tagged(cell, "solution")) and not points:
+            cell.source, cell.metadata = without_solution(cell), {}
         elif solution or notebooks.tagged(cell, "solution"):
             kind = "written" if cell.cell_type == "markdown" else "code"
-            cell.metadata = _marks(f"{kind}-{number}", solution=True, points=points or None)
+            cell.metadata = _marks(f"{kind}-{number}", solution=True, points=points)
         elif checked:
             each, tasks = zip(*(worth.get(name, (2, False)) for name in checked), strict=True)
             partial = sum(each) * (tasks == (True,))

@@ -86,7 +86,8 @@ def _paragraph(study: Study) -> str:
         f"{threshold}. Flips are the share of predictions that changed under "
         f"{wording.noise_text(study)}. Intervals are 95% Wilson intervals from the standard error "
         f"over {RESAMPLES} bootstrap resamples of {units}, widened by {CROSS_VALIDATED:g} for the "
-        "variation of training sets, and by the variation among folds of any threshold or cut. We used Gaussian Bayes Lab "
+        "variation of training sets, and by the variation among folds of any threshold or cut. "
+        "We used Gaussian Bayes Lab "
         f"{study.versions['gaussian-bayes-lab']}."
     )
 

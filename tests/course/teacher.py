@@ -1,5 +1,8 @@
 """A teacher's own notebook, with two new exercises, as it would lie outside the checkout."""
 
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -35,7 +38,8 @@ show.explore(draw, shift=(0, 3, 1, 0))
 
 
 def write_lesson(folder):
-    cells = [new_markdown_cell("# Week nine\n\nSee [lesson 1](01_gaussian_bayes.ipynb).")]
+    title = "# Week nine\n\nSee [lesson 1](01_gaussian_bayes.ipynb).\n\n### A skipped level"
+    cells = [new_markdown_cell(title), new_code_cell("!echo $HOME? > scratch.log")]
     cells += map(new_code_cell, ["import numpy as np\nimport lab\nfrom lab import show", CHECKS])
     for name, answer in RIGHT.items():
         head, body = answer.split("\n")
@@ -59,3 +63,13 @@ def completed(path, **answers):
             if cell.source.startswith(f"def {name}("):
                 cell.source = answer
     return nbformat.writes(notebook)
+
+
+def add_damaged(download, name):
+    """Add a member whose compressed bytes are broken."""
+    with ZipFile(download, "a", ZIP_DEFLATED) as archive:
+        archive.writestr(name, str(list(range(999))))
+        start = archive.getinfo(name).header_offset + 30 + len(name.encode())
+    content = bytearray(Path(download).read_bytes())
+    content[start : start + 9] = b"\xff" * 9
+    Path(download).write_bytes(content)

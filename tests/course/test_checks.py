@@ -1,5 +1,8 @@
 """Each self-check against answers written here, independently of its own reference."""
 
+import sys
+import warnings
+
 import numpy as np
 import pytest
 from numpy.linalg import cholesky, det, inv
@@ -18,9 +21,11 @@ from lab._course.exercise import PASSED, UNTRIED, WRONG, judge
 from lab._course.handout import student_copy
 from lab._course.hidden_tests import hidden_test
 from lab._course.lessons import choose
+from tests.course.tasks import TASKS
 from tests.helpers import said_by
 
 LESSONS = choose(None, None)
+references = sys.modules["lab_exercises.references"]
 EXERCISES = {name: each for lesson in LESSONS for name, each in lesson.exercises.items()}
 
 
@@ -94,75 +99,92 @@ def law(mean, cov):
 
 
 LDA = LinearDiscriminantAnalysis(priors=[0.5, 0.5])
-RIGHT = {  # each in another form than the reference's
-    "gaussian_density": lambda x, m, c: law(m, c).pdf(x),
-    "sample_gaussian": lambda m, c, n, rng: (
-        m + draw(m, n, np.random.default_rng(5)) @ linalg.sqrtm(c)
-    ),
-    "fit_gaussian": lambda X: list(stats.multivariate_normal.fit(X)),
-    "class_priors": lambda y: tuple(np.bincount(~y) / len(y)),
-    "log_odds": lambda a, b, p: special.logit(a * p / (a * p + b * (1 - p))),
-    "sigmoid_bias": lambda a, b, c, p: bias(a, b, c) + logit(p),
-    "quadratic_log_odds": lambda X, a, A, b, B: law(a, A).logpdf(X) - law(b, B).logpdf(X),
-    "project": lambda X, w: (
-        np.linalg.norm(X, axis=1) * (1 - distance.cdist(X, [w], "cosine")[:, 0])
-    ),
-    "fisher_criterion": lambda w, A, B: (
-        (w @ gap(A, B)) ** 2 / (w @ (np.cov(A.T) + np.cov(B.T)) @ w)
-    ),
-    "fisher_direction": lambda A, B: 7 * inv(np.cov(A.T, ddof=0) + np.cov(B.T, ddof=0)) @ gap(A, B),
-    "halfway": lambda a, b: np.median([np.mean(a), np.mean(b)]),
-    "projection_classifier": lambda X, w, t: [2 - (sum(x * w) > t) for x in X],
-    "confusion_counts": lambda y, c: metrics.confusion_matrix(y, c, labels=[True, False]).ravel(),
-    "rates": lambda h, m, a, r: (1 / (1 + r / a), 1 / (1 + m / h)),
-    "roc_points": lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[:2],
-    "roc_area": metrics.auc,
-    "cost_threshold": lambda miss, alarm: 1 / (1 + miss / alarm),
-    "mahalanobis_distance": lambda x, m, c: distance.mahalanobis(x, m, inv(c)),
-    "whiten": lambda X: PCA(whiten=True).fit_transform(X),
-    "pooled_covariance": lambda A, B: np.cov(np.r_[A - A.mean(0), B - B.mean(0)].T, ddof=2),
-    "nearest_mean": lambda X, m, c: distance.cdist(X, m, "mahalanobis", VI=inv(c)).argmin(axis=1),
-    "fold_numbers": dealt,
-    "cross_validated_accuracy": lambda X, y, f: cross_val_score(LDA, X, y, cv=PredefinedSplit(f)),
-    "principal_axes": lambda X: linalg.eigh(np.cov(X.T))[1].T[::-1],
-    "pca_eigenvalues": lambda X: PCA().fit(X).explained_variance_,
-    "pca_scores": lambda X, m, axes: np.linalg.solve(axes.T, (X - m).T).T,
-    "log_peak": lambda e: stats.norm.logpdf(0, scale=e**0.5).sum(),
-    "keep_window": lambda e, low, high: [low < value < high for value in e],
-    "e_step": lambda z, w, m, v: special.softmax(np.log(w * gauss(z[:, None], m, v)), axis=1),
-    "m_step": weighted,
-    "bic": lambda ll, k, n: -2 * ll + np.log(n) * (k + k + k - 1),
-    "log_density_slope": lambda z, s, m, v: (
-        s * slope(lambda z: np.log(gauss(z, m, v)), z[:, None])
-    ).sum(1),
-    "score_gradient": lambda a, d: slope(lambda a: 2 / (1 + np.exp(-a)) - 1, a)[:, None] * d,
-    "sensitivity_coefficient": lambda s: np.sin(np.arctan(stats.tstd(s))),
-    "quantise": lambda image, n: np.digitize(image, np.arange(1, n) * 256 / n),
-    "vertical_cooccurrence": glcm,
-    "contrast": prop("contrast"),
-    "entropy": lambda m: stats.entropy(m.ravel(), base=2),
-    "correlation": prop("correlation"),
-    "precision_and_recall": lambda y, c: (
-        metrics.precision_score(y, c),
-        metrics.recall_score(y, c),
-    ),
-    "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))),
-    "brier_score": metrics.brier_score_loss,
-    "reliability": binned,
-    "bootstrap_means": lambda v, n, rng: (
-        stats.bootstrap([v], np.mean, n_resamples=n, rng=1).bootstrap_distribution
-    ),
-    "observed_flips": lambda X, e, w, w0: np.mean((X @ w + w0) * ((X + e) @ w + w0) < 0),
-    "flip_probability": lambda a, w, N: stats.norm(0, np.linalg.norm(w @ cholesky(N))).sf(abs(a)),
-    "component_noise": lambda U, N: np.diag(U @ N @ U.T),
-    "widened_log_odds": lambda z, a, b, v, nu: np.log(gauss(z, a, v + nu) / gauss(z, b, v + nu)),
-    "noise_aware_direction": lambda g, S, N, t, r: inv(S * (1 + r * np.eye(len(g))) + t * N) @ g,
-    "fit_naive": lambda Z, y: (
-        GaussianNB().fit(Z, y).theta_,
-        GaussianNB(var_smoothing=0).fit(Z, y).var_,
-    ),
-    "naive_terms": naive,
-}
+RIGHT = (
+    {  # each in another form than the reference's
+        "gaussian_density": lambda x, m, c: law(m, c).pdf(x),
+        "sample_gaussian": lambda m, c, n, rng: (
+            m + draw(m, n, np.random.default_rng(5)) @ linalg.sqrtm(c)
+        ),
+        "fit_gaussian": lambda X: list(stats.multivariate_normal.fit(X)),
+        "class_priors": lambda y: tuple(np.bincount(~y) / len(y)),
+        "log_odds": lambda a, b, p: special.logit(a * p / (a * p + b * (1 - p))),
+        "sigmoid_bias": lambda a, b, c, p: bias(a, b, c) + logit(p),
+        "quadratic_log_odds": lambda X, a, A, b, B: law(a, A).logpdf(X) - law(b, B).logpdf(X),
+        "project": lambda X, w: (
+            np.linalg.norm(X, axis=1) * (1 - distance.cdist(X, [w], "cosine")[:, 0])
+        ),
+        "fisher_criterion": lambda w, A, B: (
+            (w @ gap(A, B)) ** 2 / (w @ (np.cov(A.T) + np.cov(B.T)) @ w)
+        ),
+        "fisher_direction": lambda A, B: (
+            7 * inv(np.cov(A.T, ddof=0) + np.cov(B.T, ddof=0)) @ gap(A, B)
+        ),
+        "halfway": lambda a, b: np.median([np.mean(a), np.mean(b)]),
+        "projection_classifier": lambda X, w, t: [2 - (sum(x * w) > t) for x in X],
+        "confusion_counts": lambda y, c: metrics.confusion_matrix(
+            y, c, labels=[True, False]
+        ).ravel(),
+        "rates": lambda h, m, a, r: (1 / (1 + r / a), 1 / (1 + m / h)),
+        "roc_points": lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[:2],
+        "roc_area": metrics.auc,
+        "cost_threshold": lambda miss, alarm: 1 / (1 + miss / alarm),
+        "mahalanobis_distance": lambda x, m, c: distance.mahalanobis(x, m, inv(c)),
+        "whiten": lambda X: PCA(whiten=True).fit_transform(X),
+        "pooled_covariance": lambda A, B: np.cov(np.r_[A - A.mean(0), B - B.mean(0)].T, ddof=2),
+        "nearest_mean": lambda X, m, c: distance.cdist(X, m, "mahalanobis", VI=inv(c)).argmin(
+            axis=1
+        ),
+        "fold_numbers": dealt,
+        "cross_validated_accuracy": lambda X, y, f: cross_val_score(
+            LDA, X, y, cv=PredefinedSplit(f)
+        ),
+        "principal_axes": lambda X: linalg.eigh(np.cov(X.T))[1].T[::-1],
+        "pca_eigenvalues": lambda X: PCA().fit(X).explained_variance_,
+        "pca_scores": lambda X, m, axes: np.linalg.solve(axes.T, (X - m).T).T,
+        "log_peak": lambda e: stats.norm.logpdf(0, scale=e**0.5).sum(),
+        "keep_window": lambda e, low, high: [low < value < high for value in e],
+        "e_step": lambda z, w, m, v: special.softmax(np.log(w * gauss(z[:, None], m, v)), axis=1),
+        "m_step": weighted,
+        "bic": lambda ll, k, n: -2 * ll + np.log(n) * (k + k + k - 1),
+        "log_density_slope": lambda z, s, m, v: (
+            s * slope(lambda z: np.log(gauss(z, m, v)), z[:, None])
+        ).sum(1),
+        "score_gradient": lambda a, d: slope(lambda a: 2 / (1 + np.exp(-a)) - 1, a)[:, None] * d,
+        "sensitivity_coefficient": lambda s: np.sin(np.arctan(stats.tstd(s))),
+        "quantise": lambda image, n: np.digitize(image, np.arange(1, n) * 256 / n),
+        "vertical_cooccurrence": glcm,
+        "contrast": prop("contrast"),
+        "entropy": lambda m: stats.entropy(m.ravel(), base=2),
+        "correlation": prop("correlation"),
+        "precision_and_recall": lambda y, c: (
+            metrics.precision_score(y, c),
+            metrics.recall_score(y, c),
+        ),
+        "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))),
+        "brier_score": metrics.brier_score_loss,
+        "reliability": binned,
+        "bootstrap_means": lambda v, n, rng: (
+            stats.bootstrap([v], np.mean, n_resamples=n, rng=1).bootstrap_distribution
+        ),
+        "observed_flips": lambda X, e, w, w0: np.mean((X @ w + w0) * ((X + e) @ w + w0) < 0),
+        "flip_probability": lambda a, w, N: stats.norm(0, np.linalg.norm(w @ cholesky(N))).sf(
+            abs(a)
+        ),
+        "component_noise": lambda U, N: np.diag(U @ N @ U.T),
+        "widened_log_odds": lambda z, a, b, v, nu: np.log(
+            gauss(z, a, v + nu) / gauss(z, b, v + nu)
+        ),
+        "noise_aware_direction": lambda g, S, N, t, r: (
+            inv(S * (1 + r * np.eye(len(g))) + t * N) @ g
+        ),
+        "fit_naive": lambda Z, y: (
+            GaussianNB().fit(Z, y).theta_,
+            GaussianNB(var_smoothing=0).fit(Z, y).var_,
+        ),
+        "naive_terms": naive,
+    }
+    | TASKS
+)
 SLIPS = [  # as students write them, with a word of the hint that they must get
     (
         "gaussian_density",
@@ -211,7 +233,7 @@ def written(name, notebook):
     """An exercise's function as it stands in a notebook."""
     (source,) = [cell.source for cell in notebook.cells if cell.source.startswith(f"def {name}(")]
     earlier = type("my", (), {name: staticmethod(function) for name, function in RIGHT.items()})
-    exec(source, scope := {"np": np, "norm": stats.norm, "my": earlier})
+    exec(source, scope := {**vars(references), "my": earlier})
     return scope[name]
 
 
@@ -282,3 +304,43 @@ def test_later_cells_get_a_wrong_answer_as_it_is_and_the_reference_for_a_missing
     assert "your `cost_threshold`, which has not passed" in text and "reference for `bic`" in text
     my = lab.use(cost_threshold, bic)
     assert (my.cost_threshold(9, 1), my.bic(-1, 1, 1)) == (0.5, 2)
+
+
+def test_the_reference_earns_nothing_however_it_is_reached():
+    def bic(*case):
+        raise NotImplementedError
+
+    reference, test = EXERCISES["bic"].reference, hidden_test(EXERCISES["bic"], 1)
+    stand_in = lab.use(bic).bic
+    for cheat in (stand_in, reference, lambda *case: stand_in(*case), lambda *c: reference(*c)):
+        assert cheat(-1, 1, 1) == 2
+        assert judge(EXERCISES["bic"], cheat).status != PASSED and not passes(test, "bic", cheat)
+    own = lab.use(written("bic", choose(["6"], None)[0].notebook)).bic
+    assert judge(EXERCISES["bic"], own).status == PASSED and passes(test, "bic", own)
+
+
+def test_a_task_earns_the_share_of_its_results_that_are_right():
+    def mark(function):
+        source, _, call = hidden_test(EXERCISES["novelty"], 1, partial=9).rpartition("\n")
+        exec(source, scope := {"novelty": function})
+        return eval(call, scope)
+
+    assert mark(RIGHT["novelty"]) is None  # which nbgrader reads as full marks
+    assert mark(lambda *case: (*RIGHT["novelty"](*case)[:2], 0)) == 6
+    with pytest.raises(AssertionError):
+        mark(lambda *case: (0, 0, 0))
+
+
+def test_an_answer_is_reshaped_or_gives_way_where_it_fails(monkeypatch, capsys):
+    def project(X, w):
+        warnings.warn("harmless", stacklevel=1)
+        assert len(w) < 4
+        return [[x @ w / np.linalg.norm(w)] for x in X]
+
+    lab.check(project)
+    assert not capsys.readouterr().err
+    mine = lab.use(project).project
+    with pytest.warns(UserWarning):
+        assert mine(np.eye(3), np.ones(3)).shape == (3,)
+        text, _ = said_by(lambda: mine(np.eye(4), np.ones(4)), monkeypatch)
+    assert "Using the reference for `project` here" in text

@@ -6,11 +6,13 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell
 
 from lab import InputError
 from lab._course import site
 from lab._course.lessons import choose
 from lab._jupyter import notebooks
+from lab._jupyter.running import execute
 from tests.course import teacher
 from tests.helpers import ROOT, write_notebook
 
@@ -27,8 +29,8 @@ def test_a_handout_holds_no_solution_and_no_output(cli, tmp_path):
         for cell, theirs in zip(notebooks.read(path).cells, copy.cells):
             code = re.findall(r"(?s)BEGIN SOLUTION\n(.*?) *# END", cell.source)
             for secret in [cell.source] if notebooks.tagged(cell, "solution") else code:
-                last_line = json.dumps(secret.strip().splitlines()[-1].strip(), ensure_ascii=False)
-                assert last_line[1:-1] not in raw and len(theirs.source) < len(cell.source) + 60
+                longest = json.dumps(max(secret.splitlines(), key=len).strip(), ensure_ascii=False)
+                assert longest[1:-1] not in raw and len(theirs.source) < len(cell.source) + 60
                 assert notebooks.tagged(cell, "solution") or "# BEGIN" not in theirs.source
                 checked += 1
     assert checked > 75
@@ -60,6 +62,7 @@ def test_marking_a_zip_survives_broken_and_endless_notebooks(cli, tmp_path):
     write_notebook(work / "c_dies.ipynb", RIGHT, "import os; os._exit(1)")
     (work / "d_broken.ipynb").write_text("{")
     download = shutil.make_archive(tmp_path / "download", "zip", work)
+    teacher.add_damaged(download, "e_damaged.ipynb")
     status, said = cli("check", download, "--timeout", 20, "--out", tmp_path / "marks.csv")
     assert status == 0 and "a_mixed.ipynb: 1 of 2 passed, lesson 03_roc" in said
     marks = pd.read_csv(tmp_path / "marks.csv").groupby("notebook")
@@ -67,6 +70,7 @@ def test_marking_a_zip_survives_broken_and_endless_notebooks(cli, tmp_path):
         ["not yet", "passed"],
         ["not yet", "passed"],
         ["not reached", "not reached"],
+        ["unreadable"],
         ["unreadable"],
     ]
     assert "time limit" in marks.note.first().iloc[1]
@@ -77,7 +81,7 @@ def test_marking_a_zip_survives_broken_and_endless_notebooks(cli, tmp_path):
 
 
 def test_a_solved_lesson_passes(cli):
-    assert "5 of 5 passed" in cli("check", notebooks.shipped()[2])[1]
+    assert "6 of 6 passed" in cli("check", notebooks.shipped()[2])[1]
 
 
 def test_a_teachers_lesson_through_handout_check_and_the_site(cli, tmp_path):
@@ -89,7 +93,21 @@ def test_a_teachers_lesson_through_handout_check_and_the_site(cli, tmp_path):
         "checks_week9.py",
         "heights.txt",
     }
-    assert "max()" not in copy.read_text() and "outliers" not in copy.read_text()
+    assert not any(
+        secret in path.read_text("utf-8")
+        for path in copy.parent.iterdir()
+        for secret in ("max(", "min(", "outliers")
+    )
+    unsolved = notebooks.read(copy)
+    unsolved.cells += map(new_code_cell, ["half = my.midrange([1, 2])", "half + 1"])
+    done, error = execute(unsolved, {}, copy.parent)
+    said = [output.data["text/markdown"] for output in notebooks.outputs(done)]
+    assert error is None and sum("waiting for your" in text.lower() for text in said) == 4
+    wrong = "def midrange(values):\n    return np.mean(values)"
+    work = teacher.completed(copy, midrange=wrong, extremes=teacher.RIGHT["extremes"])
+    done = execute(notebooks.read(copy, work.encode()), {}, copy.parent)[0]
+    assert notebooks.marked(done, "lab_checks") == {"midrange": "not yet", "extremes": "passed"}
+    assert "A mean." in str(notebooks.outputs(done))
     (tmp_path / "work.ipynb").write_text(
         teacher.completed(copy, midrange=teacher.RIGHT["midrange"])
     )
@@ -129,3 +147,21 @@ def test_a_broken_link_in_the_text_or_in_an_output_fails_the_site(tmp_path):
     with pytest.raises(InputError, match="(?s)nowhere.*mine.html: dead link to absent.html"):
         site.build(tmp_path / "out", lessons, root=tmp_path)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_module_of_exercises_is_sealed_and_keeps_its_helpers(cli, tmp_path):
+    module = "import lab\nimport numpy as np\nSIZE = 3\ndef load():\n    return np.arange(SIZE)\n"
+    (tmp_path / "week.py").write_text(module + teacher.CHECKS)
+    answer = "def midrange(values):\n    # BEGIN SOLUTION\n    return 1\n    # END SOLUTION"
+    cells = ["import lab\nfrom week import load", answer, "lab.check(midrange)", "print(load())"]
+    mine = write_notebook(tmp_path / "mine.ipynb", *cells)
+    assert cli("handout", tmp_path / "class", "--notebooks", mine)[0] == 0
+    assert "max(" not in (tmp_path / "class/week.py").read_text()
+    done, error = execute(notebooks.read(tmp_path / "class/mine.ipynb"), {}, tmp_path / "class")
+    assert error is None and notebooks.outputs(done)[-1].text == "[0 1 2]\n"
+    leaky = "def demo():\n    return midrange(load())\n"
+    (tmp_path / "week.py").write_text(module + teacher.CHECKS + leaky)
+    write_notebook(mine, *cells, "from week import demo")
+    status, said = cli("handout", tmp_path / "other", "--notebooks", mine)
+    assert status == 2 and "would give students the reference" in said
+    assert not (tmp_path / "other").exists()

@@ -46,7 +46,8 @@ def inspect(page, files):
     page.on("pageerror", lambda error: problems.append(str(error)))
     for file in files:
         page.goto(file.as_uri())
-        assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt)"), file
+        described = "i => i.naturalWidth > 0 && (i.alt || i.parentElement.ariaLabel)"
+        assert page.evaluate(f"[...document.images].every({described})"), file
         formulas = page.locator("math:visible").all_text_contents()
         assert not [text for text in formulas if "\\" in text], file
         found = Axe().run(page, options={"preload": False}).response["violations"]
@@ -59,7 +60,7 @@ def test_the_report_fits_a_printed_page(page, tmp_path):
     file = tmp_path / "report.html"
     file.write_text(report.page(notebooks.read(notebooks.STUDY_NOTEBOOK)), "utf-8")
     inspect(page, [file])
-    assert page.locator("img").count() == 6 and page.locator("math").first.is_visible()
+    assert page.locator(".panels").count() == 6 and page.locator("math").first.is_visible()
     assert page.locator("table").first.bounding_box()["y"] < 700  # on the first screen
     widest = (
         "Math.max(...[...document.querySelectorAll('table, pre, img')].map(e => "
@@ -112,6 +113,11 @@ def test_the_sites_lessons(page, built):
         expect(page.locator("ul.search")).to_contain_text(lesson)
 
 
+CUT = """() => {
+    for (const fold of document.querySelectorAll("details")) fold.open = true;
+    const formulas = [...document.querySelectorAll("math[display=block]")];
+    return formulas.filter(m => m.scrollWidth > m.clientWidth + 1).map(m => m.textContent);
+}"""
 MOVE = """async () => {
     const moved = [];
     for (const input of document.querySelectorAll(".slider input")) {
@@ -120,7 +126,8 @@ MOVE = """async () => {
         input.value = input.value == input.max ? input.max - 1 : input.max;
         input.dispatchEvent(new Event("input", {bubbles: true}));
         await picture.decode();
-        moved.push(picture.src != before && picture.alt == slider.querySelector("p").textContent);
+        const caption = slider.querySelector("p").textContent;
+        moved.push(picture.src != before && picture.parentElement.ariaLabel == caption);
     }
     return moved;
 }"""
@@ -145,6 +152,7 @@ def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
                     "0.55 * i.naturalWidth))"
                 )
                 assert not page.evaluate(shrunk), address
+                assert page.evaluate(CUT) == [], address
                 sliders += page.evaluate(MOVE)
             links = {
                 link.partition("#")[0]
@@ -242,5 +250,5 @@ def test_a_student_works_saves_and_comes_back(page, tmp_path):
         expect(cell.locator("img")).to_be_visible()
         assert cell.locator("img").get_attribute("src") == moved
         assert "widget" not in cell.inner_text().lower() and "correlation -0" in cell.inner_text()
-        assert "Run this cell to move its sliders." in cell.inner_text()
+        assert "run this cell and all above it" in cell.inner_text()
         page.close()

@@ -7,9 +7,10 @@ import pytest
 from pytest import approx
 
 import lab
+from lab import show
 from lab._study.metrics import WINDOW_METRICS, Metric
 from lab._study.rules import RULES, Rule
-from tests.helpers import ROOT, two_classes
+from tests.helpers import ROOT, said_by, two_classes
 
 X, y = two_classes()
 
@@ -205,3 +206,22 @@ def test_another_noise_table_is_read_with_the_studys_decimal_mark(tmp_path):
     study = lab.run_study(lab.load_data(tmp_path / "t.csv", decimal="comma"), folds=2)
     assert study.flips(tmp_path / "n.csv").equals(study.flips({"a": 1.25}))
     assert study.compare(tmp_path / "n.csv").equals(study.compare({"a": 1.25}))
+
+
+def test_format_3_still_opens_and_predicts():
+    """tests/study/format_3 holds a study of synthetic repeats. Never regenerate it."""
+    saved = lab.load_study(folder := ROOT / "tests/study/format_3")
+    assert saved.parameters["min_recall"] == 0.8 and saved.predictions.decided.dtype == bool
+    assert saved.measuring_again.equals(
+        pd.read_csv(folder / "measuring_again.csv", engine="pyarrow")
+    )
+    scores = saved.predict(saved.data.X, "deferring")
+    assert (scores.prediction == saved.data.y).mean() > 0.7 and scores.decided.any()
+
+
+def test_a_format_2_study_gets_a_verdict_and_keeps_its_tables(monkeypatch):
+    saved = lab.load_study(ROOT / "tests/study/format_2")
+    before = saved.evaluation.copy()
+    for part in ("answer", "flips", "paste"):
+        assert said_by(lambda part=part: show.report(saved, part), monkeypatch)[0]
+    assert saved.evaluation.equals(before) and "decided" in saved._current.predictions
