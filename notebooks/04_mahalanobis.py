@@ -206,6 +206,8 @@ def nearest_mean(X, means, cov):
 lab.check(nearest_mean)
 
 # %% [markdown]
+# The table sets your pooled covariance beside the true one, and shows how rough it is from few rows.
+#
 # With the identity as its covariance, your rule is Euclidean, and its boundary is the perpendicular
 # bisector of the means. With the pooled covariance, it is that bisector *in the whitened plane*.
 # This is the report's Figure 10. Your lines are staircases only because the figure asks for labels
@@ -215,6 +217,11 @@ lab.check(nearest_mean)
 my = lab.use(pooled_covariance, nearest_mean)
 means = np.array([X[y == k].mean(axis=0) for k in (1, 2)])
 pooled = my.pooled_covariance(X[y == 1], X[y == 2])
+few = my.pooled_covariance(X[y == 1][:4], X[y == 2][:12])
+
+# %%
+entries = {"true": Sigma.ravel(), "yours": pooled.ravel(), "from 16 rows": few.ravel()}
+show.table({"entry": ["Σ₁₁", "Σ₁₂", "Σ₂₁", "Σ₂₂"]} | entries)
 
 # %%
 theirs = lab.NearestMean("mahalanobis").fit(X, y)

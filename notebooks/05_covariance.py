@@ -253,6 +253,15 @@ def pca_scores(X, mean, axes):
 lab.check(pca_scores)
 
 # %% [markdown]
+# On the training rows, each coordinate should have the mean 0, and its eigenvalue as its variance.
+
+# %%
+z = lab.use(pca_scores).pca_scores(thin, pca.mean_, pca.components_)
+show.table(
+    {"mean": z.mean(axis=0).round(9), "variance": z.var(axis=0, ddof=1), "λ": pca.eigenvalues_}
+)
+
+# %% [markdown]
 # ### Optional: why the SVD, and NIPALS
 #
 # Why not just take the eigenvalues of the covariance matrix? Forming it squares the data, and float64

@@ -19,7 +19,7 @@
 data = "wdbc"  # a table, a folder of images, or wdbc, wine, digits, textures
 label = None  # the column of class labels; by default one named label
 positive = None  # the positive class; by default the last when sorted
-group = None  # the column whose rows stay in one fold, as a patient's
+group = None  # the column that names a subject, or stem:COLUMN for 309_1
 noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
 max_flips = None  # the share of predictions that this noise may change, such as 0.02
 out = None  # a folder for the tables and figures

@@ -30,62 +30,21 @@
 # your figure, the code of one extension, and the three parts of the write-up.
 
 # %% tags=["parameters"]
-data = "wine"  # a table, a folder of images, or wdbc, wine, digits, textures
-label = None  # the column of class labels; by default one named label
-positive = None  # the positive class; by default the last when sorted
-group = None  # the column that names a subject, or stem:COLUMN for 309_1
-noise = 0.01  # a share of each feature's spread, a table, repeats, or perturb
-max_flips = None  # the share of predictions that this noise may change, such as 0.02
-keep = None  # features that only look like identifiers
-sheet = None  # the sheet of a workbook that has several
-decimal = None  # point or comma, where the numbers leave a doubt
-no_header = False  # the table has no row of names
-value_range = None  # for images: the values of black and white, or "auto"
-k = 5  # folds
-
-# Most studies need nothing below this line.
-
-# Reading a table.
+data = "wine"
+label = None
+group = None
+positive = None  # the positive class, if the default is not the one you want
+negative = None  # the negative class, if there are more than two
+one_vs_rest = False  # or set the positive class against all the others
 drop = None  # columns to leave out
 keep = None  # features that only look like identifiers
 encode = None  # columns of categories to use as features
 sheet = None  # the sheet of a workbook that has several
 decimal = None  # point or comma, where the numbers leave a doubt
-no_header = False  # no row of names: the columns are column1, column2, ...
-
-# Reading images.
-distances = [1, 2, 3]  # pixel distances
-angles = [0, 45, 90, 135]  # angles in degrees; the paper prints 0 45 90 180
-levels = 256  # the number of grey levels
-value_range = None  # the values of black and white, or auto for the whole set's
-mask = "region"  # masks: region, box or ignore
-abnormality = "calc"  # CBIS-DDSM: calc or mass
-
-# Classes and missing values.
-negative = None  # the negative class; any third class is left out
-one_vs_rest = False  # set the positive class against all the others
-missing = "error"  # error, drop rows, or impute
-
-# Measurement noise, and where to decide.
-min_recall = None  # the share of positives to catch, which sets the threshold
-
-# The folds, and the paper's experiment.
-scaling = "none"  # none, as in the paper, or zscore
-objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
-folds = 10  # the number of stratified folds
-fold_by = "group"  # group, where there are groups, or row
-seed = 0  # the seed of the folds and of the simulations
-solver = "svd"  # PCA by svd or nipals
-gaussians = "bic"  # Gaussians per mixture: a count, or bic
-max_gaussians = 5  # the most Gaussians that BIC may choose
-thresholds = None  # thresholds to sweep; by default the spectrum's
-lambda_min = None  # your own window's lower end
-lambda_max = None  # your own window's upper end
-direction = "components"  # ∇c looks along all ones of the components, or features
-gradient = "analytic"  # analytic, or finite difference
-h = 1e-15  # the step of the finite difference
-repeats = 5  # how many times the folds are drawn to judge the claims
-n_jobs = -1  # threads; -1 uses every core. Results do not depend on it
+no_header = False  # the table has no row of names
+value_range = None  # for images: the values of black and white, or "auto"
+k = 5  # folds
+seed = 0
 
 # %%
 import numpy as np

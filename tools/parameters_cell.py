@@ -5,7 +5,7 @@ import re
 
 from lab._base.parameters import GROUPS, STUDY, names_in, plain
 
-USUAL = ["label", "positive", "group", "noise", "max_flips"]
+USUAL = ["label", "positive", "group", "noise", "max_flips", "min_recall"]
 _CELL = re.compile(r'(?ms)(?<=^# %% tags=\["parameters"\]\n)data = .*?(?=\n\n# %%)')
 
 

@@ -1,3 +1,5 @@
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +9,11 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import lab
+from lab import show
 from lab._base.parameters import STUDY
 from lab._jupyter import notebooks
-from tests.helpers import noise_image, two_classes, write_image, write_notebook
+from lab._jupyter.running import execute
+from tests.helpers import noise_image, said_by, two_classes, write_image, write_notebook
 
 
 def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
@@ -147,3 +151,22 @@ def test_help_lists_every_parameter(cli, capsys):
         cli("study", "--help")
     said = capsys.readouterr().out
     assert all(f"--{name}" in said for name in STUDY)
+
+
+def test_the_printed_commands_work_as_printed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.defpath)  # as after run.py, which activates nothing
+    X, y = two_classes(60, 3, gap=2)
+    pd.DataFrame(X).add_prefix("x").to_csv("new.csv", index=False)
+    (study := lab.run_study(X, y, folds=3)).save(".")
+
+    def printed(out):
+        text, _ = said_by(lambda: show.report(study, "answer", out=out), monkeypatch)
+        return text.split("```")[1].strip()
+
+    subprocess.run(printed("."), shell=True, check=True)
+    Path("scores.csv").rename("first.csv")
+    start = f"import lab\nstudy = lab.load_study({str(tmp_path)!r})"
+    notebook = notebooks.read(write_notebook(tmp_path / "n.ipynb", start, printed(None)))
+    assert execute(notebook, {}, tmp_path)[1] is None
+    assert Path("scores.csv").read_text() == Path("first.csv").read_text()
