@@ -23,7 +23,7 @@ PARTS += [
 ]
 
 if __name__ == "__main__":
-    by_name = {part.__name__: part for part in PARTS}
+    by_name = {part.__name__: part for part in [*PARTS, waiting.release]}
     if not set(sys.argv[1:]) <= set(by_name):
         sys.exit(f"The parts are: {', '.join(by_name)}.")
     compile_kernels()
@@ -32,6 +32,6 @@ if __name__ == "__main__":
         f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}"
     )
     print("\n| Work | Ours | Against | Ratio | Check |\n|---|---|---|---|---|")
-    for name in sys.argv[1:] or by_name:
+    for name in sys.argv[1:] or [part.__name__ for part in PARTS]:
         for row in by_name[name]():
             print("| " + " | ".join(row) + " |", flush=True)

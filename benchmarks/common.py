@@ -52,11 +52,11 @@ def released() -> Iterator[str]:
         yield folder
 
 
-def in_new_process(code: str, folder: str | None = None) -> tuple[str, float]:
+def in_new_process(code: str) -> tuple[str, float]:
     """What some code prints, and its peak memory in MB (on Linux)."""
     peak = "print(next(x for x in open('/proc/self/status') if 'VmHWM' in x).split()[1])"
     command = [sys.executable, "-c", f"{code}\n{peak}"]
-    *printed, kilobytes = subprocess.check_output(command, text=True, cwd=folder).splitlines()
+    *printed, kilobytes = subprocess.check_output(command, text=True).splitlines()
     return "\n".join(printed), int(kilobytes) * 1024 / 1e6
 
 

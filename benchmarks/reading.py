@@ -12,24 +12,27 @@ from joblib import Parallel, delayed
 from PIL import Image
 
 import lab
-from benchmarks.common import Row, best_time, in_new_process, photograph, released, require, seconds
+from benchmarks.common import Row, best_time, in_new_process, photograph, require, seconds
 
 
 def table() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(100_000, 156)) * np.geomspace(1e-3, 1e3, 156))
-    with tempfile.TemporaryDirectory() as folder, released() as old:
+    with tempfile.TemporaryDirectory() as folder:
         frame.add_prefix("f").assign(label=frame.index % 2).to_csv(f"{folder}/t.csv", index=False)
+        readers = [
+            f"lab.load_data('{folder}/t.csv').X",
+            f"pd.read_csv('{folder}/t.csv', float_precision='round_trip').values[:, :-1]",
+        ]
         code = (
-            "import lab, time; lab.load_data; t = time.time(); X = "
-            f"lab.load_data('{folder}/t.csv').X\n"
-            "print(time.time() - t, X.sum())"
+            "import lab, time, pandas as pd; lab.load_data; t = time.time(); X = {}\n"
+            "print(time.time() - t, round(X.sum(), 3))"
         )
-        runs = [in_new_process(code, place) for place in (None, old) * 2]  # in turn, to share noise
+        runs = [in_new_process(code.format(each)) for each in readers * 2]  # in turn
     require(len({printed.split()[1] for printed, _ in runs}) == 1, "the table's values")
     spent = [min(float(printed.split()[0]) for printed, _ in runs[k::2]) for k in (0, 1)]
     ours, theirs = (f"{seconds(spent[k])}, {runs[k][1]:,.0f} MB" for k in (0, 1))
-    work = "Reading 100,000 × 156 as CSV (synthetic), against release 0.2.0"
+    work = "Reading 100,000 × 156 as CSV (synthetic), against `pandas.read_csv` alone"
     yield work, ours, theirs, f"{spent[0] / spent[1]:.2f}× the time", "the same sum"
 
 

@@ -52,33 +52,41 @@ def _study(*options: str, **variables: str) -> float:
         return _python("-m", "lab", "study", *options, "--out", f"{folder}/out", **variables)
 
 
-def _beside_the_release(work: str, old: str, rounds: int, *options: str) -> Row:
-    runs = [(_study(*options), _study(*options, PYTHONPATH=old)) for _ in range(rounds)]  # in turn
-    ours, theirs = map(min, zip(*runs, strict=True))
-    work = f"`lab study` on {work}, warm, against release 0.2.0"
-    return work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""
+def _textures(folder: str, rows: int, columns: int) -> tuple[str, str]:
+    """The options that study a table of this size."""
+    X, y = texture_table(rows)
+    path = f"{folder}/{rows}.csv"
+    pd.DataFrame(X[:, :columns]).add_prefix("f").assign(label=y).to_csv(path, index=False)
+    return "--data", path
+
+
+def _studies(folder: str) -> dict[str, tuple[str, ...]]:
+    return {
+        "WDBC": (),
+        "WDBC with a limit": ("--noise", "0.1", "--max_flips", "0.02"),
+        "1,872 × 156": _textures(folder, 1872, 156),
+    }
 
 
 def command() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, options in _studies(folder).items():
+            spent = min(_study(*options) for _ in range(3))
+            yield f"`lab study` on {name}", seconds(spent), "", "", ""
+        few, many = (_study(*_textures(folder, rows, 30)) for rows in (569, 5690))
+    work = "`lab study` on 5,690 × 30, against 569 × 30"
+    yield work, seconds(many), seconds(few), f"{many / few:.1f}× the time", ""
+
+
+def release() -> Iterator[Row]:
+    """A check for developers that `lab study` has not slowed. It needs the repository's history."""
     with released() as old, tempfile.TemporaryDirectory() as folder:
         _study(PYTHONPATH=old)  # which compiles its kernel
-        yield _beside_the_release("WDBC", old, 5)
-        yield _beside_the_release(
-            "WDBC with a limit", old, 3, "--noise", "0.1", "--max_flips", "0.02"
-        )
-        X, y = texture_table()
-        pd.DataFrame(X).add_prefix("f").assign(label=y).to_csv(f"{folder}/t.csv", index=False)
-        yield _beside_the_release("1,872 × 156", old, 3, "--data", f"{folder}/t.csv")
-    spent = []
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (569, 5690):
-            X, y = texture_table(rows)
-            pd.DataFrame(X[:, :30]).add_prefix("f").assign(label=y).to_csv(
-                f"{folder}/t.csv", index=False
-            )
-            spent.append(_study("--data", f"{folder}/t.csv"))
-    work = "`lab study` on 5,690 × 30, against 569 × 30"
-    yield work, seconds(spent[1]), seconds(spent[0]), f"{spent[1] / spent[0]:.1f}× the time", ""
+        for name, options in _studies(folder).items():
+            runs = [(_study(*options), _study(*options, PYTHONPATH=old)) for _ in range(4)]
+            ours, theirs = map(min, zip(*runs, strict=True))
+            work = f"`lab study` on {name}, against the release"
+            yield work, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}× the time", ""
 
 
 def lessons() -> Iterator[Row]:
