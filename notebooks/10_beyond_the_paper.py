@@ -134,7 +134,7 @@ show.say(
 
 # %%
 methods = study.compare()
-left, right = show.panels(2, height=4.4, width=11)
+left, right = show.panels(2, height=4.4, width=10)
 show.dots(methods, "method", "accuracy", ax=left)
 show.dots(methods, "method", "flip_rate", ax=right).set(ylabel="", yticklabels=[])
 show.figure(

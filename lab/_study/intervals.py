@@ -20,9 +20,13 @@ _Z = 1.959964
 def _wilson(share: float, error: float, cases: int) -> tuple[float, float]:
     """Wilson's interval, for the number of independent rows that would have this standard error.
 
-    Where every resample agrees, as on a perfect score, that number is the count of cases.
+    Where every resample agrees, as on a perfect score, that number is the count of cases, or
+    fewer if the interval would not reach as far as the error does.
     """
-    size = share * (1 - share) / error**2 if error > 1e-9 else cases
+    if 0 < share < 1 and error > 1e-9:
+        size = share * (1 - share) / error**2
+    else:
+        size = min(cases, _Z / max(error, 1e-9))
     if not size > 0:
         return np.nan, np.nan
     k = _Z**2 / size

@@ -109,7 +109,7 @@ def test_the_comparison_shows_every_run_whatever_its_labels(tmp_path):
     table.to_csv(tmp_path / "runs.csv", index=False)
     text = compare(tmp_path).read_text("utf-8")
     assert text.count(">report</a>") == 60 and "folds = 5" in text and "Glyph" not in text
-    assert 'alt="auc in each run' in text and 'alt="gradient' not in text
+    assert 'label="auc in each run' in text and 'label="gradient' not in text
 
 
 def test_a_changed_notebook_or_data_file_is_a_new_run(sweep_file, tmp_path):
