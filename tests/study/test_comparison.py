@@ -109,6 +109,16 @@ def test_intervals_cover_resample_groups_and_are_paired():
     assert 0.9 < perfect.low[0] < perfect.estimate[0] == 1
 
 
+def test_no_flips_at_all_has_an_interval_that_reaches_the_other_folds_cut():
+    rows = np.arange(200)
+    y, fold, chance = rows % 2 == 0, rows // 100, np.where(rows < 50, 0.3, 0.0)
+    cut = np.where(fold == 0, 0.1, 0.5)  # the second would have let 50 flips through
+    frame = frame_of(y, rows, a=2.0 * y - 1).assign(fold=fold, threshold=0.0, cut=cut)
+    frame = frame.assign(flip_probability=chance, flipped=1.0 * (chance > 0), decided=chance <= cut)
+    flips = evaluate(frame, 0, limited=True)[0].set_index("metric").loc["decided_flip_rate"]
+    assert flips.low == flips.estimate == 0 and 0.25 < flips.high < 0.4
+
+
 def test_a_cross_validated_interval_is_1_2_times_the_standard_error_of_a_mean(wdbc, wdbc_study):
     errors = (of(wdbc_study, "no_threshold").probability - wdbc.is_positive) ** 2
     row = wdbc_study.evaluation.query("method == 'no_threshold' and metric == 'brier'").iloc[0]
