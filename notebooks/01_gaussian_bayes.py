@@ -24,7 +24,8 @@
 #
 # You write the classifier yourself, a few lines at a time. After each function, `lab.check` tries
 # it and gives a hint if it is wrong. Later cells run on *your* functions, through `lab.use`. Until
-# one works, the reference stands in for it, and the cell says so.
+# one works, the reference stands in for it, and the cell says so. If you skip an optional part, in this
+# lesson or a later one, still run its cells: later cells may need them.
 #
 # The data are synthetic until the last section. The cell below sets the problem; the defaults are those
 # of the report that lessons 1 to 4 reproduce (S. Islam, COMP6245 Lab Five).
