@@ -4,15 +4,16 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
-from lab._base.errors import InputError
+from lab._base.errors import InputError, as_parameters
 from lab._jupyter.notebooks import Notebook, without_sliders
 
 _THREAD_LIMITS = (
@@ -58,6 +59,7 @@ def execute(
     folder: Path,
     *,
     echo: bool = False,
+    said: Sequence[str] = (),
     threads: int | None = None,
     quick_exit: bool = False,
     variables: Mapping[str, str] | None = None,
@@ -65,8 +67,15 @@ def execute(
     """Run a notebook in `folder`. Return it as far as it ran, and the error that stopped it.
 
     The error is an `InputError` if the notebook refused its input. `echo` sends its warnings to
-    the terminal. `quick_exit` saves a second, for a notebook that is known to close its files.
+    the terminal, but for those already `said` there. `quick_exit` saves a second, for a notebook
+    that is known to close its files.
     """
+
+    def relay(text: str) -> None:
+        for note in said:
+            text = text.replace(f"{as_parameters(note)}\n", "")
+        sys.stderr.write(text)
+
     for name in ("asyncio", "papermill"):  # what they would log is in the error returned
         logging.getLogger(name).setLevel(logging.CRITICAL)
     copies = [notebook]
@@ -79,7 +88,7 @@ def execute(
             kernel_name="python3",
             language="python",
             progress_bar=echo and {"leave": False, "disable": None},
-            stderr_file=sys.stderr if echo else None,
+            stderr_file=SimpleNamespace(write=relay, flush=sys.stderr.flush) if echo else None,
             start_timeout=300,
             kernel_manager_class=own_kernel(folder, threads, variables),
             shutdown_kernel="immediate" if quick_exit else "graceful",

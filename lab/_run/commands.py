@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -45,14 +46,23 @@ def study(args: Namespace) -> int:
         passed["noise"] = str(Path(noise).expanduser().resolve())
     if settings.data not in NAMES:
         passed["data"] = str(path.resolve())
+    said: Sequence[str] = ()
     if settings.data not in NAMES or path.exists():  # read here, so problems show at once
         from lab._load import load
 
-        print(load(settings, progress=True), flush=True)
+        data = load(settings, progress=True)
+        print(data, flush=True)
+        said = data.notes
     watched = {PROGRESS: "1"} if sys.stderr.isatty() else {}
     with scratch_beside(out) as scratch:
         error = run_into(
-            scratch, STUDY_NOTEBOOK, passed, echo=True, quick_exit=True, variables=watched
+            scratch,
+            STUDY_NOTEBOOK,
+            passed,
+            echo=True,
+            said=said,
+            quick_exit=True,
+            variables=watched,
         )
         if isinstance(error, InputError):
             raise error

@@ -120,7 +120,7 @@ def score_file(folder: Path, path: Path, out: Path, model: str, given: Table) ->
     with staged(out) as scratch:
         write_csv(table, scratch)
     used = study.recommended if model == "recommended" else model
-    name = f"the window {window_text(*study.window)}" if used == "window" else in_words(str(used))
+    name = f"the window, {window_text(*study.window)}" if used == "window" else in_words(str(used))
     scored = (
         f"Scored {table.probability.count():,} {'cases' if given.group else 'rows'} with {name} "
         f"(--model {model}), and {study.data.positive!r} as positive: {out}"

@@ -76,6 +76,20 @@ def test_bad_input_leaves_nothing_behind(cli, tmp_path, words, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_each_warning_is_given_once(cli, tmp_path, monkeypatch):
+    X, y = two_classes(60, 3)
+    table = tmp_path / "table.csv"
+    pd.DataFrame(X).add_prefix("x").assign(label=np.where(y, "+", "-")).to_csv(table, index=False)
+    reading = "import lab.show; lab.show.setup(); lab.load_data(data)"
+    later = "from lab._base.errors import warn; warn('Later.'); 1 / 0"
+    study = write_notebook(tmp_path / "study.ipynb", "data = None", reading, later)
+    monkeypatch.setattr(notebooks, "STUDY_NOTEBOOK", study)
+    said = cli("study", "--data", table, "--out", tmp_path / "out")[1]
+    assert said.count("only because it sorts last") == said.count("Warning: Later.") == 1
+    assert "--positive '+'" in said
+    assert "positive='+'" in (tmp_path / "out-failed/notebook.ipynb").read_text("utf-8")
+
+
 def test_a_folder_with_work_in_it_is_refused(cli, tmp_path):
     (tmp_path / "mine.txt").touch()
     assert cli("study", "--out", tmp_path) == (
