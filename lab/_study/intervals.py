@@ -11,7 +11,7 @@ from lab._study.metrics import METRICS, WITH_LIMIT, Metric, Sample
 
 RESAMPLES = 400
 # The bootstrap holds the fitted classifiers fixed, and so misses the luck of their training rows.
-# This factor on its standard errors restores the coverage in simulations: see docs/study.md.
+# This factor on its standard errors allows for that. docs/study.md gives the coverage.
 CROSS_VALIDATED = 1.2
 PAIRED = ("auc", "accuracy", "balanced_accuracy", "log_loss", "flip_rate", "net")
 _Z = 1.959964
