@@ -22,7 +22,7 @@ def table() -> Iterator[Row]:
         frame.add_prefix("f").assign(label=frame.index % 2).to_csv(f"{folder}/t.csv", index=False)
         readers = [
             f"lab.load_data('{folder}/t.csv').X",
-            f"pd.read_csv('{folder}/t.csv', float_precision='round_trip').values[:, :-1]",
+            f"pd.read_csv('{folder}/t.csv').values[:, :-1]",
         ]
         code = (
             "import lab, time, pandas as pd; lab.load_data; t = time.time(); X = {}\n"
