@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lab._base.arrays import Array, Floats
-from lab._study.metrics import METRICS, WITH_LIMIT, Metric, Sample
+from lab._study.metrics import METRICS, WITH_LIMIT, Sample
 
 RESAMPLES = 400
 # The bootstrap holds the fitted classifiers fixed, and so misses the luck of their training rows.
@@ -43,19 +43,18 @@ def _resamples(cases: Array, seed: int) -> Iterator[Floats]:
         yield np.asfortranarray(np.array(picks, float)[:, cases])
 
 
-def _from_choices(sample: Sample, rows: pd.DataFrame, metric: Metric) -> float:
-    """How much a metric varies if all rows get one fold's threshold and cut, and then another's.
+def _under_each_choice(sample: Sample, rows: pd.DataFrame) -> list[Sample]:
+    """The sample if all its rows got one fold's threshold and cut, for each fold.
 
-    The classifier that scores new rows has a choice of its own, which is as uncertain.
+    The classifier that scores new rows has a choice of its own, which varies as much.
     """
     choices = rows.drop_duplicates("fold")[["threshold", "cut"]] if "cut" in rows else rows[:0]
     if len(choices.drop_duplicates()) < 2:
-        return 0.0
-    each = [
-        float(metric.of(replace(sample, threshold=at, decided=sample.flip_probability <= cut)))
+        return []
+    return [
+        replace(sample, threshold=at, decided=sample.flip_probability <= cut)
         for at, cut in choices.to_numpy()
     ]
-    return float(np.nan_to_num(pd.Series(each).std()))
 
 
 def evaluate(
@@ -81,9 +80,11 @@ def evaluate(
 
     draws = pd.concat(pd.DataFrame(metrics_under(weights)) for weights in _resamples(cases, seed))
     points = {pair: float(value) for pair, value in metrics_under(None).items()}
+    choices = {name: _under_each_choice(samples[name], frames[name]) for name in samples}
     rows, differences = [], []
     for (method, name), point in points.items():
-        chosen = _from_choices(samples[method], frames[method], metrics[name])
+        each = pd.Series([float(metrics[name].of(s)) for s in choices[method]], dtype=float)
+        chosen = np.nan_to_num(each.std())
         error, among = np.hypot(widening * draws[method, name].std(), chosen), metrics[name].among
         low, high = max(point - _Z * error, metrics[name].lowest), point + _Z * error
         if among and np.isfinite(point):

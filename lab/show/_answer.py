@@ -63,8 +63,7 @@ def answer(study: Study, out: str | Path | None) -> None:
         f"on rows that it never saw: nested cross-validation in {wording.folds_text(study)}. A "
         "*flip* is a prediction that changes when the row is measured again."
         + " The share decided varies more from fit to fit than its interval shows." * limited
-        + " If your instrument's noise is not the assumed one, set `noise`."
-        * assumed
+        + " If your instrument's noise is not the assumed one, set `noise`." * assumed
     )
     if study.recommended:
         say(_how_to_score(study, out))
