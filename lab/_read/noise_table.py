@@ -81,6 +81,8 @@ def read_noise(path: Path, features: list[str], decimal: str | None) -> dict[str
         names = grid.text(named)
     if not len(grid.rows):
         raise InputError(f"{path.name} has a header and no rows of data.")
+    if not all(names):
+        raise InputError(f"{path.name} has an entry with no feature's name. Name it, or delete it.")
     found = numbers.scan(grid, columns)
     refuse(found.text_problems("Correct it."))
     numbers.decide(found, decimal)

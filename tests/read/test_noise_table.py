@@ -47,6 +47,7 @@ def test_a_first_row_of_another_feature_is_no_header(tmp_path):
         ("feature,noise (%)\na,1\nb,2\n", "own units"),
         ("feature,first,second\na,1,2\nb,2,3\n", "call it 'sd'"),
         ("a,1\nA,2\nb,1\n", "'a', 'A' more than once|'a' and 'A' more than once"),
+        ("feature,sd\na,1\n,2\n", "no feature.s name"),
         ("a,1\nb,-2\n", "0 or more for 'b'"),
         ("feature,sd\na,\nb,2\n", "0 or more for 'a'"),
         ("feature,sd\na,small\nb,2\n", "'sd', row 2"),
