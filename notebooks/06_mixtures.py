@@ -392,8 +392,11 @@ ax = show.lines(
 show.figure(ax, "The slope of the score along each component, against that component's eigenvalue.")
 
 # %%
+agree = np.isclose(gradients["yours"], gradients["lab"], rtol=0.001)
 show.say(
-    f"The steepest component is {rms['lab'].max() / rms['lab'].min():,.0f} times the gentlest."
+    f"The steepest component is {rms['lab'].max() / rms['lab'].min():,.0f} times the gentlest. "
+    f"An RMS hides signs, so we also compare the slopes one by one: {agree.mean():.0%} of yours "
+    "agree with `lab`'s."
 )
 
 # %% [markdown]

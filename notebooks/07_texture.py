@@ -72,6 +72,14 @@ def quantise(image, levels):
 lab.check(quantise)
 
 # %% [markdown]
+# Try it on an image that has each of the 256 values once. Four levels should share them equally.
+
+# %%
+ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
+coarse = lab.use(quantise).quantise(ramp, 4)
+show.say(f"The levels hold {np.bincount(coarse.ravel()).tolist()} pixels.")
+
+# %% [markdown]
 # ## Pairs of pixels
 #
 # A histogram of grey levels forgets where the pixels are: shuffle them, and it stays the same. Texture

@@ -261,6 +261,15 @@ show.figure(
 )
 
 # %% [markdown]
+# Round each probability to 0 or 1, and the classifier claims to be certain. With two bins, the share
+# seen in the upper bin is then its precision.
+
+# %%
+with warnings.catch_warnings(action="ignore"):
+    upper = [my.reliability(positive, values.round(), 2)[1][-1] for values in p.values()]
+show.table({"classifier": list(p), "share seen where it says 1": upper})
+
+# %% [markdown]
 # The AUC judges only the order. The Brier score also punishes confident mistakes, so the two need
 # not rank classifiers alike. For scale, always saying 0.1 has a Brier score of about 0.09.
 

@@ -515,10 +515,12 @@ decided = answers != 0
 # %%
 v = direction(gap, pooled, loud, 1, 0.01)
 changed = ((fresh - centre) @ v > 0) != ((shaken[1::2] - centre) @ v > 0)
+correct = answers == np.where(gravel[~seen][1::2], 1, -1)
 
 # %%
 show.say(
-    f"Of all {len(fresh)} fresh rows, {changed.sum()} flip. With a margin of {margin:.2f} you decide {decided.sum()}, and {changed[decided].sum()} of those flip."
+    f"Of all {len(fresh)} fresh rows, {changed.sum()} flip. With a margin of {margin:.2f} you decide {decided.sum()}. "
+    f"Of those, {changed[decided].sum()} flip, and {correct.sum()} are correct."
 )
 
 # %% [markdown]
