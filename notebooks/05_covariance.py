@@ -417,6 +417,16 @@ repaired = {t: lab.EigenBayes(t, gaussians=1).fit(*sheet[:2]).score(*sheet[2:]) 
 show.table({"λ_min": t, "yours": my_accuracy(*sheet, t), "lab's": repaired[t]} for t in repaired)
 
 # %% [markdown]
+# The upper threshold cuts from the other end. Here each threshold lies exactly on an eigenvalue.
+# The inequalities are strict, so that component should go, and the other two should stay.
+
+# %%
+values = lab.WindowPCA().fit(sheet[0]).spectrum_
+windows = {"λ_min on the smallest": (values[-1], np.inf), "λ_max on the largest": (0, values[0])}
+inside = {name: my.keep_window(values, *ends) for name, ends in windows.items()}
+show.table({"component": np.arange(1, len(values) + 1), "eigenvalue": values} | inside)
+
+# %% [markdown]
 # ## Real data
 #
 # Real tables have no single thin direction. The eigenvalues of the Wisconsin breast cancer table
@@ -496,6 +506,16 @@ count, along, away = lab.use(novelty).novelty(benign, wdbc.X[1::2], 0.9)
 # %%
 areas = {"AUC along": lab.auc(malignant, along, True), "AUC away": lab.auc(malignant, away, True)}
 show.table([{"axes kept": count} | areas])
+
+# %% [markdown]
+# An AUC sees only the order of the scores, so look at their size too. Each kept axis adds about 1
+# to a normal row's squared distance, on average.
+
+# %%
+show.say(
+    f"Along the {count} kept axes, the mean squared distance is {along[~malignant].mean():.1f} for benign "
+    f"test rows and {along[malignant].mean():.1f} for malignant ones."
+)
 
 # %% [markdown]
 # ## Summary

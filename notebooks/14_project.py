@@ -246,6 +246,18 @@ def fit_fold(labels, train, X):
 
 
 # %% [markdown]
+# Look inside one fold before you loop over them all. Here are its first, middle and last components,
+# with one test row's term and slope. The eigenvalues should fall. A window that runs from the last
+# eigenvalue to the first should leave out both.
+
+# %%
+values, _, terms, slopes = fit_fold(truth, folds != folds[0], X)
+columns = {"eigenvalue": values, "term": terms[0], "slope": slopes[0]}
+columns["in the window"] = my.keep_window(values, values[-1], values[0])
+every = pd.DataFrame(columns, pd.RangeIndex(1, len(values) + 1, name="component"))
+show.table(every.iloc[np.unique([0, len(values) // 2, len(values) - 1])])
+
+# %% [markdown]
 # Scoring a window fits nothing. It picks the columns inside the window, and adds up their terms to
 # get the log-odds. The slope along the all-ones direction is the sum of the gradient's entries,
 # divided by that direction's length.
