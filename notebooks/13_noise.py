@@ -333,7 +333,8 @@ show.figure(ax, "Flips stay low until the last rows are decided, and fall with m
 # %%
 mean_error = rng.standard_normal((5, len(many), 2)).mean(axis=0) * noise_sd
 seen_flips = np.mean((many @ w + w0 > 0) != ((many + mean_error) @ w + w0 > 0))
-expected = norm.cdf(-np.abs(X @ w + w0) / np.sqrt(w @ N @ w / 5)).mean()
+with np.errstate(divide="ignore"):  # noise along the boundary moves no score
+    expected = norm.cdf(-np.abs(X @ w + w0) / np.sqrt(w @ N @ w / 5)).mean()
 assert abs(seen_flips - expected) < 4 * np.sqrt((expected + 1 / len(many)) / len(many))
 
 # %% [markdown]
