@@ -1,7 +1,7 @@
 """Set the project up in .venv, then run something in it. Needs only Python 3.11 to 3.14.
 
 python run.py study        any `lab` command, with its options
-python run.py test         ruff, mypy, the import check, pytest and nbval
+python run.py test         ruff, mypy, the import check, pytest and nbval; options go to pytest
 python run.py refresh      execute the notebook sources into their .ipynb
 python run.py benchmark    time the package beside its peers
 python run.py findings     recompute the tables and figures of docs/findings.md
@@ -68,8 +68,8 @@ def install(pins: str) -> None:
     stamp.write_text(digest)
 
 
-def test() -> None:
-    """Every check that CI runs."""
+def test(*options: str) -> None:
+    """Every check that CI runs. With `-m slow`, pytest runs the tests that CI has no time for."""
     python("-m", "ruff", "check", ".")
     python("-m", "ruff", "format", "--check", ".")
     python("-m", "mypy")
@@ -86,7 +86,10 @@ def test() -> None:
         "4",
         "--dist",
         "loadfile",
+        "-m",
+        "not slow",
         *nbval,
+        *options,
         "notebooks",
         "tests",
     )
@@ -99,7 +102,7 @@ def main(command: str = "--help", *rest: str) -> None:
     for_developers = command in ("test", "site", *TASKS)
     install("requirements-dev.txt" if for_developers else "requirements.txt")
     if command == "test":
-        test()
+        test(*rest)
     elif command in TASKS:
         python("-m", TASKS[command], *rest)
     else:

@@ -96,6 +96,7 @@ def uploads(release, handout):
     }
 
 
+@pytest.mark.slow
 def test_a_class_with_every_accident_from_moodle_and_canvas(cli, tmp_path, nbgrader):
     course, mine = tmp_path / "course", write_lesson(tmp_path / "mine")
     assert cli("handout", course, "--nbgrader", "--notebooks", mine)[0] == 0

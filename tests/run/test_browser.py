@@ -78,6 +78,7 @@ def built(tmp_path_factory):
     return out
 
 
+@pytest.mark.slow
 def test_the_sites_lessons(page, built):
     inspect(
         page,
@@ -133,7 +134,7 @@ MOVE = """async () => {
 }"""
 
 
-@pytest.mark.parametrize("hosted", [False, True])
+@pytest.mark.parametrize("hosted", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
     quiet = type("Handler", (SimpleHTTPRequestHandler,), {"log_message": lambda *words: None})
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(quiet, directory=built.parent)) as server:

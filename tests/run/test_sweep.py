@@ -42,6 +42,7 @@ def finished(out):
     return {path.name: path.stat().st_mtime_ns for path in out.glob("runs/[!.]*")}
 
 
+@pytest.mark.slow
 def test_twelve_runs_give_one_table_however_they_are_run(sweep_file, tmp_path, capsys):
     from distributed import LocalCluster
 
