@@ -134,8 +134,8 @@ MOVE = """async () => {
 }"""
 
 
-@pytest.mark.parametrize("hosted", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
+def crawl(page, built, hosted):
+    """Follow every link, at two widths. Returns the pages seen, and whether each slider moved."""
     quiet = type("Handler", (SimpleHTTPRequestHandler,), {"log_message": lambda *words: None})
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(quiet, directory=built.parent)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -163,6 +163,19 @@ def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
                 assert (built / unquote(link.removeprefix(root))).is_file(), link
                 waiting += [link] * link.endswith(".html")
         server.shutdown()
+    return seen, sliders
+
+
+def test_a_site_of_one_lesson_and_the_manual(page, tmp_path):
+    site.build(tmp_path / "site", choose(["2"], None))
+    seen, sliders = crawl(page, tmp_path / "site", hosted=True)
+    assert len(seen) >= 1 + 12 and sliders and all(sliders)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hosted", [False, True])
+def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
+    seen, sliders = crawl(page, built, hosted)
     assert len(seen) >= 15 + 12 and len(sliders) == 2 * 14 and all(sliders)
 
 
