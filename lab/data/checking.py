@@ -16,6 +16,8 @@ from lab.errors import InputError, for_reader, listed, refuse, with_names
 from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
 
+_ROWS = 5000
+
 
 def _cell_problems(X: pd.DataFrame, settings: Settings, layout: Layout) -> list[str]:
     values = X.to_numpy()
@@ -64,7 +66,9 @@ def make_dataset(
     notes = list(notes)
     problems = list(problems)
     features = list(X.columns)
-    values = np.require(X.to_numpy(float), requirements=["C", "W"])
+    values = np.empty(X.shape)
+    for start in range(0, len(X), _ROWS):  # in parts, or the whole table would be copied twice
+        values[start : start + _ROWS] = X.iloc[start : start + _ROWS].to_numpy(float)
     if settings.missing_code:
         is_code = np.isin(values, settings.missing_code) & layout.is_measured(features)
         values = np.where(is_code, np.nan, values)

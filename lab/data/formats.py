@@ -30,12 +30,12 @@ def is_binary(path: Path) -> bool:
 
 def encoding_of(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
-    content = path.read_bytes()
-    if content.isascii():  # as most large tables are, for which the search takes seconds
-        return "utf-8"
+    with path.open("rb", buffering=1 << 20) as lines:
+        if all(map(bytes.isascii, lines)):  # as most large tables are, and the search takes seconds
+            return "utf-8"
     from bs4.dammit import UnicodeDammit
 
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from lab.errors import InputError
@@ -150,6 +149,8 @@ def _by_pillow(content: bytes, frame: int, deep: bool) -> Picture:
 
 def _tiff(content: bytes) -> Picture:
     """The one full picture, past any thumbnails. Pillow serves for bytes, and for its codecs."""
+    import tifffile  # slow to import, and every table's reader loads this module
+
     with tifffile.TiffFile(io.BytesIO(content)) as file:
         pages = [page.aspage() for page in file.pages]
         sizes = [0 if page.is_reduced else page.imagelength * page.imagewidth for page in pages]

@@ -100,7 +100,8 @@ def as_text(column: pd.Series) -> pd.Series:
 def as_labels(column: pd.Series) -> pd.Series:
     """Each cell as text, with "" for any spelling of a missing value."""
     text = as_text(column)
-    return text.mask(text.str.lower().isin(NO_VALUE), "")
+    spellings = [word for word in text.unique() if word.lower() in NO_VALUE]
+    return text.mask(text.isin(spellings), "")
 
 
 def from_frame(
