@@ -4,6 +4,7 @@ import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -130,15 +131,17 @@ def fetch(args: Namespace) -> int:
 def sweep(args: Namespace) -> int:
     """Run a notebook over a grid of parameters. The same command resumes."""
     require_writable(args.out)
+    from lab.runner.warm import WarmKernels
     from lab.sweep import compare, run_sweep
 
-    table = run_sweep(args.file, args.out, _settings(args).n_jobs, args.scheduler)
-    failed = table[table.status == "failed"]
-    for run, error in zip(failed.run, failed.error, strict=True):
-        print(f"Run {run} failed: {error}", file=sys.stderr)
-    print(f"{len(table) - len(failed)} of {len(table)} runs are done: {args.out / 'runs.csv'}")
-    if len(table) > 1:
-        print(f"Comparison: {compare(args.out)}")
+    with closing(WarmKernels()) as warm:
+        table = run_sweep(args.file, args.out, _settings(args).n_jobs, args.scheduler, warm)
+        failed = table[table.status == "failed"]
+        for run, error in zip(failed.run, failed.error, strict=True):
+            print(f"Run {run} failed: {error}", file=sys.stderr)
+        print(f"{len(table) - len(failed)} of {len(table)} runs are done: {args.out / 'runs.csv'}")
+        if len(table) > 1:
+            print(f"Comparison: {compare(args.out, warm)}")
     return int(len(failed) > 0)
 
 

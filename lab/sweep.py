@@ -4,7 +4,6 @@ import json
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +45,13 @@ def _attempt(
 
 
 def _outcomes(
-    runs: list[Run], out: Path, n_jobs: int, scheduler: str | None
+    runs: list[Run], out: Path, n_jobs: int, scheduler: str | None, warm: WarmKernels | None
 ) -> Iterator[tuple[str, str | None]]:
     if scheduler is None:  # a kernel is a process of its own, so threads are enough here
         workers = min(effective_n_jobs(n_jobs), len(runs))
         threads = max(1, cpu_count() // workers)
         pool = Parallel(workers, backend="threading", return_as="generator_unordered")
-        with closing(WarmKernels()) as warm:
-            yield from pool(delayed(_attempt)(run, out, threads, warm) for run in runs)
+        yield from pool(delayed(_attempt)(run, out, threads, warm) for run in runs)
         return
     try:
         from distributed import Client
@@ -91,9 +89,16 @@ def _write_ledger(out: Path, tables: list[str]) -> None:
 
 
 def run_sweep(
-    file: Path, out: Path, n_jobs: int = -1, scheduler: str | None = None
+    file: Path,
+    out: Path,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+    warm: WarmKernels | None = None,
 ) -> pd.DataFrame:
-    """Finish the runs that `out` lacks, and write runs.csv: a row for each run of the file."""
+    """Finish the runs that `out` lacks, and write runs.csv: a row for each run of the file.
+
+    Studies borrow their kernels from `warm`, if it is given.
+    """
     out = out.resolve()
     runs = plan(file, out)
     if not (out / _LEDGER).exists():
@@ -101,12 +106,14 @@ def run_sweep(
         _write_ledger(out, [])
     try:  # the system releases the lock if this process is killed
         with FileLock(out / _LOCK, timeout=0):
-            return _finish(runs, out, n_jobs, scheduler)
+            return _finish(runs, out, n_jobs, scheduler, warm)
     except Timeout:
         raise InputError(f"Another sweep is at work in {out}. Wait for it, or stop it.") from None
 
 
-def _finish(runs: list[Run], out: Path, n_jobs: int, scheduler: str | None) -> pd.DataFrame:
+def _finish(
+    runs: list[Run], out: Path, n_jobs: int, scheduler: str | None, warm: WarmKernels | None
+) -> pd.DataFrame:
     written = json.loads((out / _LEDGER).read_text("utf-8"))["tables"]
     target = out / "runs.csv"
     if target.exists() and digest(target) not in written:
@@ -121,7 +128,7 @@ def _finish(runs: list[Run], out: Path, n_jobs: int, scheduler: str | None) -> p
     )
     errors = {}
     by_name = {run.name: run for run in runs}
-    for name, error in _outcomes(missing, out, n_jobs, scheduler) if missing else ():
+    for name, error in _outcomes(missing, out, n_jobs, scheduler, warm) if missing else ():
         errors[name] = error
         given = ", ".join(f"{key}={value}" for key, value in by_name[name].shown.items())
         outcome = "failed" if error else "done"
@@ -135,14 +142,14 @@ def _finish(runs: list[Run], out: Path, n_jobs: int, scheduler: str | None) -> p
     return table
 
 
-def compare(out: Path) -> Path:
+def compare(out: Path, warm: WarmKernels | None = None) -> Path:
     """Plot runs.csv with the comparison notebook, once for each version of the table."""
     table = out.resolve() / "runs.csv"
     folder = out / f"comparison-{digest(table)[:8]}"
     if not folder.exists():
         with staged(folder) as scratch:
             source = notebooks.find("compare_runs", ROOT)
-            error = run_into(scratch, source, {"runs": str(table)})
+            error = run_into(scratch, source, {"runs": str(table)}, warm=warm)
             if error:
                 raise InputError(f"The runs are saved, but their comparison failed: {error}")
     return folder / "report.html"

@@ -1,10 +1,12 @@
 """Run the replication's sweep, and rebuild its summary. The same command resumes after a stop."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 
+from lab.runner.warm import WarmKernels
 from lab.sweep import run_sweep
 from lab.util.files import ROOT, staged
 
@@ -14,7 +16,8 @@ SUMMARY = ROOT / "data/replication.csv"
 
 def summary(sweep: Path, out: Path) -> pd.DataFrame:
     """A row for each run, without the columns that only say how to read a table."""
-    runs = run_sweep(sweep, out)
+    with closing(WarmKernels()) as warm:
+        runs = run_sweep(sweep, out, warm=warm)
     if (runs.status != "done").any():
         sys.exit("\n".join(runs.error.dropna()))
     runs = pd.read_csv(out / "runs.csv")

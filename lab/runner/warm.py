@@ -1,7 +1,7 @@
 """Kernels that run one notebook after another, and so start and import only once.
 
-They are for our study alone. A user's notebook may leave state in its modules, where no reset
-can clear it.
+They are for our study, and the comparison that ends a sweep. A user's notebook may leave state in
+its modules, where no reset can clear it.
 """
 
 from collections.abc import Iterator
@@ -11,11 +11,14 @@ from typing import Any
 
 from jupyter_core.utils import run_sync
 
-_AFRESH = """\
-import os, warnings
-os.chdir({folder!r})
+_MOVE = "import os; os.chdir({!r})\n"
+_FORGET = """\
+import warnings
 with warnings.catch_warnings():  # which makes Python forget the warnings that it has shown
     get_ipython().reset()
+import gc
+gc.freeze()  # what is left is mostly modules, which the next reset need not search for garbage
+del gc
 """
 
 
@@ -24,10 +27,10 @@ def _close(client: Any) -> None:
     client.context.destroy(linger=0)  # jupyter_client 7 would keep its sockets and threads
 
 
-def _start_afresh(manager: Any, folder: Path) -> None:
-    """Forget the last run, and move to a folder."""
+def _move(manager: Any, folder: Path, then: str = "") -> None:
+    """Take a kernel to a folder, and run any further code there."""
     client = manager.blocking_client()
-    reply = client.execute(_AFRESH.format(folder=str(folder)), silent=True, reply=True, timeout=300)
+    reply = client.execute(_MOVE.format(str(folder)) + then, silent=True, reply=True, timeout=300)
     _close(client)
     if reply["content"]["status"] != "ok":
         raise RuntimeError(f"The kernel could not move to {folder}.")
@@ -54,7 +57,7 @@ class WarmKernels:
         with suppress(IndexError):  # asking first would let two threads go for the last one
             manager = self._idle.pop()
         if manager and _survives(manager):
-            _start_afresh(manager, folder)
+            _move(manager, folder, then=_FORGET)
         else:
             manager = manager_class()
         try:
@@ -63,7 +66,7 @@ class WarmKernels:
             while manager.clients:  # papermill closes only those of its own kernels
                 _close(manager.clients.pop())
             if _survives(manager):
-                _start_afresh(manager, folder.parent)  # Windows cannot rename a folder in use
+                _move(manager, folder.parent)  # Windows cannot rename a folder in use
                 self._idle.append(manager)
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """A kernel that is used again must give what a new one gives."""
 
+import shutil
 from contextlib import closing
 
 import pandas as pd
@@ -10,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from lab.runner import notebooks
 from lab.runner.kernel import execute
 from lab.runner.warm import WarmKernels
-from lab.sweep import run_sweep
+from lab.sweep import compare, run_sweep
 from tests.helpers import write_notebook
 
 pytestmark = pytest.mark.long
@@ -22,6 +23,12 @@ left = "a variable that the next run must not see"
 open("here", "w").close()
 exec("import warnings; warnings.warn('again')", vars(sys))  # as a module would
 """
+
+
+@pytest.fixture
+def warm():
+    with closing(WarmKernels()) as kernels:
+        yield kernels
 
 
 def run(code, folder, warm):
@@ -48,22 +55,26 @@ def test_a_kernel_forgets_each_run_and_is_replaced_if_it_dies(tmp_path):
     assert not psutil.pid_exists(int(last["stdout"].split()[0]))
 
 
-def test_a_study_gives_the_same_report_after_another_study(tmp_path):
-    for name, scalings in {"second": "zscore, none", "alone": "none"}.items():
+def test_a_study_and_a_comparison_give_the_same_report_after_another_study(tmp_path, warm):
+    for name, scalings, kernels in [("second", "zscore, none", warm), ("alone", "none", None)]:
         (tmp_path / "sweep.yaml").write_text(
             "notebook: study\nparameters: {data: wine, folds: 3, repeats: 1}\n"
             f"grid: {{scaling: [{scalings}]}}"
         )
-        table = run_sweep(tmp_path / "sweep.yaml", tmp_path / name, n_jobs=1)
+        table = run_sweep(tmp_path / "sweep.yaml", tmp_path / name, n_jobs=1, warm=kernels)
     second, alone = (tmp_path / name / "runs" / table.run[0] for name in ("second", "alone"))
     assert (second / "report.html").read_bytes() == (alone / "report.html").read_bytes()
     # numba's code rounds a little differently when it is newly compiled, and not from its cache.
     for name in ("windows.csv", "predictions.csv", "evaluation.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(second / name), pd.read_csv(alone / name))
 
+    shutil.copytree(tmp_path / "second", tmp_path / "copy")
+    borrowed = compare(tmp_path / "second", warm)
+    assert borrowed.read_bytes() == compare(tmp_path / "copy").read_bytes()
 
-def test_a_users_notebook_gets_a_new_kernel_for_each_run(tmp_path):
+
+def test_a_users_notebook_gets_a_new_kernel_for_each_run(tmp_path, warm):
     write_notebook(tmp_path / "own.ipynb", "a = 1", "import os; os.mkdir(f'pid-{os.getpid()}')")
     (tmp_path / "sweep.yaml").write_text("notebook: own.ipynb\ngrid: {a: [1, 2]}")
-    run_sweep(tmp_path / "sweep.yaml", tmp_path / "out", n_jobs=1)
+    run_sweep(tmp_path / "sweep.yaml", tmp_path / "out", n_jobs=1, warm=warm)
     assert len({path.name for path in tmp_path.glob("out/runs/*/pid-*")}) == 2
