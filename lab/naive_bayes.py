@@ -12,9 +12,12 @@ _CHUNK = 40_000  # values in one numpy pass
 
 
 def log_density(mixtures: Floats, X: Floats, slopes: bool = True) -> tuple[Floats, Floats]:
-    """ln p(x) and, if asked, its derivative, for each value of `X` under its column's mixture."""
+    """ln p(x) and its derivative, for each value of `X` under its column's mixture.
+
+    Without `slopes`, the second array is empty.
+    """
     value = np.empty(X.T.shape)
-    slope = np.zeros(X.T.shape)
+    slope = np.empty(X.T.shape if slopes else 0)
     sizes = (mixtures[:, 0] > 0).sum(axis=1)
     for size in np.unique(sizes):  # mixtures of one size together, so that no padding is computed
         alike = np.flatnonzero(sizes == size)

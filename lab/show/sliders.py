@@ -16,6 +16,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -50,10 +51,11 @@ def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[
     figure = Figure((width, 3.9), DPI)
     gap = (left + right) / (width / panels - left - right)
     figure.subplots_adjust(left / width, 0.15, 1 - right / width, 0.9, wspace=gap)
-    axes = figure.subplots(1, panels)
-    for ax in figure.axes:
-        ax.locator_params(nbins=5)  # most of the time goes on ticks
-    caption = draw(axes, **values)
+    with rc_context({"axes.titley": 1.0}):  # or each title would measure the ticks to find room
+        axes = figure.subplots(1, panels)
+        for ax in figure.axes:
+            ax.locator_params(nbins=5)  # most of the time goes on ticks
+        caption = draw(axes, **values)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
     return as_png(canvas), caption
