@@ -2,7 +2,7 @@
 
 python run.py study        any `lab` command, with its options
 python run.py test         ruff, mypy, the import check, pytest and nbval; options go to pytest
-python run.py test --quick the same, without the tests that need a kernel or a browser
+python run.py test --quick the same in about a minute, without nbval and the tests marked long
 python run.py refresh      execute the notebook sources into their .ipynb
 python run.py benchmark    time the package beside its peers
 python run.py findings     recompute the tables and figures of docs/findings.md
@@ -106,17 +106,18 @@ def install(pins: str) -> None:
 
 
 def test(*options: str) -> None:
-    """The linters, and then pytest with nbval. `--quick` leaves out kernels and browsers."""
+    """The linters, and then pytest with nbval. `--quick` leaves out the long tests."""
     python("-m", "ruff", "check", ".")
     python("-m", "ruff", "format", "--check", ".")
     python("-m", "mypy")
     python("-c", "from importlinter.cli import lint_imports_command as lint; lint()")
-    python("-c", "from tools.refresh import compile_kernels; compile_kernels()")
     parallel = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
     if "--quick" in options:
         options = tuple(option for option in options if option != "--quick")
         chosen = ["-m", "not slow and not long", "tests"]
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
     else:
+        python("-c", "from tools.refresh import compile_kernels; compile_kernels()")
         nbval = ["--nbval", "--nbval-current-env", "--nbval-sanitize-with", "tests/nbval.cfg"]
         chosen = ["-m", "not slow", *nbval, "notebooks", "tests"]
     python("-m", "pytest", "-q", *parallel, *chosen, *options)

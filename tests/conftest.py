@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -8,6 +9,7 @@ from hypothesis import settings
 import lab
 from tests.helpers import SHARED
 
+gc.set_threshold(200_000)  # as the command line does: the default makes imports slow
 matplotlib.use("agg")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -36,6 +36,7 @@ PUBLIC = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
 def test_a_docstring_is_written_names_the_parameters_and_has_an_example_with_its_output(
     thing, tmp_path, monkeypatch
@@ -64,6 +65,7 @@ def test_help_lists_every_parameter_and_the_version_is_the_installed_one(cli, ca
     assert f"## {lab.__version__}" in (ROOT / "CHANGELOG.md").read_text("utf-8")
 
 
+@pytest.mark.long
 def test_the_command_line_and_first_lessons_load_nothing_heavy():
     assert not {"numpy", "numba"} & loaded_by("import lab.cli")
     lessons = (

@@ -270,7 +270,12 @@ def passes(test, name, function):
     return True
 
 
-@pytest.mark.parametrize("name", EXERCISES)
+def long_if_it_fits_folds(name):
+    marks = [pytest.mark.long] if name in ("fit_fold", "run_experiment") else []
+    return pytest.param(name, marks=marks)
+
+
+@pytest.mark.parametrize("name", [long_if_it_fits_folds(name) for name in EXERCISES])
 def test_the_solution_another_form_every_mistake_and_the_stub(name):
     exercise, homes = EXERCISES[name], [lesson for lesson in LESSONS if name in lesson.exercises]
     right = [RIGHT[name], *(written(name, lesson.notebook) for lesson in homes)]
@@ -370,6 +375,7 @@ def test_an_answer_is_reshaped_or_gives_way_where_it_fails(monkeypatch, capsys):
     assert "Using the reference for `project` here" in text and "AssertionError" in text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", EXERCISES)
 def test_no_mutant_that_differs_passes(name):
     with np.errstate(all="ignore"):
@@ -424,6 +430,7 @@ def test_a_hidden_test_that_a_constant_passes_is_refused(monkeypatch):
         hidden_test(lab.Exercise(total, lambda rng: [(rng.dirichlet([1, 1]),)] * 2), 1)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", LOOPS)
 def test_a_beginners_loop_passes(name):
     assert judge(EXERCISES[name], LOOPS[name]).status == PASSED

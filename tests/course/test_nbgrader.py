@@ -325,6 +325,7 @@ def test_validate_fails_until_the_functions_are_right(cli, tmp_path, nbgrader):
     assert failed_checks() == []
 
 
+@pytest.mark.long
 def test_our_lessons_are_valid_assignments_with_their_own_hidden_inputs(cli, tmp_path):
     cli("handout", tmp_path / "a", "--nbgrader")
     cli("handout", tmp_path / "b", "--nbgrader", "--lessons", 3)

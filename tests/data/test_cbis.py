@@ -127,6 +127,7 @@ def server(tmp_path):
         running.shutdown()
 
 
+@pytest.mark.long
 def test_fetch_states_its_size_skips_masks_and_resumes(server, tmp_path, capsys):
     fetch, asked, cut = server
     fetch(dry_run=True)

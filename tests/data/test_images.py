@@ -108,6 +108,7 @@ def test_a_folder_named_like_bundled_data_is_never_passed_over_silently(folder, 
     assert "write ./wine" in str(lab.load_data("wine"))
 
 
+@pytest.mark.long
 def test_busi(shared):
     data = lab.load_data(shared / "busi")
     assert data.X.shape == (647, 156) and data.is_positive.sum() == 210

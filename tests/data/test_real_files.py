@@ -116,6 +116,7 @@ def test_the_options_resolve_them(write):
     ]
 
 
+@pytest.mark.long
 def test_a_rows_score_does_not_depend_on_its_neighbours(write, cli, tmp_path):
     german = CLEAN.to_csv(index=False, sep=";", decimal=",")
     lab.run_study(lab.load_data(write(german)), folds=2).save(tmp_path / "s")
@@ -195,6 +196,7 @@ def test_merged_labels_and_categories(write):
     assert data.X[:4, 2:].tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1]]
 
 
+@pytest.mark.long
 @settings(max_examples=250)
 @given(
     seed=st.integers(0, 9999),
@@ -248,6 +250,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.long
 def test_the_shared_cases(shared, cli, tmp_path):
     files = sorted((SHARED.parent / "cases/tables").iterdir())
     clean = lab.load_data(files[0], label="diagnosis")

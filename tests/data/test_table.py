@@ -91,6 +91,7 @@ def test_a_sheet_of_notes_is_passed_over_and_typed_commas_are_decimal(tmp_path):
     assert lab.load_data(path).X.tolist() == [[1.5], [2]]
 
 
+@pytest.mark.long
 @given(st.lists(st.floats(-1e99, 1e99), min_size=2, max_size=2), st.booleans())
 def test_any_float_is_read_exactly(tmp_path_factory, values, comma):
     path = tmp_path_factory.mktemp("t") / "t.csv"
@@ -143,6 +144,7 @@ def test_identifiers_are_never_silent(read):
     assert read(with_column("id", [9, 4, 2, 7]), keep="id").features[0] == "id"
 
 
+@pytest.mark.long
 def test_a_very_wide_table(read):
     X = np.random.default_rng(0).normal(size=(2, 8000))
     text = pd.DataFrame(X).add_prefix("f").assign(state=["a", "b"]).to_csv(index=False)

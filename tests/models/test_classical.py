@@ -16,6 +16,7 @@ import lab
 X, y = (part[20:] for part in load_iris(return_X_y=True))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "model",
     [

@@ -46,6 +46,7 @@ def test_rounding_noise_is_not_a_component(solver):
     assert len(lab.WindowPCA(solver=solver).fit(np.full((30, 2), 0.1)).spectrum_) == 0
 
 
+@pytest.mark.long
 def test_a_wide_study_forms_no_features_by_features_matrix():
     X = table(40, 20_000)
     lab.run_study(X[:, :3], np.arange(40) % 2, folds=2)  # load the kernel first

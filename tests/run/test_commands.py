@@ -144,6 +144,7 @@ def saved(tmp_path, monkeypatch):
     return frame[80:]
 
 
+@pytest.mark.long
 def test_predict_says_its_model_and_validates_against_labels(cli, saved):
     status, said = cli(
         "predict", "study", "--data", "new.csv", "--out", "s.csv", "--model", "noise_aware"

@@ -74,6 +74,7 @@ def test_nothing_beats_a_point_of_the_front(wdbc_study):
         assert not ((cells[:, 0] <= rms) & (cells[:, 1] > accuracy)).any()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("options", [{"thresholds": [1e9]}, {"lambda_min": 0.5, "lambda_max": 2}])
 @pytest.mark.parametrize("size", [0, 1])
 def test_odd_studies_can_be_drawn_and_described(options, size):

@@ -61,6 +61,7 @@ def near(values):
     return approx(list(values), abs=5.1e-4, rel=5e-3)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_the_first_screen_is_the_saved_tables(case, tmp_path, monkeypatch):
     make, options, words = CASES[case]

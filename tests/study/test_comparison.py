@@ -167,6 +167,7 @@ def test_every_method_predicts_and_its_sensitivity_is_its_gradient():
         assert study.predict(X[:1], method).sensitivity[0] == approx(slope, rel=1e-4, abs=1e-9)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("noise", [0.3, "repeats"])
 def test_your_own_classifiers_share_the_folds_and_only_their_results_are_saved(noise, tmp_path):
     X, y, cases = repeated()
@@ -211,6 +212,7 @@ def test_repeats_give_real_flips_and_name_the_noisy_feature():
     assert study.noise_sources.feature[0] == "x0" and study.noise_sources.share[0] > 0.7
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("noise", [0.3, "repeats"])
 def test_noise_and_tuning_see_no_test_row(noise):
     X, y, cases = repeated()

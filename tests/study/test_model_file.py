@@ -35,6 +35,7 @@ def study():
     return lab.run_study(*clinic(), encode="sex", positive="ill", **options, **QUICK)
 
 
+@pytest.mark.long
 def test_every_built_in_method_gives_the_studys_answers(tmp_path):
     options = {"noise": "repeats", "max_flips": 0.08, "min_recall": 0.8, "missing": "impute"}
     study = lab.run_study(*clinic(200), encode="sex", gaussians=1, **options, **QUICK)

@@ -30,6 +30,7 @@ def study_of(estimator, y=Y, groups=WHO, **options):
     return lab.run_study(X, y, groups, classifiers={"mine": estimator}, **QUICK | options)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("side", [0, 1])
 @pytest.mark.parametrize(
     ("estimator", "y"),
@@ -53,6 +54,7 @@ def test_its_answers_are_its_own_whichever_class_is_positive(estimator, y, side)
     assert list(study.predict(NEW, "mine").prediction) == list(alone)
 
 
+@pytest.mark.long
 def test_a_search_by_group_gets_the_groups():
     search = GridSearchCV(LogisticRegression(), GRID, cv=GroupKFold(3), scoring="neg_log_loss")
     ours = study_of(search).predict(NEW, "mine").probability

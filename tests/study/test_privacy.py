@@ -79,6 +79,7 @@ def is_rebuilt(record, kind):
     return np.nanmin(errors) < by_guessing / 4
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_row_can_be_rebuilt_where_format_1_gave_one_away(kind, form, tmp_path):

@@ -107,6 +107,7 @@ def test_every_statement_of_the_advice(monkeypatch):
     assert kinds >= {"few_cases", "chance", "tie", "linear", "not linear", "shown", "not settled"}
 
 
+@pytest.mark.long
 def test_the_default_report_calls_a_tie_and_gives_it_to_logistic_regression(
     wdbc_study, monkeypatch
 ):
@@ -138,6 +139,7 @@ def test_the_three_values(figure, at_most, expected):
     assert (found.value, found.on_target, found.cases_needed) == expected
 
 
+@pytest.mark.long
 def test_of_two_classifiers_of_the_users_the_better_is_advised():
     X = np.random.default_rng(0).uniform(-1, 1, (900, 2))
     y = np.sin(7 * X[:, 0]) * np.sin(7 * X[:, 1]) > 0  # a chessboard, which no Gaussian fits
@@ -156,6 +158,7 @@ def test_six_seeds_of_the_voices_never_say_both_shown_and_missed(shared):
     }
 
 
+@pytest.mark.long
 def test_a_limit_that_nothing_keeps_comes_first(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     X = rng.normal(size=(200, 3)) + y[:, None]

@@ -48,6 +48,7 @@ def test_the_threshold_keeps_its_recall_on_average_even_with_few_positives():
     assert norm.sf(thresholds).mean() == approx(0.9, abs=0.005)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("model", ["noise_aware", "tuned_logistic_regression", "window"])
 def test_rejecting_keeps_the_limit_on_new_cases_and_changes_no_prediction(study, model):
     X, y, who = measured(3000, 2, seed=1)

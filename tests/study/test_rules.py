@@ -78,12 +78,14 @@ def test_the_bump_and_the_late_drop_are_judged_apart():
     assert not all(drop(summary(), ONES).values())
 
 
+@pytest.mark.long
 def test_verdicts_do_not_depend_on_units(wdbc):
     tables = [lab.run_study(wdbc.X * k, wdbc.y, repeats=2).claims for k in (1, 1000, 1e-3)]
     assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
     assert set(tables[0].permuted_labels) == {"holds", "does not hold"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(4))
 def test_the_rule_keeps_discrimination_where_accuracy_cannot_see_it(seed):
     rng = np.random.default_rng(seed)
@@ -124,6 +126,7 @@ def test_monte_carlo_equals_brute_force_simulation():
     assert rules.monte_carlo(spectrum, 30, seed=0) == approx(expected, rel=0.06)
 
 
+@pytest.mark.long
 def test_on_pure_noise_every_rule_is_at_chance_and_the_best_cell_is_not():
     studies = [lab.run_study(*two_classes(200, 12, seed, gap=0), folds=5) for seed in range(10)]
     nested = pd.concat(study.rules for study in studies).groupby("rule").accuracy.mean()
@@ -131,6 +134,7 @@ def test_on_pure_noise_every_rule_is_at_chance_and_the_best_cell_is_not():
     assert np.mean([study.summary.accuracy.max() for study in studies]) > nested.max()
 
 
+@pytest.mark.long
 def test_the_comparison_uses_the_same_folds(wdbc, wdbc_study):
     table = wdbc_study.compare(noise=0).set_index("method")
     folds = StratifiedKFold(10, shuffle=True, random_state=0)

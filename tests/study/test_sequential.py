@@ -24,6 +24,7 @@ def replayed(study, X, y, who):
     return held_out.replay(study, "noise_aware", X, y.astype(int).astype(str), who)
 
 
+@pytest.mark.long
 def test_a_stated_noise_gives_the_flips_of_cases_measured_twice():
     sd = np.array([0.9, 0.7, 0.5, 0.5, 0.3, 0.2])
     rng = np.random.default_rng(0)
@@ -72,6 +73,7 @@ def test_the_counted_protocol_is_a_replay_of_each_fold_through_predict(monkeypat
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rows", [1, 2, 3])
 def test_the_predicted_protocol_is_near_that_of_new_cases(rows, monkeypatch):
     monkeypatch.setattr(held_out, "ORDERS", 1)
@@ -107,6 +109,7 @@ def test_the_cut_and_measure_again():
     assert scores.measure_again.any() and not scores.decided[100:].all()
 
 
+@pytest.mark.long
 def test_a_validation_takes_a_cases_rows_as_a_laboratory_would():
     study = lab.run_study(*measured(100), noise="repeats", max_measurements=3, **QUICK)
     X, y, who = measured(200, 8, seed=1)

@@ -92,6 +92,7 @@ def test_a_truncated_table_is_refused_by_name(tmp_path, resaved, cut):
         lab.load_study(folder)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ADVISED)
 def test_a_stored_study_keeps_its_tables_and_its_advice(name, tmp_path, monkeypatch):
     old = ROOT / f"tests/study/format_{name}"

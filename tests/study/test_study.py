@@ -40,18 +40,21 @@ def test_bad_input_names_its_cause(arguments, options, message):
         lab.run_study(*arguments, **options)
 
 
+@pytest.mark.long
 def test_constant_features_and_an_empty_window_are_not_errors():
     for study in (lab.run_study(0 * X, y), lab.run_study(X, y, lambda_min=1e9)):
         assert study.predict(X, "window").probability.to_numpy() == approx(0.5)
         assert len(study.claims) == 6 and study.rules.accuracy.notna().all()
 
 
+@pytest.mark.long
 def test_the_positive_class_is_a_choice():
     one, zero = (lab.run_study(X, y, positive=label).predict(X, "window") for label in (1, 0))
     assert one.probability.to_numpy() == approx(1 - zero.probability)
     assert one.prediction.equals(zero.prediction)
 
 
+@pytest.mark.long
 def test_predict_equals_the_classifier_of_the_window(wdbc, wdbc_study):
     model = lab.EigenBayes(*wdbc_study.window).fit(wdbc.X, wdbc.y)
     got = wdbc_study.predict(pd.DataFrame(wdbc.X, columns=wdbc.features).iloc[:, ::-1], "window")

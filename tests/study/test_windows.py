@@ -70,6 +70,7 @@ def test_the_wdbc_guide_values(wdbc, scaling, low, components, accuracy, sensiti
     assert rms is None or got.gradient_rms == approx(rms, rel=0.03)
 
 
+@pytest.mark.long
 def test_the_busi_guide_values(shared):
     from PIL import Image
 
