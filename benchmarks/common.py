@@ -14,6 +14,7 @@ from PIL import Image
 from skimage import data
 
 import lab
+from lab.util.files import ROOT
 
 Row = tuple[str, str, str, str, str]  # work, ours, peer, ratio or figure, agreement
 
@@ -47,9 +48,7 @@ def require(condition: bool, what: str) -> None:
 def released() -> Iterator[str]:
     """A folder that holds release 0.4.0, taken from the repository's history."""
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(
-            ["git", "archive", "a2ad35b", "lab", "notebooks", "tools"]
-        )
+        archive = subprocess.check_output(["git", "archive", "a2ad35b"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         yield folder
 

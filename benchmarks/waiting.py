@@ -141,10 +141,17 @@ def predicting() -> Iterator[Row]:
         )
 
 
+def _quick_tests(root: str, *options: str) -> float:
+    code = "import run, sys; run.PYTHON = sys.executable; run.test('--quick', *sys.argv[1:])"
+    return _python("-c", code, *options, PYTHONPATH=root)
+
+
 def tests() -> Iterator[Row]:
-    code = "import run; run.test('--quick')"
-    spent = _python("-c", code, repeats=2, PYTHONPATH=str(ROOT))  # the first run fills the caches
-    yield "`python run.py test --quick`", seconds(spent), "", "", ""
+    with released() as old:
+        # That one test compares its version with the installed package's, which is today's.
+        theirs = partial(_quick_tests, old, "-k", "not test_the_public_names_are_deliberate")
+        work = "`python run.py test --quick`, against release 0.4.0"
+        yield _beside(work, partial(_quick_tests, str(ROOT)), theirs, 2)  # one run fills the caches
 
 
 def _notebook_times(root: Path) -> dict[str, dict[str, float]]:
