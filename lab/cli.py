@@ -1,5 +1,6 @@
 """The `lab` command's arguments."""
 
+import atexit
 import gc
 import os
 import re
@@ -116,6 +117,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # jsonschema spends seconds loading this, for a kind of address that no notebook holds.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     gc.set_threshold(200_000)  # imports make many small objects, and the default is 700
+    atexit.register(gc.freeze)  # or Python would search them all for garbage as it exits
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, too
     if hasattr(sys.stdout, "reconfigure"):  # a label or ∇ may not fit the console's encoding
