@@ -54,7 +54,7 @@ def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[
     with rc_context({"axes.titley": 1.0}):  # or each title would measure the ticks to find room
         axes = figure.subplots(1, panels)
         for ax in figure.axes:
-            ax.locator_params(nbins=5)  # most of the time goes on ticks
+            ax.locator_params(nbins=5, min_n_ticks=4)  # most of the time goes on ticks
         caption = draw(axes, **values)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
