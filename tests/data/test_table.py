@@ -155,3 +155,13 @@ def test_limits_are_checked_before_parsing(read, monkeypatch):
     monkeypatch.setattr(dataset, "MAX_ROWS", 3)
     with pytest.raises(lab.InputError, match="has 5 rows.*limits"):
         read(CLEAN + "too,many,cells,here\n")
+
+
+def test_a_long_table_is_read_to_its_last_row_and_in_that_rows_encoding(tmp_path):
+    X = np.random.default_rng(0).normal(size=(10_001, 8)).round(9)
+    labels = ["healthy"] * 9_990 + ["bösartig"] * 11  # past the first megabyte, which is ASCII
+    frame = pd.DataFrame(X).add_prefix("f").assign(label=labels)
+    frame.to_csv(tmp_path / "t.csv", index=False, encoding="windows-1252")
+    data = lab.load_data(tmp_path / "t.csv", positive="bösartig")
+    np.testing.assert_allclose(data.X, X, rtol=1e-14)
+    assert list(data.y) == labels
