@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from lab import __version__, commands
-from lab.errors import COMMAND_LINE, DataWarning, InputError, unknown
-from lab.parameters import PARAMETERS, ImageOptions
+from lab.errors import DataWarning, InputError, unknown
+from lab.parameters import PARAMETERS, SHOW_PROGRESS, ImageOptions
 
 
 def _add_parameters(parser: ArgumentParser, names: Iterable[str]) -> None:
@@ -124,13 +124,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     root, parsers = _parsers()
     args, extra = root.parse_known_args(_underscored(sys.argv[1:] if argv is None else argv))
-    # The other commands run notebooks, whose users set parameters in Python or in a sweep file.
-    if args.command in ("study", "predict", "features", "fetch"):
-        os.environ[COMMAND_LINE] = "1"
+    if args.command in ("study", "predict"):
+        os.environ[SHOW_PROGRESS] = "1"
     try:
         return _run_command(args, extra, parsers[args.command])
     finally:
-        os.environ.pop(COMMAND_LINE, None)  # a notebook may have called this with %run
+        os.environ.pop(SHOW_PROGRESS, None)  # a notebook may have called this with %run
 
 
 def _run_command(args: Namespace, extra: list[str], parser: ArgumentParser) -> int:

@@ -121,12 +121,12 @@ class EigenBayes(BayesClassifier):
     def flip_probability(self, X: ArrayLike, noise: ArrayLike | None = None) -> Floats:
         """For each row, the chance that a second noisy measurement changes its prediction.
 
-        `noise` is by default the classifier's own or, if it has none, a fraction of 0.01. Where it
-        is wider than a kept Gaussian, the chance is simulated with 100 fixed draws.
+        `noise` is by default the classifier's own. Where it is wider than a kept Gaussian, the
+        chance is simulated with 100 fixed draws.
         """
         rows = fitted_rows(self, X)
         if noise is None:
-            noise = 0.01 if self.noise is None else self.noise
+            noise = self.noise
         if len(self.classes_) > 2:
             return simulated_flips(self._top_class, rows, self._noise(noise))
         axes = self.pca_.components_

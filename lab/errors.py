@@ -1,29 +1,12 @@
 """The error that bad input raises, the warning for doubtful data, and their shared wording."""
 
-import os
-import re
+import shlex
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-# An environment variable. It is set where the user typed flags, and passes on to any kernel.
-COMMAND_LINE = "LAB_COMMAND_LINE"
 WARNING = "Warning: "  # how a note starts that was also given as a warning
-_FLAG = re.compile(r"(?<![\w'-])--(\w+)(?: (drop|impute|point|comma|auto|[A-Z]{4,}|'[^']*'))?")
-
-
-def _as_parameter(flag: re.Match[str]) -> str:
-    name, value = flag.groups()
-    if value is None:
-        return f"{name}=True" if name in ("one_vs_rest", "no_header") else f"{name}=…"
-    if value.startswith("'"):
-        return f"{name}={value}"
-    return f"{name}=…" if value.isupper() else f"{name}={value!r}"
-
-
-def for_reader(message: str) -> str:
-    """A message as it is on the command line. In Python, --missing drop is missing='drop'."""
-    return message if os.environ.get(COMMAND_LINE) else _FLAG.sub(_as_parameter, message)
+_ANSWER = "\n    "
 
 
 class InputError(ValueError):
@@ -40,9 +23,6 @@ class InputError(ValueError):
     Unknown positive class 'class_7'.
     """
 
-    def __str__(self) -> str:
-        return for_reader(super().__str__())
-
     def _render_traceback_(self) -> list[str]:
         return [f"InputError: {self}"]
 
@@ -53,9 +33,8 @@ class DataWarning(UserWarning):
 
 def warn(message: str) -> str:
     """Warn, and return the note that keeps the warning with the data."""
-    text = for_reader(message)
-    warnings.warn(text, DataWarning, stacklevel=2)
-    return WARNING + text
+    warnings.warn(message, DataWarning, stacklevel=2)
+    return WARNING + message
 
 
 def with_names(note: str, names: Iterable[object], most: int = 8) -> str:
@@ -63,15 +42,38 @@ def with_names(note: str, names: Iterable[object], most: int = 8) -> str:
     return f"{note}\n    {listed(names, most)}"
 
 
+def for_shell(word: str) -> str:
+    """Quoted if need be. cmd knows only double quotes, so they stand wherever all shells agree."""
+    unspaced = word.replace(" ", "_")
+    return f'"{word}"' if " " in word and shlex.quote(unspaced) == unspaced else shlex.quote(word)
+
+
+def option(name: str, *values: str) -> str:
+    """A parameter as it is typed on the command line. Without values, it is nothing."""
+    if any(value.startswith("-") for value in values):  # which would be taken for a flag
+        return " ".join(f"--{name}={for_shell(value)}" for value in values)
+    return " ".join([f"--{name}", *map(for_shell, values)]) if values else ""
+
+
+def question(doubt: str, answers: dict[str, str]) -> str:
+    """A doubt, with a line for each answer: the options to paste, and what they mean."""
+    lines = [f"{options.strip()}    ({meaning})" for options, meaning in answers.items() if options]
+    return _ANSWER.join([doubt, *lines])
+
+
 def refuse(problems: list[str]) -> None:
-    """Raise one error for all the problems, if there are any."""
-    if len(problems) == 1:
-        raise InputError(problems[0])
-    if problems:
-        rest = [f"... and {len(problems) - 30} more."] if len(problems) > 30 else []
-        raise InputError(
-            "\n- ".join([f"There are {len(problems)} problems:", *problems[:30], *rest])
+    """Raise one error for all the problems and questions, if there are any."""
+    if not problems:
+        return
+    message = problems[0]
+    if len(problems) > 1:
+        message = "\n- ".join([f"There are {len(problems)} things to settle:", *problems])
+    if _ANSWER in message:
+        message += (
+            "\nFor each question, add one line's options to your command. In Python or a sweep "
+            "file, give the parameter of the same name."
         )
+    raise InputError(message)
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

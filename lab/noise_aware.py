@@ -27,9 +27,9 @@ class NoiseAwareBayes(BayesClassifier):
 
     Parameters
     ----------
-    noise : float, or array of shape (features,) or (features, features)
+    noise : float, or array of shape (features,) or (features, features), optional
         The error of one measurement: a fraction of each feature's training standard deviation,
-        standard deviations, or a covariance.
+        standard deviations, or a covariance. Without it, this is plain regularised Gaussian Bayes.
     seed : int
         The seed of the inner folds.
     n_jobs : int, optional
@@ -50,7 +50,7 @@ class NoiseAwareBayes(BayesClassifier):
     0.3% of the predictions may flip.
     """
 
-    def __init__(self, noise: ArrayLike = 0.01, *, seed: int = 0, n_jobs: int | None = None):
+    def __init__(self, noise: ArrayLike | None = None, *, seed: int = 0, n_jobs: int | None = None):
         self.noise = noise
         self.seed = seed
         self.n_jobs = n_jobs
@@ -61,7 +61,7 @@ class NoiseAwareBayes(BayesClassifier):
         if groups is not None and (np.shape(groups) != codes.shape or pd.isna(groups).any()):
             raise InputError(f"Give one group for each of the {len(codes)} rows.")
         cases = None if groups is None else np.asarray(groups)
-        noise = Noise.of(self._in_order(self.noise), spread(rows))
+        noise = Noise.of(0 if self.noise is None else self._in_order(self.noise), spread(rows))
 
         with serial_blas():
             family = GaussianFamily()
@@ -85,6 +85,8 @@ class NoiseAwareBayes(BayesClassifier):
         covariance. With more than two classes it is simulated. The result has shape (rows,).
         """
         rows = fitted_rows(self, X)
+        if self.noise is None:
+            raise InputError("A flip probability needs the size of the error. Give it as noise.")
         if len(self.classes_) > 2:
             return simulated_flips(self._top_class, rows, self._noise)
         return self._calibrated.scorer().flip_probability(rows, self._noise, 0.0)

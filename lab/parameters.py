@@ -12,6 +12,7 @@ from lab.errors import InputError, unknown
 
 F = TypeVar("F", bound=Callable[..., Any])
 MEASURED_NOISE = ("repeats", "perturb")
+SHOW_PROGRESS = "LAB_SHOW_PROGRESS"  # an environment variable, which a command passes to its kernel
 
 
 def _word(value: Any) -> str:
@@ -24,7 +25,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _decimal_mark(value: Any) -> str:
-    return {".": "point", ",": "comma"}.get(value, _word(value))
+    return {".": "point", ",": "comma"}.get(str(value), _word(value))
 
 
 def _count_or_bic(value: Any) -> Any:
@@ -54,12 +55,19 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _no_truth_value(value: Any) -> Any:
+    """pydantic would read True as 1."""
+    if isinstance(value, bool):
+        raise ValueError("it should be a number, and not True or False")
+    return value
+
+
 T = TypeVar("T")
 Choice = Annotated[T, BeforeValidator(_word)]
 Several = Annotated[list[T], BeforeValidator(_as_list), Field(min_length=1, max_length=200)]
 Text = Annotated[str, BeforeValidator(_text)]
 Columns = Annotated[list[Text], BeforeValidator(_as_list)]
-Finite = Annotated[float, Field(allow_inf_nan=False)]
+Finite = Annotated[float, BeforeValidator(_no_truth_value), Field(allow_inf_nan=False)]
 Size = Annotated[Finite, Field(ge=0)]
 Positive = Annotated[Finite, Field(gt=0)]
 Count = Annotated[int, Field(ge=1, le=20)]
@@ -116,10 +124,10 @@ class NoiseOptions(BaseModel):
     noise: NoiseGiven | None = _about(
         None, "a fraction of each feature's spread, a table, repeats, or perturb"
     )
-    max_flips: float | None = _about(
+    max_flips: Finite | None = _about(
         None, "the fraction of decided predictions that this noise may change", ge=0, le=1
     )
-    min_recall: float | None = _about(
+    min_recall: Finite | None = _about(
         None, "the fraction of positives to catch, which sets the threshold", gt=0, le=1
     )
     max_measurements: Count | None = _about(
@@ -252,7 +260,7 @@ def refuse_contradictions(settings: Settings) -> None:
             "--noise: repeats, perturb, a table of standard deviations, or a fraction."
         )
     if settings.gradient != "finite":
-        settings.refuse(["h"], "only --gradient 'finite' takes a step")
+        settings.refuse(["h"], "only --gradient finite takes a step")
     if settings.gaussians != "bic":
         settings.refuse(["max_gaussians"], "--gaussians fixes their number")
     if settings.negative is not None:

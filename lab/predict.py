@@ -11,14 +11,14 @@ import pandas as pd
 from scipy.special import expit
 
 from lab.data.names import unify
-from lab.data.schema import Schema
 from lab.data.table import Table, from_frame
 from lab.errors import DataWarning, InputError, listed
 from lab.parameters import Settings, TableOptions
-from lab.study.metrics import EVERY_METRIC, with_interval
+from lab.study.metrics import title, with_interval
 from lab.study.model import Model
 from lab.study.model_file import load_model
-from lab.study.names import NAMES
+from lab.study.names import name_of
+from lab.study.schema import Schema
 from lab.util.files import require_free, staged, write_csv
 
 # Later releases add columns at the end, where they move no other.
@@ -35,7 +35,7 @@ _LAST = [
 
 @dataclass(frozen=True)
 class _Input:
-    """The new table, with each row's label and group if it has any."""
+    """The new table, with each row's label if it has any, and its case if those were asked for."""
 
     table: Table
     labels: pd.Series | None
@@ -47,8 +47,8 @@ def _table(schema: Schema, path: Path, given: Settings) -> _Input:
     label = given.label or schema.settings.label or "label"
     labels = table.labels(table.find(label, "label")) if given.label or table.has(label) else None
     if given.group:
-        return _Input(table, labels, table.groups(given.group, schema.layout.stem_shapes)[1])
-    return _Input(table, labels, schema.groups(table))
+        return _Input(table, labels, table.groups(given.group, schema.layout.stem_shapes))
+    return _Input(table, labels)
 
 
 def _images(schema: Schema, folder: Path, given: Settings) -> _Input:
@@ -94,7 +94,7 @@ def _other_columns(table: Table, schema: Schema) -> pd.DataFrame:
 
 def _scores(model: Model, new: _Input, by_case: bool) -> tuple[pd.DataFrame, list[str]]:
     """The table to write, and notes on what it lacks."""
-    scores = model.predict(new.table, new.groups if by_case else None)
+    scores = model.predict(new.table, new.groups)
     scores.insert(0, "group" if by_case else "row", scores.index)
     scores = scores.assign(positive_class=model.schema.positive, model=model.name)
     scores = scores[[n for n in scores if n not in _LAST] + [n for n in _LAST if n in scores]]
@@ -155,16 +155,24 @@ def _open(source: Path, name: str | None) -> tuple[Model, Any]:
 
 
 def _validation_lines(figures: pd.DataFrame, model: Model, path: Path) -> list[str]:
-    lines = [f"Validation against the labels in the file, with 95% intervals, also in {path}:"]
-    for row in figures.itertuples():
-        label = EVERY_METRIC[row.metric].label if row.metric in EVERY_METRIC else row.metric
-        lines.append(f"  {label:31}{with_interval(row)}")
-    if "measurements" in set(figures.metric):
-        how = "from the mean of its rows"
-        if model.max_measurements:
-            how = f"from one row after another until it is decided, up to {model.max_measurements}"
-        lines.append(f"Each case counts once, and is scored {how}. Flips are between single rows.")
+    lines = [f"Validation of those scores against the labels, with 95% intervals, also in {path}:"]
+    titles = [title(name, model.schema.positive, model.schema.negative) for name in figures.metric]
+    for label, row in zip(titles, figures.itertuples(), strict=True):
+        lines.append(f"  {label:{max(map(len, titles))}}  {with_interval(row)}")
+    if {"measurements", "flip_rate"} <= set(figures.metric):
+        lines.append("Each case counts once. Flips are between its single rows.")
     return lines
+
+
+def _require_one_class_each(model: Model, new: _Input) -> None:
+    """A score for a whole site has no label to be checked against."""
+    truth, is_known = model.schema.truth(np.asarray(new.labels))
+    classes = pd.Series(truth[is_known]).groupby(unify(new.groups)[0][is_known]).nunique()
+    if (classes > 1).any():
+        raise InputError(
+            f"{(classes > 1).sum():,} groups hold both classes, so they are no cases. Leave out "
+            "--group, and each row is scored and validated."
+        )
 
 
 def score_file(source: Path, path: Path, out: Path, name: str | None, given: Settings) -> list[str]:
@@ -178,6 +186,8 @@ def score_file(source: Path, path: Path, out: Path, name: str | None, given: Set
         table, notes = _scores(model, new, by_case)
         if new.labels is not None and new.labels.any():
             try:
+                if by_case:
+                    _require_one_class_each(model, new)
                 figures = validate(new.table, new.labels, new.groups)
             except InputError as error:
                 notes.append(f"The labels in the file were not evaluated. {error}")
@@ -186,13 +196,13 @@ def score_file(source: Path, path: Path, out: Path, name: str | None, given: Set
         beside = out.with_name(f"{out.stem}-validation.csv")
         require_free(beside)
         with staged(beside) as scratch:
-            write_csv(figures, scratch)
+            write_csv(figures.assign(positive_class=model.schema.positive), scratch)
         notes += _validation_lines(figures, model, beside)
     with staged(out) as scratch:
         write_csv(table, scratch)
     scored = (
         f"Scored {table.probability.count():,} {'cases' if by_case else 'rows'} with "
-        f"{NAMES.get(model.name, model.name)} (--model {model.name}), and "
+        f"{name_of(model.name, model.decider.noise is not None)} (--model {model.name}), and "
         f"{model.schema.positive!r} as positive: {out}"
     )
     doubts = [f"Warning: {each.message}" for each in caught if each.category is DataWarning]

@@ -16,6 +16,8 @@ from lab.util.arrays import Array, Floats
 class Scorer(ABC):
     """The log-odds of the positive class."""
 
+    imputes = False  # whether it takes rows with their missing values
+
     def own_threshold(self) -> float:
         """The log-odds above which it says positive, unless a recall is asked for."""
         return 0.0
@@ -134,14 +136,14 @@ class Decider:
 
     Attributes
     ----------
-    noise : of one measurement
+    noise : of one measurement, or None if it is not known
     threshold : a row is called positive if its log-odds are above this
     cut : the rejection threshold. A row is decided if its flip probability is at most this, so 1
         decides every row, and -1 none.
     """
 
     scorer: Scorer
-    noise: Noise
+    noise: Noise | None
     threshold: float = 0.0
     cut: float = 1.0
 
@@ -150,5 +152,7 @@ class Decider:
 
     def flip_probability(self, X: Floats, measurements: int = 1) -> Floats:
         """For rows that are each the mean of m measurements, and so have the noise N/m."""
+        if self.noise is None:
+            return np.zeros(len(X))  # which no table shows
         noise = self.noise.times(np.array(measurements**-0.5))
         return self.scorer.flip_probability(X, noise, self.threshold)

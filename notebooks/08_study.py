@@ -194,8 +194,7 @@ show.table(curve[list(names)].rename(columns=names).iloc[:: max(1, len(curve) //
 #
 # - *Top left:* the filled points are the components that are kept, and the dotted line is the threshold.
 # - *Top right:* each point is a held-out row. Its answer is right if it lies on its own class's side of 0.
-# - *Bottom left:* each row is measured again, with your `noise` or else with an error of 1% as an
-#   illustration. A cross is a row whose answer flips.
+# - *Bottom left:* if you stated a `noise`, each row is measured again. A cross is a row whose answer flips.
 # - *Bottom right:* the circles mark the current threshold on the solid curves of Figures 2 and 3.
 
 # %% tags=["notebook-only"]

@@ -13,6 +13,7 @@ import pydicom
 import pytest
 from pydicom.dataset import Dataset as Item
 from pytest import approx
+from sklearn.metrics import roc_auc_score
 
 import lab
 from tests.helpers import noise_image, two_classes, write_dicom, write_image
@@ -57,32 +58,33 @@ def auc(study):
         ("name", "phon_R01_S{who}_{visit}", "stem:name"),
     ],
 )
-@pytest.mark.parametrize("is_dropped", [False, True])
-def test_repeated_subjects_stay_in_one_fold(saved, name, form, group, is_dropped):
+def test_repeated_subjects_stay_in_one_fold(saved, name, form, group):
     path = saved(patients(name, form))
-    study = lab.run_study(path, drop=[name] if is_dropped else None, **QUICK)
+    study = lab.run_study(path, **QUICK)
     assert study.parameters["group"] == group and len(set(study.data.groups)) == 30
     assert auc(study) < 0.7 and f"Grouped by {group!r}" in str(study.data)
     assert auc(lab.run_study(path, fold_by="row", **QUICK)) > 0.9
+    assert lab.load_data(path, drop=name).groups is None  # what the user says is final
 
 
 def test_several_columns_of_subjects_are_refused_unless_they_agree(saved):
     frame = patients()
     assert len(set(lab.load_data(saved(frame.assign(mrn=frame.patient + "7"))).groups)) == 30
-    two = saved(frame.assign(sample=[f"S{k // 3}" for k in range(180)]))
-    with pytest.raises(lab.InputError, match="'patient', 'sample' each repeat"):
+    visits = frame.assign(sample=[f"S{k // 3}" for k in range(180)])  # within the patients
+    assert len(set(lab.load_data(saved(visits)).groups)) == 30
+    two = saved(frame.assign(family=[f"F{k // 6 % 10}" for k in range(180)]))
+    with pytest.raises(lab.InputError, match="(?s)'patient', 'family' may name.*--group family"):
         lab.load_data(two)
     assert lab.load_data(two, fold_by="row").groups is None
-    assert len(set(lab.load_data(two, group="sample").groups)) == 60
-    with pytest.raises(lab.InputError, match="Every group has one row.*'patient'"):
-        lab.load_data(saved(frame.assign(row=range(180))), group="row")
+    assert len(set(lab.load_data(two, group="family").groups)) == 10
 
 
-def test_subtypes_sites_and_dates_are_no_subjects(saved):
+def test_text_that_says_nothing_of_the_class_is_no_subject(saved):
     days = pd.date_range("2020-01-01", periods=50).repeat(2)
-    frame = rows(subtype=np.tile(list("uvwxyz"), 17)[:100], site_id=np.arange(100) % 3, seen=days)
-    assert lab.load_data(saved(frame.assign(label=np.arange(100) // 2 % 2))).groups is None
+    frame = rows(ward=np.tile(list("uvwxy"), 20), seen=days)
     assert lab.load_data(saved(frame)).groups is None
+    with pytest.raises(lab.InputError, match="--group seen"):  # each day has one class: a batch
+        lab.load_data(saved(frame.assign(label=np.arange(100) // 2 % 2)))
 
 
 def test_images_of_one_subject_stay_in_one_fold(tmp_path):
@@ -115,8 +117,8 @@ def test_duplicates_that_leave_too_few_groups_are_refused():
         ({"data": "wine"}, "data='wine' cannot apply"),
         ({"drop": ["x1"], "positive": "well"}, "drop=.*positive=.*cannot apply"),
         ({"levels": 16}, "levels=16 cannot apply"),
-        ({"h": 1e-6}, "h=… would be ignored"),
-        ({"gaussians": 1, "max_gaussians": 3}, "max_gaussians=… would be ignored"),
+        ({"h": 1e-6}, "--h would be ignored"),
+        ({"gaussians": 1, "max_gaussians": 3}, "--max_gaussians would be ignored"),
         ({"max_flips": 0.05}, "needs the size of your measurement error"),
         ({"noise": 0, "max_flips": 0.05}, "nothing can flip"),
     ],
@@ -159,7 +161,7 @@ def test_one_table_gives_one_result_however_it_arrives(saved):
         lab.run_study(frame, **QUICK),
         lab.run_study(X, frame.label, **QUICK),
         lab.run_study(frame, frame.label, **QUICK),
-        lab.run_study(X.drop(columns="ward").to_numpy(), frame.label.to_numpy(), **QUICK),
+        lab.run_study(X[list("abc")].to_numpy(), frame.label.to_numpy(), **QUICK),
     ]
     assert all(each.windows.equals(studies[0].windows) for each in studies)
     assert studies[2].data.features == list("abc") and auc(studies[2]) < 0.7
@@ -195,7 +197,7 @@ def test_the_names_tell_which_class_is_positive(saved, positive, negative):
 
 def test_a_recall_needs_the_positive_class_where_the_names_do_not_tell(saved):
     path = saved(rows(label=["AD", "MCI"] * 50))
-    with pytest.raises(lab.InputError, match="do not tell.*positive="):
+    with pytest.raises(lab.InputError, match="(?s)do not tell.*--positive MCI.*--positive AD"):
         lab.run_study(path, min_recall=0.9, **QUICK)
     assert lab.run_study(path, min_recall=0.9, positive="AD", **QUICK).data.positive == "AD"
 
@@ -217,14 +219,14 @@ def test_cells_and_names_that_only_look_like_something_else(saved, tmp_path):
         assert lab.load_data(saved(twice), drop=drop).features == list("abc")
     rows().to_csv(tmp_path / "t.xls", sep="\t", index=False)
     assert lab.load_data(tmp_path / "t.xls").X.shape == (100, 3)
-    with pytest.raises(lab.InputError, match="'Undetermined' is below a detection limit"):
+    with pytest.raises(lab.InputError, match="'Undetermined' is not a number"):
         lab.load_data(saved(rows(b=["Undetermined"] * 60 + [31.5] * 40)))
 
 
 @pytest.mark.parametrize("names", [["Mean", "Mean"], ["Min", "Max"], ["Average", "SD"]])
 def test_rows_of_summaries_are_refused(saved, names):
     frame = rows(patient=[f"P{k // 4}" for k in range(98)] + names)
-    with pytest.raises(lab.InputError, match="Row 100, 101.*summaries"):
+    with pytest.raises(lab.InputError, match="Row 100.*summaries"):
         lab.load_data(saved(frame), group="patient")
     ordinary = rows(name=["Max", *(f"P{k}" for k in range(99))], surgery=["partial", "total"] * 50)
     assert len(lab.load_data(saved(ordinary)).y) == 100
@@ -314,15 +316,22 @@ def test_pandas_objects_in_different_orders_are_refused(model):
             call()
 
 
-def test_a_validation_is_by_case_and_its_figures_are_saved(model, saved, cli, tmp_path):
+@pytest.mark.parametrize("by_case", [False, True])
+def test_a_validation_is_of_the_scores_that_are_written(model, saved, cli, tmp_path, by_case):
     new, fitted = clinic(40, 6, 1), lab.load_model(model)
-    by_case = fitted.validate(new, new.label, new.patient)
-    assert fitted.validate(new, new.label).equals(by_case)
-    with pytest.raises(lab.InputError, match="must know the case of each row"):
+    with pytest.raises(lab.InputError, match="must know the case.*to validate as groups"):
         fitted.validate(new[list("abcd")], new.label)
-    assert cli("predict", model, "--data", saved(new), "--out", tmp_path / "s.csv")[0] == 0
+    options = ["--data", saved(new), "--out", tmp_path / "s.csv"] + by_case * ["--group", "patient"]
+    assert cli("predict", model, *options)[0] == 0
+    scores = pd.read_csv(tmp_path / "s.csv")
     written = pd.read_csv(tmp_path / "s-validation.csv")
-    pd.testing.assert_frame_equal(written, by_case, check_dtype=False)
+    figures = written.set_index("metric").estimate
+    assert len(scores) == (40 if by_case else 240)
+    assert figures.auc == approx(roc_auc_score(scores.label, scores.probability))
+    assert figures.accuracy == approx((scores.label == scores.prediction).mean())
+    assert figures.decided == approx(scores.decided.mean())
+    in_python = fitted.validate(new, new.label, new.patient if by_case else None)
+    pd.testing.assert_frame_equal(written[list(in_python)], in_python, check_dtype=False)
 
 
 def test_the_advised_classifier_scores_and_without_advice_no_row_is_decided():

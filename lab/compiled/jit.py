@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -12,13 +13,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def compiled(function: F) -> F:
-    """Compile on first use and cache on disk.
+    """Compile on first use and cache on disk if that is possible.
 
     The kernel releases the GIL, so callers get parallel work from plain threads. Sums may be
     reordered to fill vector lanes, in an order that is fixed at compile time.
     """
-    options = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-    return cast(F, cast(Any, numba).njit(**options)(function))
+    kernel = cast(Any, numba).njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written, as in a read-only container
+        kernel.enable_caching()
+    return cast(F, kernel)
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lab.data.collection import Collection, Item, visible_files
 from lab.data.pixels import is_dicom, is_image, is_mask
-from lab.data.table import read_table
+from lab.data.reading import read_table
 from lab.errors import InputError, with_names
 from lab.parameters import checked_settings
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from lab.data import leaks
-from lab.data.classes import two_classes
+from lab.data.classes import positive_for_recall, two_classes
 from lab.data.dataset import LARGEST, Dataset, Layout
-from lab.data.missing import bad_cells, suspected_codes, unmeasured
+from lab.data.missing import IF_MISSING, bad_cells, suspected_codes, unmeasured
 from lab.data.names import unify
-from lab.errors import InputError, for_reader, listed, refuse, with_names
+from lab.errors import InputError, listed, question, refuse, with_names
 from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
 
@@ -23,12 +23,12 @@ def _cell_problems(X: pd.DataFrame, settings: Settings, layout: Layout) -> list[
     values = X.to_numpy()
     is_huge = (values > LARGEST) | (values < -LARGEST)
     problems = bad_cells("Infinite or huge value", is_huge, X, "Correct it or empty the cell.")
+    size = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
+    for name in X.columns[(size > 0) & (size < 1 / LARGEST)][:8]:
+        problems.append(f"Column {name!r} has only values below {1 / LARGEST:g}. Change its unit.")
     if settings.missing == "error":
-        remedy = (
-            "Fill it in, or use --missing drop (leave such rows out) or --missing impute (use "
-            "each training fold's median)."
-        )
-        problems += bad_cells("Missing value", np.isnan(values), X, remedy)
+        found = bad_cells("Missing value", np.isnan(values), X, "Fill it in, or choose:")
+        problems += [question(doubt, IF_MISSING) for doubt in found]
     if not layout.images:
         problems += suspected_codes(X, settings.keep or [])
     return problems
@@ -72,9 +72,7 @@ def make_dataset(
     if settings.missing_code:
         is_code = np.isin(values, settings.missing_code) & layout.is_measured(features)
         values = np.where(is_code, np.nan, values)
-        notes.append(
-            f"{is_code.sum():,} cells hold a code for a missing value, and count as empty."
-        )
+        notes.append(f"{is_code.sum():,} cells hold a missing value's code, and count as empty.")
     X = pd.DataFrame(values, X.index, features, copy=False)
     problems += _cell_problems(X, settings, layout)
 
@@ -83,24 +81,23 @@ def make_dataset(
     for role, column in columns.items():
         names[role], merged = unify(column)
         if merged:
-            notes.append(
-                with_names(f"Merged {role}s that differ only in case or spelling.", merged)
-            )
+            notes.append(with_names(f"Merged {role}s that are spelt alike.", merged))
         is_blank = names[role] == ""
         if is_blank.any() and settings.missing == "error":
-            problems.append(
-                f"Missing {role} in row {listed(X.index[is_blank])}. Fill it in, or use "
-                "--missing drop to leave such rows out."
+            doubt = (
+                f"Missing {role} in row {listed(X.index[is_blank])}. Fill it in, also where it "
+                "stands once for several rows, as in merged cells."
             )
+            problems.append(question(doubt, {"--missing drop": "to leave such rows out"}))
 
     used = _usable_rows(X, names, settings)
     if not used.all():
-        notes.append(
-            f"Left out {(~used).sum()} rows with missing values: {listed(X.index[~used])}."
-        )
+        lost = X.index[~used]
+        notes.append(f"Left out {len(lost)} rows with missing values: {listed(lost)}.")
     y = np.full(len(X), "", object)
     try:
         positive, negative, y[used] = two_classes(names.label[used], settings)
+        problems += positive_for_recall(positive, negative, settings)
     except InputError as error:
         problems.append(str(error))
     refuse(problems)
@@ -121,7 +118,7 @@ def make_dataset(
         positive,
         negative,
         name,
-        tuple(map(for_reader, notes)),
+        tuple(notes),
         layout,
         settings,
         copies,

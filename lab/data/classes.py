@@ -6,31 +6,33 @@ import numpy as np
 import pandas as pd
 
 from lab.data.names import canonical, in_order
-from lab.errors import InputError, listed, unknown
+from lab.errors import InputError, listed, option, question, unknown
 from lab.parameters import Settings
 from lab.util.arrays import Array
 
+# Whole names only: disease-free is not disease.
 _NEGATIVE = re.compile(
-    r"(.*[\W_])?(controls?|ctrl|hc|healthy|well|normal|benign|neg(ative)?|sham|placebo|absent"
-    r"|unaffected|alive|survived|wt|wild.?type)([\W_].*)?"
-    r"|-|-1|0|n|no|none|false|(no|not|non|without)[\W_].*|non[a-z]+"
+    r"(healthy )?controls?|ctrl|hc|healthy|well|ok|normal|benign|neg(ative)?|sham|placebo|absent"
+    r"|unaffected|alive|survived|wt|wild.?type|-|-1|0|n|no|none|false"
 )
 _POSITIVE = re.compile(
-    r"(.*[\W_])?(cases?|patients?|cancer|tumou?r|malignant|diseased?|sick|ill|abnormal|affected"
-    r"|pos(itive)?|present|died|dead)([\W_].*)?|\+|yes|true"
+    r"cases?|patients?|cancer|tumou?r|malignant|diseased?|sick|ill|abnormal|affected|pos(itive)?"
+    r"|present|died|dead|\+|yes|true"
 )
 
 
 def _lean(label: str) -> int:
     """-1 for a name such as control, 1 for one such as cancer, and 0 for any other."""
-    if _NEGATIVE.fullmatch(canonical(label)):
-        return -1
-    return 1 if _POSITIVE.fullmatch(canonical(label)) else 0
+    return bool(_POSITIVE.fullmatch(canonical(label))) - bool(_NEGATIVE.fullmatch(canonical(label)))
 
 
-def names_tell(first: str, second: str) -> bool:
-    """Whether the names of two classes say which is positive."""
-    return _lean(first) != _lean(second)
+def positive_for_recall(positive: str, negative: str, settings: Settings) -> list[str]:
+    """The question, if a recall is to be kept for a class that nobody has called positive."""
+    names_tell = _lean(negative) == -1 and _lean(positive) != -1
+    if settings.min_recall is None or settings.positive or settings.negative or names_tell:
+        return []
+    doubt = "--min_recall is of the positive class, and the names do not tell which that is."
+    return [question(doubt, {option("positive", n): "to catch it" for n in (positive, negative)})]
 
 
 def two_classes(labels: pd.Series, settings: Settings) -> tuple[str, str, Array]:
@@ -54,13 +56,18 @@ def two_classes(labels: pd.Series, settings: Settings) -> tuple[str, str, Array]
 
     if len(classes) == 2:
         unnamed = [label for label in classes.values() if label not in (positive, negative)]
-        unnamed.sort(key=_lean)  # names that do not tell stay in their order, and the last wins
+        # Where the names give no hint, the last wins, unless it starts as "no relapse" does.
+        unnamed.sort(key=lambda label: (_lean(label), not re.match(r"(?i)no[nt]?\b", label)))
         return positive or unnamed.pop(), negative or unnamed.pop(), y
     if positive and negative:
         return positive, negative, np.where((y == positive) | (y == negative), y, "")
     if positive and settings.one_vs_rest:
         return positive, f"not {positive}", np.where(y == positive, y, f"not {positive}")
-    raise InputError(
-        f"The labels hold {len(classes)} classes, and the study needs two: {found}. Correct any "
-        "misspelt label, or give --positive VALUE with either --one_vs_rest or --negative VALUE."
-    )
+    last = positive or next(label for label in reversed(classes.values()) if label != negative)
+    first = negative or next(label for label in classes.values() if label != last)
+    answers = {
+        f"{option('positive', last)} {option('negative', first)}": "or any two, to study those",
+        f"{option('positive', last)} --one_vs_rest": "or any one, against all the others",
+    }
+    doubt = f"The labels hold {len(classes)} classes, and the study needs two: {found}."
+    raise InputError(question(f"{doubt} Correct any misspelt label, or choose:", answers))

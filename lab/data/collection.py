@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from lab.data.columns import with_subjects
-from lab.data.names import canonical
-from lab.data.pixels import NOT_READ, SUFFIXES, is_image
-from lab.data.table import Table, from_frame
-from lab.errors import InputError, listed, with_names
+from lab.data.columns import found_in, with_subjects
+from lab.data.names import canonical, stem
+from lab.data.pixels import SUFFIXES, is_image
+from lab.data.roles import Roles
+from lab.data.table import Table
+from lab.errors import InputError, listed, question, refuse, with_names
 from lab.parameters import Settings
 
 MAX_IMAGES = 300_000
@@ -43,6 +44,30 @@ class Collection:
         """Every image and every mask."""
         return [file for item in self.items for file in (item.path, *item.masks)]
 
+    def grouped_by_name(self, settings: Settings) -> "Collection":
+        """With subjects as groups, if subfolders or names such as P12_1.png repeat them."""
+        paths = [Path(item.name) for item in self.items]
+        classes = len({item.label for item in self.items})
+        namings = {
+            "subfolder": [path.parent.as_posix() for path in paths],
+            "name, less its last part": [stem(path.with_suffix("").as_posix()) for path in paths],
+        }
+        for what, groups in namings.items() if settings.fold_by == "group" else ():
+            count = len(set(groups))
+            if count < 2 * classes or len(groups) - count < 8:
+                continue
+            if count < 10:  # so few may as well be batches or subtypes
+                doubt = (
+                    f"The images fall into {count} sets by their {what}. If those are subjects, "
+                    "list the images in a manifest with the columns path, label and group."
+                )
+                refuse([question(doubt, {"--fold_by row": "if every image is independent"})])
+            pairs = zip(self.items, groups, strict=True)
+            items = [replace(item, group=group) for item, group in pairs]
+            note = f"Grouped by {what}. If the images are independent, give --fold_by row."
+            return Collection(items, [*self.notes, note])
+        return self
+
 
 def visible_files(folder: Path) -> list[Path]:
     """Every file below `folder` that is not hidden, in an order that is the same everywhere."""
@@ -53,16 +78,6 @@ def visible_files(folder: Path) -> list[Path]:
         if len(found) > MAX_IMAGES:
             raise InputError(f"{folder} holds over {MAX_IMAGES:,} files. Use a part of it.")
     return sorted(found, key=lambda path: path.parts)
-
-
-def _refuse_other_formats(names: list[str]) -> None:
-    for name in names:
-        kind = NOT_READ.get(Path(name.lower().removesuffix(".gz")).suffix)
-        if kind:
-            raise InputError(
-                f"Files such as {name} are {kind}, which is not read. Save one plane of each as "
-                "PNG, TIFF or DICOM."
-            )
 
 
 def from_folders(folder: Path, labelled: bool = True) -> Collection:
@@ -91,17 +106,17 @@ def from_folders(folder: Path, labelled: bool = True) -> Collection:
         else:
             images.append((path, label))
     if not images:
-        _refuse_other_formats(others)
-        raise InputError(
-            f"{folder} has no subfolders with images. Put each class in its own subfolder, or "
-            "list the images in a manifest with the columns path and label."
-            if labelled
-            else f"{folder} holds no images."
-        )
+        if others:
+            raise InputError(
+                f"{folder} holds only files that are not read, such as {others[0]}. Save one plane "
+                "of each as PNG, TIFF or DICOM."
+            )
+        where = " in subfolders. Give each class its own, or write a manifest" if labelled else ""
+        raise InputError(f"{folder} holds no images{where}.")
     found = Collection()
     for path, label in images:
-        stem = path.stem if path.suffix.lower() in SUFFIXES else path.name
-        own = tuple(masks.get((path.parent, stem.casefold()), ()))
+        name = path.stem if path.suffix.lower() in SUFFIXES else path.name
+        own = tuple(masks.get((path.parent, name.casefold()), ()))
         found.items.append(Item(path.relative_to(folder).as_posix(), path, label, None, own))
     claimed = {mask for item in found.items for mask in item.masks}
     orphans = [path.name for paths in masks.values() for path in paths if path not in claimed]
@@ -113,22 +128,6 @@ def from_folders(folder: Path, labelled: bool = True) -> Collection:
     for what, names in left_out.items():
         if names:
             found.notes.append(with_names(f"Left out {len(names)} {what}.", names))
-    return found
-
-
-def grouped_by_name(found: Collection, settings: Settings) -> Collection:
-    """With subjects as groups, if subfolders or names such as P12_1.png repeat them."""
-    paths = [Path(item.name) for item in found.items]
-    folders = [path.parent.as_posix() for path in paths]
-    names = [path.with_suffix("").as_posix() for path in paths]
-    labels = pd.Series([item.label for item in found.items]).to_numpy()
-    for column, values in {"subfolder": folders, "file name": names}.items():
-        table = from_frame(pd.DataFrame({column: values}), "The folder")
-        groups, _ = with_subjects(table, [column], labels, None, settings)
-        if groups is not None:
-            pairs = zip(found.items, groups, strict=True)
-            items = [replace(item, group=group) for item, group in pairs]
-            return Collection(items, found.notes + table.notes)
     return found
 
 
@@ -148,15 +147,19 @@ def from_manifest(table: Table, path: Path, settings: Settings) -> Collection:
     settings.refuse(["keep", "encode"], f"{path.name} is a list of images")
     columns = {"path": table.find("path", "path")}
     columns["label"] = table.find(settings.label or "label", "label")
-    if table.has("mask"):
+    drop = found_in(table, settings.drop, "drop")
+    if table.has("mask") and table.find("mask", "drop") not in drop:
         columns["mask"] = table.find("mask", "mask")
     rows = pd.DataFrame({"mask": ""} | {role: table.text(name) for role, name in columns.items()})
 
     groups = None
-    if settings.group or table.has("group"):
-        columns["group"], groups = table.groups(settings.group or "group")
-    others = [name for name in table.cells.columns if name not in columns.values()]
-    groups, _ = with_subjects(table, others, rows.label.to_numpy(), groups, settings)
+    if settings.group or (table.has("group") and table.find("group", "drop") not in drop):
+        columns["group"] = table.group_column(settings.group or "group")
+        groups = table.groups(settings.group or "group")
+    others = [name for name in table.cells.columns if name not in [*columns.values(), *drop]]
+    roles = Roles(table, rows.label.to_numpy(), whole={}, texts=others)
+    groups, _ = with_subjects(roles, groups, settings)
+    refuse(roles.questions + table.errors(columns["label"]))
     rows["group"] = groups
 
     def locate(cell: str) -> Path:

@@ -1,9 +1,7 @@
-"""A researcher's table as a data set: which column is the label, the group, or a feature."""
+"""A researcher's table as a data set. All of its questions are asked at once, at the end."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +9,19 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 
-from lab.data import leaks
 from lab.data.checking import make_dataset
 from lab.data.dataset import Dataset, Layout
-from lab.data.names import MAX_CATEGORIES, canonical, encoded, find_categories, shape
-from lab.data.numbers import BELOW_DETECTION, SPREADSHEET_ERROR, Numbers
-from lab.data.table import STEM, Table, as_labels, read_table
-from lab.errors import InputError, listed
+from lab.data.names import canonical, encoded, find_categories, shape
+from lab.data.numbers import SPREADSHEET_ERROR, Numbers
+from lab.data.reading import read_table
+from lab.data.roles import Roles, may_name_rows, summary_rows
+from lab.data.table import STEM, Table, as_labels
+from lab.errors import InputError, listed, option, question, refuse
 from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
 
-_ABOUT_THE_RUN = re.compile(r"(diagnostics|general_info)_")  # pyradiomics' record of its settings
-_DATE = re.compile(r"(?i)(^|[\W_])(date|datum|dob|timestamp)($|[\W_])")
-_AMOUNT = r"[+-]?\d+([.,]\d+)*"
-_MEASUREMENT = re.compile(  # such as "12 mm", "<5" and "$5"; not dates, nor codes like "3A"
-    rf"[<>≤≥~$€£]=? ?{_AMOUNT}|{_AMOUNT}( [^\d\s]{{1,8}}[23]?|[%€°]\w?|[cmkµ]?[mgls][23²³]?)"
-)
-_EMPTY = "it is empty"
-_TEXT = "it holds text, such as names, dates or codes"
+# Such as "12 mm", "<LOD" and "$5"; not dates, nor codes like "3A".
+_AMOUNT = re.compile(r"[<>≤≥~$€£].+|[+-]?[\d.,]+( [^\d\s]{1,8}[23]?|[%€°]\w?|[cmkµ]?[mgls][23²³]?)")
 
 
 def read_labelled(path: Path, settings: Settings) -> Table:
@@ -39,45 +32,9 @@ def read_labelled(path: Path, settings: Settings) -> Table:
 
     def keeps_text(name: str) -> bool:
         is_named = canonical(name) in roles or name.removeprefix("column") in roles
-        return is_named or leaks.is_named_like_identifier(name)
+        return is_named or may_name_rows(name)
 
     return read_table(path, [label], settings, keeps_text)
-
-
-def _is_text_column(texts: pd.Series, numbers: int) -> bool:
-    """Whether a column with some text is one of text, and not a faulty column of numbers."""
-    patterns = [_MEASUREMENT, SPREADSHEET_ERROR, *([BELOW_DETECTION] if numbers else [])]
-    counts = texts.map(str).str.strip().value_counts()
-    faulty = sum(n for cell, n in counts.items() if any(p.fullmatch(cell) for p in patterns))
-    return bool(numbers + faulty < (numbers + len(texts)) / 2)
-
-
-def _why_no_feature(name: str, values: Floats, texts: pd.Series, labels: Array) -> str | None:
-    """From a column's numbers, and those of its cells that hold text."""
-    numbers = int(np.isfinite(values).sum())
-    if np.isnan(values).all() and texts.empty:
-        return _EMPTY
-    if _ABOUT_THE_RUN.match(name):
-        return "pyradiomics' record of its own run"
-    if not texts.empty:
-        return _TEXT if _is_text_column(texts, numbers) else leaks.identifier(name, values, labels)
-    if _DATE.search(name) and np.nanmedian(values) > 20_000:  # days since 1900, or 20240131
-        return "named like a date"
-    return leaks.identifier(name, values, labels)
-
-
-def _note_on_left_out(table: Table, reasons: dict[str, str]) -> list[str]:
-    """A note for each reason, with the option that would use such a column."""
-    by_reason = defaultdict(list)
-    for name, reason in reasons.items():
-        if name in table.unnamed and reason == _EMPTY:
-            continue
-        if reason == _TEXT and table.text(name).nunique() <= MAX_CATEGORIES:
-            reason += " (--encode uses its categories as features)"
-        elif reason not in (_TEXT, _EMPTY):
-            reason += " (--keep uses it)"
-        by_reason[reason].append(repr(name))
-    return [f"Left out column {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
 
 def _label_type(labels: pd.Series, is_typed: bool) -> str:
@@ -91,130 +48,141 @@ def _label_type(labels: pd.Series, is_typed: bool) -> str:
     return "number" if pd.to_numeric(words, errors="coerce").notna().all() else "text"
 
 
-def _found(table: Table, names: Sequence[str] | None, role: str) -> list[str]:
-    return list(dict.fromkeys(table.find(name, role) for name in names or ()))
+def found_in(table: Table, names: Sequence[str] | None, role: str) -> list[str]:
+    """Some columns as the table spells them. To drop a name drops every column that has it."""
+    found = list(dict.fromkeys(table.find(name, role) for name in names or ()))
+    return found + [name for name, first in table.repeated.items() if first in found]
 
 
-def with_subjects(
-    table: Table, unused: list[str], labels: Array, groups: Any, settings: Settings
-) -> tuple[Any, Settings]:
-    """The groups and the settings, with any column of repeated subjects as `group`."""
-    has_groups = groups is not None and pd.Series(groups).duplicated().any()
-    if has_groups or settings.fold_by == "row":
-        return groups, settings
-    option = leaks.find_subjects({name: table.labels(name) for name in unused}, labels)
-    if option is None:
-        return groups, settings
-    if groups is not None:
-        raise InputError(
-            f"Every group has one row, so the groups keep nothing together. Give --group "
-            f"{option!r}, whose values repeat. If every row is independent, give --fold_by 'row'."
-        )
-    table.notes.append(
-        f"Grouped by {option!r}, whose values repeat as subjects do, so that each subject stays in "
-        "one fold. If every row is independent, give --fold_by 'row'."
-    )
-    subjects = table.groups(option)[1]
-    # A row that names no subject is a subject of its own.
-    subjects = subjects.mask(subjects == "", "row " + subjects.index.astype(str))
-    return subjects, settings.but(group=option)
-
-
-@dataclass(frozen=True)
-class _Roles:
-    """The columns that the user named."""
-
-    label: list[str]
-    group: list[str]
-    drop: list[str]
-    keep: list[str]
-    encode: list[str]
-
-
-def _roles(table: Table, settings: Settings, has_labels: bool) -> _Roles:
-    if not has_labels and settings.label is None and not table.has("label"):
+def _label_column(table: Table, settings: Settings) -> list[str]:
+    if settings.label is None and not table.has("label"):
         raise InputError(
             f"Name the column of class labels with --label. {table.name} has the columns "
-            f"{listed(map(repr, table.cells.columns), 40)}."
+            f"{listed(map(repr, table.likely_labels_first()), 40)}."
         )
-    label = settings.label or (None if has_labels else "label")
-    group = settings.group
-    if group and not table.has(group):
-        group = group.removeprefix(STEM)
-    drop = _found(table, settings.drop, "drop")
-    roles = _Roles(
-        label=_found(table, [label] if label else [], "label"),
-        group=_found(table, [group] if group else [], "group"),
-        drop=drop + [name for name, first in table.repeated.items() if first in drop],
-        keep=_found(table, settings.keep, "keep"),
-        encode=_found(table, settings.encode, "encode"),
+    return [table.find(settings.label or "label", "label")]
+
+
+def _is_text(numbers: Numbers, name: str) -> bool:
+    """Whether a column is one of text. Else it is one of numbers, with faults such as BLQ."""
+    texts = numbers.cells[name][numbers.is_text[name].to_numpy()].map(str).str.strip()
+    values = numbers.only([name]).values(None)[name].dropna()
+    counts = texts.value_counts()
+    words = sum(
+        count
+        for cell, count in counts.items()
+        if not (_AMOUNT.fullmatch(cell) or SPREADSHEET_ERROR.fullmatch(cell))
     )
-    for name in {*roles.encode, *roles.keep} & {*roles.label, *roles.drop}:
-        raise InputError(f"Column {name!r} is the label or is dropped, so it cannot be a feature.")
-    return roles
+    return bool(words > 0.9 * (len(texts) + len(values)) and len(counts) >= values.nunique())
 
 
+def _text_among_numbers(table: Table, numbers: Numbers) -> list[str]:
+    """A question for each such column. One with only a few values may hold ranges."""
+    questions = []
+    for name in numbers.with_text:
+        answers = {option("drop", name): "to leave it out"}
+        remedy = "Correct it. For a value below a detection limit, put half the limit."
+        if table.text(name).nunique() <= min(12, len(table.cells) / 3):
+            answers[option("encode", name)] = "if its values are categories, such as ranges"
+            remedy = "Correct it, or choose:"
+        questions.append(question(f"{numbers.first_text(name)} {remedy}", answers))
+    return questions
+
+
+def _is_whole(values: Floats) -> bool:
+    """The first rows settle nearly every column of measurements, at no cost."""
+    return not any((part % 1 > 0).any() for part in (values[:20], values))
+
+
+def with_subjects(roles: Roles, groups: Any, settings: Settings) -> tuple[Any, Settings]:
+    """The groups and the settings, with any column that surely names subjects as `group`."""
+    found = roles.find_group() if groups is None and settings.fold_by == "group" else None
+    if found is None:
+        return groups, settings
+    roles.table.notes.append(
+        f"Grouped by {found!r}, which names subjects with several rows, so that each stays in one "
+        "fold. If every row is independent, give --fold_by row."
+    )
+    return roles.table.groups(found), settings.but(group=found)
+
+
+@np.errstate(invalid="ignore")  # infinite values are refused later
 def from_table(table: Table, settings: Settings, y: Any = None, groups: Any = None) -> Dataset:
     """A labelled table. Python callers may give `y` and `groups` apart from it."""
+    # First, all that the user has said.
     cells = table.cells
-    is_ours = list(cells.columns[:2]) == ["path", "label"]  # as `lab features` writes it
-    if is_ours and table.has("group") and settings.group is None and groups is None:
+    label = _label_column(table, settings) if y is None or settings.label else []
+    drop = found_in(table, settings.drop, "drop")
+    keep = found_in(table, settings.keep, "keep")
+    encode = found_in(table, settings.encode, "encode")
+    for name in {*encode, *keep} & {*label, *drop}:
+        raise InputError(f"Column {name!r} is the label or is dropped, so it cannot be a feature.")
+    is_ours = [name for name in cells if name not in drop][:3] == ["path", "label", "group"]
+    if is_ours and settings.group is None and groups is None:  # as `lab features` writes it
         settings = settings.but(group="group")
-    roles = _roles(table, settings, has_labels=y is not None)
-    if y is None:
-        y = cells[roles.label[0]]
-        if settings.positive is None and settings.negative is None:
-            settings = settings.but(positive=table.label_of_1.get(roles.label[0]))
-    labels = as_labels(y).to_numpy()
+    group = [table.group_column(settings.group)] if settings.group else []
     if settings.group:
-        groups = table.groups(settings.group)[1]
+        groups = table.groups(settings.group)
+    if y is None:
+        y = cells[label[0]]
+        if settings.positive is None and settings.negative is None:
+            settings = settings.but(positive=table.label_of_1.get(label[0]))
+    labels = as_labels(y).to_numpy()
 
-    # Read every other column as numbers, and see which of them are features.
-    taken = {*roles.label, *roles.group, *roles.drop, *roles.encode}
-    candidates = [name for name in cells.columns if name not in taken]
-    is_numeric = cells.dtypes.map(is_numeric_dtype)
-    numbers = Numbers.of(cells[[name for name in candidates if not is_numeric[name]]])
-    no_text = pd.Series([], dtype=object)
+    # Every other column is empty, or holds text or numbers.
+    named = {*label, *group, *drop, *encode}
+    others = [name for name in cells if name not in named]
+    is_parsed = cells.dtypes.map(is_numeric_dtype)
+    numbers = Numbers.of(cells[[name for name in others if not is_parsed[name]]])
+    roughly = numbers.values(None)  # no role depends on the decimal mark
 
-    def values_of(name: str) -> Floats:
-        if is_numeric[name]:
-            return np.asarray(cells[name].to_numpy(float, na_value=np.nan))
-        return np.asarray(numbers.with_point[name].fillna(numbers.with_comma[name]))
+    def values_of(name: str) -> Array:
+        column = cells[name] if is_parsed[name] else roughly[name]
+        return np.asarray(column.to_numpy(float, na_value=np.nan))
 
-    reasons = {}
-    for name in candidates:
-        texts = no_text if is_numeric[name] else cells[name][numbers.is_text[name].to_numpy()]
-        reason = _why_no_feature(name, values_of(name), texts, labels)
-        if name in table.unnamed and reason != _EMPTY:
-            reason = "it has no name"
-        if reason and name not in roles.keep:
-            reasons[name] = reason
+    roles = Roles(table, labels, whole={}, texts=[])
+    has_text = numbers.is_text.any()
+    for name in (name for name in others if name not in keep):
+        values = values_of(name)
+        if has_text.get(name, False):
+            if may_name_rows(name) or _is_text(numbers, name):
+                roles.texts.append(name)
+        elif np.isnan(values).all():
+            roles.left_out[name] = "" if name in table.unnamed else "it is empty"
+        elif _is_whole(np.round(10 * values, 6) if may_name_rows(name) else values):  # as 301.1 is
+            roles.whole[name] = values
 
-    may_name_subjects = [*reasons, *roles.drop, *roles.group]
-    groups, settings = with_subjects(table, may_name_subjects, labels, groups, settings)
-    features = [name for name in candidates if name not in reasons]
-    if groups is not None:
-        reasons.pop(str(settings.group).removeprefix(STEM), None)
-        for name in set(features) - set(roles.keep):
-            if leaks.counts_rows(values_of(name), np.asarray(groups)):
-                reasons[name] = "it only counts the rows of each group"
-        features = [name for name in features if name not in reasons]
-    notes = table.notes + _note_on_left_out(table, reasons)
-    if not (features or roles.encode):
-        raise InputError(f"{table.name} has no feature columns left. " + " ".join(notes))
+    # Then the roles of those columns.
+    groups, settings = with_subjects(roles, groups, settings)
+    unsettled = [name for name in others if name not in keep and name not in roles.texts]
+    roles.sort_out(unsettled, None if groups is None else pd.factorize(np.asarray(groups))[0])
+    features = [name for name in others if name not in roles.left_out]
+    problems = roles.questions
+    for name in label + encode:
+        problems += table.errors(name)
+    for name in [*label, *group, *roles.texts, *(n for n in roles.left_out if n in roles.whole)]:
+        problems += [] if is_parsed[name] else summary_rows(table.text(name).rename(name))
+    if not (features or encode):
+        refuse(
+            problems or [f"{table.name} has no feature columns left. " + " ".join(roles.notes())]
+        )
     for name in features:
         table.find(table.repeated.get(name, name), "feature")  # which refuses a repeated name
 
-    numbers = numbers.only([name for name in features if not is_numeric[name]])
-    problems = numbers.text_problems(
-        "Correct it, empty the cell (then see --missing), or leave the column out with --drop."
-    )
-    from_text, decimal = numbers.values(table.separator, settings.decimal or table.decimal)
-    from_text = from_text.mask(numbers.is_text, 0)  # so that text is not called missing as well
-    X = cells[[name for name in features if is_numeric[name]]].astype(float)
-    X = pd.concat([X, from_text], axis=1)[features]
-    X = pd.concat([X, *(table.text(name).rename(name) for name in roles.encode)], axis=1)
-    categories, alike = find_categories(X, roles.encode)
+    # The features alone settle the decimal mark.
+    parsed = [name for name in features if is_parsed[name]]
+    numbers = numbers.only([name for name in features if not is_parsed[name]])
+    has_fractions = any(not _is_whole(values_of(name)) for name in parsed)
+    shown = {table.parsed_with} if table.parsed_with and has_fractions else set()
+    decimal: str | None = settings.decimal
+    if decimal is None:
+        decimal, doubt = numbers.decimal_mark(table.separator, shown)
+        problems += doubt
+    problems += _text_among_numbers(table, numbers)
+    from_text = numbers.values(decimal).mask(numbers.is_text, 0)  # text is not missing as well
+    X = pd.concat([cells[parsed].astype(float), from_text], axis=1)[features]
+    X = pd.concat([X, *(table.text(name).rename(name) for name in encode)], axis=1)
+    categories, alike = find_categories(X, encode)
 
     has_stems = settings.group is not None and not table.has(settings.group)
     layout = Layout(
@@ -225,5 +193,6 @@ def from_table(table: Table, settings: Settings, y: Any = None, groups: Any = No
         label_type=_label_type(y, is_typed=table.separator is None),
         stem_shapes=sorted(set(map(shape, groups)) - {""}) if has_stems else [],
     )
-    about: dict[str, Any] = {"layout": layout, "notes": notes + alike, "problems": problems}
+    notes = table.notes + roles.notes() + alike
+    about: dict[str, Any] = {"layout": layout, "notes": notes, "problems": problems}
     return make_dataset(encoded(X, categories), labels, groups, settings, table.name, **about)

@@ -16,7 +16,7 @@ from lab.util.threads import cached
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 50_000_000
-LARGEST = 1e100  # squares of larger values come near float64's limit
+LARGEST = 1e100  # squares of larger values, or of any below 1e-100, near float64's limits
 
 
 def check_size(rows: int, columns: int, name: str = "The table") -> None:
@@ -40,6 +40,7 @@ class Layout:
     label_type : "text", "number" or "boolean", in which predictions are given
     missing_codes : the numbers that stand for a missing value
     stem_shapes : what a subject's name looks like, where the groups are stems
+    are_sites : whether the groups are sites or batches, whose rows are separate cases
     only_copies : whether the groups join nothing but duplicates
     negative_is_rest : whether the negative class is every class but the positive one
     images : whether the features are those of images
@@ -54,6 +55,7 @@ class Layout:
     label_type: str = "text"
     missing_codes: list[float] = field(default_factory=list)
     stem_shapes: list[str] = field(default_factory=list)
+    are_sites: bool = False
     only_copies: bool = False
     negative_is_rest: bool = False
     images: bool = False
@@ -128,16 +130,21 @@ class Dataset:
         return self.layout.is_measured(self.features)
 
     @property
-    def cases(self) -> Array:
+    def _groups_by_class(self) -> Array:
         """A number for each row, which it shares with the others of its group and class."""
-        cases = np.arange(len(self.y)) if self.groups is None else pd.factorize(self.groups)[0]
-        return np.asarray(2 * cases + self.is_positive)
+        groups = np.arange(len(self.y)) if self.groups is None else pd.factorize(self.groups)[0]
+        return np.asarray(2 * groups + self.is_positive)
+
+    @property
+    def cases(self) -> Array:
+        """A number for each row's case. Rows of one group and class are one case, but in a site."""
+        return np.arange(len(self.y)) if self.layout.are_sites else self._groups_by_class
 
     @cached
     def replicates(self) -> Array:
-        """Like `cases`, but a row that only copies another gets a negative number of its own."""
-        is_new = is_new_measurement(self.X, self.cases)
-        return np.where(is_new, self.cases, -1 - np.arange(len(self.y)))
+        """The rows of one group and class share a number. A mere copy gets a negative one."""
+        is_new = is_new_measurement(self.X, self._groups_by_class)
+        return np.where(is_new, self._groups_by_class, -1 - np.arange(len(self.y)))
 
     def subset(self, rows: Array) -> Self:
         """Some of the rows."""

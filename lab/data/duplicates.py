@@ -1,5 +1,8 @@
 """Duplicates and near-duplicates among images, found from small thumbnails."""
 
+from itertools import product
+from math import isqrt
+
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -19,9 +22,10 @@ _CHANCE = 9  # unrelated detail in k blocks correlates under tanh(9 / √k), by 
 
 
 def thumbnail(grey: Array) -> Array:
-    """Block means of an image in 256 levels, stretched to fill them."""
+    """A small copy of an image in 256 levels, stretched to fill them."""
     picture = Image.fromarray(np.ascontiguousarray(grey))
-    small = np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BOX, reducing_gap=1), float)
+    # A box filter gives a pixel on a block's edge to one side, and a mirror image to the other.
+    small = np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.HAMMING), float)
     stretched = (small - small.min()) * (255 / max(1, np.ptp(small)))
     return np.asarray(stretched.astype(np.uint8).ravel())
 
@@ -48,6 +52,13 @@ def _own_detail(small: Array) -> tuple[Array, Array]:
     return _unit_rows(detail), np.maximum(needed, _ALIKE_IN_DETAIL)
 
 
+def _turned(rows: Array, turns: int, is_mirrored: bool) -> Array:
+    squares = rows.reshape(len(rows), isqrt(rows.shape[1]), -1)
+    return np.rot90(squares[..., ::-1] if is_mirrored else squares, turns, (1, 2)).reshape(
+        rows.shape
+    )
+
+
 def near_copies(thumbnails: Array) -> Array:
     """For each image, the first of its group: those that correlate as a whole and in their detail.
 
@@ -57,13 +68,17 @@ def near_copies(thumbnails: Array) -> Array:
     detail, needed = _own_detail(small)
     whole = _unit_rows(small)
     firsts = np.arange(len(small))
-    for start in range(0, len(small), 128):
-        end = start + 128
-        alike = whole[start:end] @ whole[:end].T > _ALIKE
-        alike &= detail[start:end] @ detail[:end].T > needed[:end]
-        later, earlier = np.nonzero(np.tril(alike, start - 1))
-        if len(later):
-            firsts = joined(firsts, start + later, earlier).astype(int)
+    for turns, is_mirrored in product(range(4), (False, True)):  # as data sets are augmented
+        turned_whole = _turned(whole, turns, is_mirrored)
+        # The detail is a difference along both axes, so each turn or mirror changes its sign.
+        turned_detail = _turned(detail, turns, is_mirrored) * (-1) ** (turns + is_mirrored)
+        for start in range(0, len(small), 128):
+            end = start + 128
+            alike = np.tril(turned_whole[start:end] @ whole[:end].T > _ALIKE, start - 1)
+            if alike.any():
+                alike &= turned_detail[start:end] @ detail[:end].T > needed[:end]
+                later, earlier = np.nonzero(alike)
+                firsts = joined(firsts, start + later, earlier).astype(int)
     return firsts
 
 

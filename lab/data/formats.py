@@ -15,7 +15,8 @@ from lab.data.header import HEAD, names_any
 from lab.data.names import canonical
 from lab.errors import InputError, listed, unknown
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+SHOW_ERRORS = {".xlsx", ".xlsm"}  # in the other workbooks, an error reads as an empty cell
+WORKBOOKS = {*SHOW_ERRORS, ".xlsb", ".xls", ".ods"}
 _ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""")
 _CONTROL_BYTES = re.compile(rb"[\x01-\x08\x0e-\x19]|\0\0\0\0")
 _ERROR_OR_NO_VALUE = re.compile(rb' t="e"|</f>\s*(<v\s*/>|<v></v>|</c>)')
@@ -66,7 +67,7 @@ def read_arff(text: str, name: str) -> pd.DataFrame:
     """ARFF is CSV below a list of attributes. The index holds each row's line number."""
     head, *rest = re.split(r"(?im)^[ \t]*@data\b", text, maxsplit=1)
     names = ["".join(spellings) for spellings in _ATTRIBUTE.findall(head)]
-    if not (names and rest):
+    if not (names and rest and rest[0].strip()):
         raise InputError(f"{name} cannot be read as ARFF: it needs @attribute lines and @data.")
     lines = pd.Series(rest[0].splitlines()).str.strip()
     lines.index += head.count("\n") + 1
@@ -79,20 +80,27 @@ def read_arff(text: str, name: str) -> pd.DataFrame:
     cells = pd.read_csv(
         io.StringIO(body),
         sep="," if "," in body else "\t",
-        names=names,
+        names=range(max(len(names), lines.str.count("[,\t]").max() + 1)),  # room for a long row
         dtype=str,
         comment="%",
         quotechar=quote[0] if quote else "'",
         escapechar="\\",
         skipinitialspace=True,
         keep_default_na=False,
-    )
-    return cells.set_axis(lines.index)
+        na_values=[""],
+    ).set_axis(lines.index)
+    is_ragged = cells.notna().sum(axis=1) != len(names)  # ARFF writes ? for a missing value
+    if is_ragged.any():
+        raise InputError(
+            f"Row {listed(lines.index[is_ragged])} does not have one value for each of the "
+            f"{len(names)} attributes. Correct it."
+        )
+    return cells.iloc[:, : len(names)].set_axis(names, axis=1)
 
 
 def _hidden_cells(path: Path, sheet: str) -> dict[tuple[int, int], str]:
     """Errors such as #DIV/0!, which calamine gives as empty cells. So is a formula never run."""
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+    if path.suffix.lower() not in SHOW_ERRORS:
         return {}
     with ZipFile(path) as parts:
         sheets = [name for name in parts.namelist() if name.startswith("xl/worksheets/")]
@@ -141,7 +149,8 @@ def read_sheet(path: Path, sheet: str | None, wanted: set[str]) -> pd.DataFrame:
     (found,) = sheets
     check_size(found.height - 1, found.width, path.name)
     cells = pd.DataFrame(found.to_python(skip_empty_area=False), dtype=object)
-    for (top, left), (bottom, _) in found.merged_cell_ranges or []:
+    tells_merged = path.suffix.lower() not in (".ods", ".xlsb")
+    for (top, left), (bottom, _) in (tells_merged and found.merged_cell_ranges) or []:
         if top < len(cells) and left < cells.shape[1]:
             cells.iloc[top : bottom + 1, left] = cells.iat[top, left]
     for place, error in _hidden_cells(path, found.name).items():

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 import pandas as pd
 
@@ -11,19 +12,13 @@ from lab.data.names import NO_VALUE, canonical, tidy
 from lab.errors import InputError, listed
 from lab.util.files import unguard
 
-HEAD = 50  # the header must be among this many first rows that are not empty
+HEAD = 50  # the header must be among this many first rows
 TWO_ROWS = (
     "The header seems to have two rows. Join them into one, with a name of its own for each "
     "column, such as Nuclei_Area."
 )
 Rows = dict[int, list[str]]  # by their numbers in the file, which start at 1
 _NUMBER = re.compile(r"[+\-\u2212]?[\d.,]*\d\.?(e[+-]?\d+)?", re.IGNORECASE)
-_FAULTY_NUMBER = re.compile(
-    r"(?i)^-?inf(inity)?$|(about|approx\.?|ca?\.?|[~≈<>]) ?\d"
-)  # such as "about 5.1"
-_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
-_SUMMARY = r"(?i)((grand |sub)?totals?|sum|means?|average|avg|median|sd|st\.? ?d(ev)?):?"
-_SUMMARY_OR_NAME = r"(?i)(min(imum)?|max(imum)?|count|n):?"  # Max may be a patient
 
 
 class NoHeader(InputError):
@@ -43,25 +38,33 @@ def names_any(row: Iterable[object], wanted: set[str]) -> bool:
     return not wanted.isdisjoint(canonical(unguard(str(cell))) for cell in row)
 
 
-def find_separator(lines: list[str], wanted: set[str]) -> str:
-    """The separator that splits most lines equally. A comma, which may be decimal, loses a tie."""
-
-    def agreement(mark: str) -> int:
-        rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+def records(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and the number of lines up to its end. A quoted cell may span lines."""
+    done = 0
+    while done < len(lines):
+        reader = csv.reader(lines[done:], delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            widths = Counter(len(row) for row in rows if len(row) > 1)
-        except csv.Error:  # under the wrong separator, a wide row is one overlong cell
-            return 0
-        return max(widths.values(), default=0)
+            cells = next(reader)
+            done += reader.line_num
+        except csv.Error:  # a quote that is never closed, as a title may have
+            cells = [cell.strip(' "\n') for cell in lines[done].split(separator)]
+            done += 1
+        yield cells, done
 
-    def finds_header(mark: str) -> bool:
-        return any(names_any(line.replace('"', "").strip().split(mark), wanted) for line in lines)
 
-    best = max("\t;|,", key=agreement)
-    # Spaces also stand in names, so they count only where nothing else finds the header.
-    only_spaces = not agreement(best) or (finds_header(" ") and not finds_header(best))
-    is_from_r = any(map(_R_HEADER.fullmatch, lines))
-    return " " if is_from_r or (only_spaces and agreement(" ") > 1) else best
+def find_separator(lines: list[str], wanted: set[str]) -> str:
+    """The separator under which a row holds a wanted name, and most rows have one width.
+
+    A comma, which may be decimal, loses a tie. Spaces also stand in names, so they come last.
+    """
+
+    def fit(separator: str) -> tuple[bool, bool, int]:
+        rows = [row for row, _ in records(lines, separator) if len(row) > 1]
+        alike = max(Counter(map(len, rows)).values(), default=0)
+        finds_header = alike > 1 and any(names_any(row, wanted) for row in rows)
+        return finds_header, alike > 1 and separator != " ", alike
+
+    return max("\t;|, ", key=fit)
 
 
 def _first_full(head: Rows) -> int:
@@ -72,21 +75,19 @@ def _first_full(head: Rows) -> int:
 
 
 def _header_row(head: Rows, wanted: set[str]) -> int:
-    """Of the rows with an expected name, the one with most words; or else the first full one."""
-
-    def words(number: int) -> int:
-        return sum(any(map(str.isalpha, cell)) for cell in head[number])
-
-    named = [number for number, row in head.items() if names_any(row, wanted)]
-    if named:
-        return max(named, key=words)
+    """The fullest row with a wanted name, or else the first full one. It is never one of data."""
+    # Names may be numbers, such as wavelengths. But then only titles stand above them.
     first = _first_full(head)
+    named = [number for number, row in head.items() if names_any(row, wanted)]
+    named = [n for n in named if n == named[0] <= first or not any(map(is_number, head[n]))]
+    if named:
+        return max(named, key=lambda number: _filled(head[number]))
     following = min((number for number in head if number > first), default=first)
     pattern = list(map(is_number, head[first]))
     if any(pattern) and pattern == list(map(is_number, head[following])):
         raise NoHeader(
             f"The header is missing: row {first} holds data, where names belong. Add a row of "
-            f"names, or give --no_header, which names the columns column1 to column{len(pattern)}."
+            "names, or give --no_header, which names the columns column1, column2 and so on."
         )
     return first
 
@@ -129,90 +130,74 @@ def find_header(
     return names, start, notes
 
 
-def _texts(cells: pd.DataFrame, place: int) -> list[str]:
-    return [tidy(cell) for cell in cells.iloc[place]]
+def _margins(cells: pd.DataFrame) -> list[int]:
+    """The numbers of any row of units at the top, and of any remarks at the bottom."""
+    middle = list(map(tidy, cells.iloc[len(cells) // 2]))  # a row that is surely data
+
+    def is_margin(number: int) -> bool:
+        """It has no number, and none of the values that other rows have, such as a class."""
+        row = list(map(tidy, cells.loc[number]))
+        words = [j for j, cell in enumerate(row) if cell.lower() not in NO_VALUE]
+        if any(map(is_number, row)) or any(row[j][0] == "#" for j in words):
+            return False
+        is_prose = len(words) == 1 and " " in row[words[0]] and " " not in middle[words[0]]
+        of_text = [j for j in words if not is_number(middle[j])]
+        has_class = any((cells.iloc[:, j] == row[j]).sum() > 1 for j in of_text)
+        return (is_prose or len(of_text) < len(words)) and not has_class
+
+    footer = takewhile(is_margin, cells.index[:-HEAD:-1])
+    return sorted({*filter(is_margin, cells.index[:1]), *footer})
 
 
-def _units(cells: pd.DataFrame, is_numeric: list[bool]) -> list[str]:
-    """The first row's words above the numeric columns, if that is a row of units."""
-    first = _texts(cells, 0)
-    words = [cell for cell, numeric in zip(first, is_numeric, strict=True) if numeric]
-    units = [word for word in words if word.lower() not in NO_VALUE and word[0] != "#"]
-    if any(map(is_number, first)) or not any(map(str.isalpha, "".join(units))):
-        return []
-    if any(map(_FAULTY_NUMBER.search, units)):
-        return []
-    # A row of faulty data has a class, which other rows have too.
-    others = [j for j, numeric in enumerate(is_numeric) if first[j] and not numeric]
-    has_class = any((cells.iloc[:, j] == first[j]).sum() > 1 for j in others)
-    return [] if has_class else units
-
-
-def _footer(cells: pd.DataFrame, is_numeric: list[bool]) -> list[int]:
-    """The last rows, as long as each is one cell of prose, or of text where a number belongs."""
-    first = _texts(cells, 0)
-    footer = []
-    for place in range(len(cells) - 1, max(1, len(cells) - HEAD), -1):
-        row = _texts(cells, place)
-        column = next((j for j, cell in enumerate(row) if cell), 0)
-        is_prose = " " in row[column] and " " not in first[column]
-        if _filled(row) > 1 or is_number(row[column]) or not (is_numeric[column] or is_prose):
-            break
-        footer.append(cells.index[place])
-    return footer[::-1]
+def _repeated_headers(cells: pd.DataFrame, names: list[str]) -> list[int]:
+    """The rows that repeat the header, as where two exports were joined."""
+    known = set(map(canonical, names)) - {""}
+    repeated = []
+    texts = cells.select_dtypes(exclude=["number", "bool"]).iloc[:, :3]
+    for number in cells.index[texts.isin(names).any(axis=1)] if len(known) > 1 else []:
+        row = list(map(canonical, cells.loc[number]))
+        if row == list(map(canonical, names)):
+            repeated.append(number)
+        elif len(known.intersection(row)) > len(known) / 2:
+            raise InputError(
+                f"Row {number} is another header, whose columns differ from the first's or stand "
+                "in another order. Put the rows below it in the first header's order."
+            )
+    return repeated
 
 
 def only_data(
-    cells: pd.DataFrame, names: list[str], no_header: bool
+    cells: pd.DataFrame, names: list[str], wanted: set[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows less any repeated header, row of units and footer, and a note on each."""
+    """The rows less any empty row, repeated header, row of units and footer, and notes on those."""
     notes = []
-    named = [j for j, name in enumerate(names) if name][:5]
-    is_header = (cells.iloc[:, named].to_numpy(object) == [names[j] for j in named]).all(axis=1)
-    if len(named) > 1 and is_header.any():
-        notes.append(f"Left out row {listed(cells.index[is_header])}: it repeats the header.")
-        cells = cells[~is_header]
-    if len(cells) < 3:
-        return cells, notes
-
-    is_numeric = list(map(is_number, _texts(cells, len(cells) // 2)))  # a row that is surely data
-    units = [] if no_header else _units(cells, is_numeric)
-    if units:
-        columns = zip(_texts(cells, 0), is_numeric, names, strict=True)
-        if any(word and numeric and not name for word, numeric, name in columns):
-            raise InputError(TWO_ROWS)
-        notes.append(f"Left out row {cells.index[0]}: a row of units ({listed(units)}).")
-        cells = cells.iloc[1:]
-    footer = _footer(cells, is_numeric) if len(names) > 2 else []
-    if footer:
-        notes.append(f"Left out row {listed(footer)}: a footer below the table.")
-        cells = cells.drop(index=footer)
-    return cells, notes
+    is_empty = cells.isna().all(axis=1)
+    if is_empty.any():
+        cells = cells[~is_empty]
+    repeated = _repeated_headers(cells, names)
+    if repeated:
+        notes.append(f"Left out row {listed(repeated)}: it repeats the header.")
+        cells = cells.drop(index=repeated)
+    _refuse_transposed(cells, names, wanted)
+    margins = _margins(cells) if len(cells) > 2 and len(names) > 2 else []
+    is_unnamed = [not name for name in names]
+    if cells.loc[cells.index[:1].intersection(margins), is_unnamed].notna().any(axis=None):
+        raise InputError(TWO_ROWS)
+    if margins:
+        notes.append(f"Left out row {listed(margins)}: units or remarks, with no number.")
+    return cells.drop(index=margins) if margins else cells, notes
 
 
-def refuse_summary_rows(column: pd.Series) -> None:
-    """Rows that a column of text names Total, Mean or Max are no observations."""
-    words = pd.Series(column.unique(), dtype=object)
-    sure = words[words.str.fullmatch(_SUMMARY)]
-    is_summary = column.isin([*sure, *words[words.str.fullmatch(_SUMMARY_OR_NAME)]])
-    count = is_summary.sum()
-    # Among a few categories, "total" may be a kind of operation, and "n" may mean no.
-    only_at_the_end = 0 < count <= min(10, len(column) / 4) and is_summary.iloc[-count:].all()
-    if not only_at_the_end:
-        is_summary = column.isin(sure) & (len(words) >= 10)
-    if is_summary.any():
-        raise InputError(
-            f"Row {listed(column.index[is_summary])} says {column[is_summary].iloc[0]!r}, and "
-            "looks like a row of totals or other summaries. Delete it."
-        )
-
-
-def refuse_transposed(cells: pd.DataFrame, names: list[str], wanted: set[str]) -> None:
+def _refuse_transposed(cells: pd.DataFrame, names: list[str], wanted: set[str]) -> None:
     """A name that belongs in the header starts a row, whose other cells are no names."""
-    if not wanted or names_any(names[1:], wanted):
-        return
-    is_row_of_labels = names_any(names[:1], wanted) and len(set(names) - {""}) <= _filled(names) / 2
-    if is_row_of_labels or names_any(cells.iloc[:50_000, 0].unique(), wanted):
+    if names_any(names[:1], wanted):
+        is_transposed = len(set(names) - {""}) <= _filled(names) / 2  # a row of labels
+    else:
+        first_column = cells.iloc[:50_000, 0].unique()
+        is_transposed = (
+            bool(wanted) and not names_any(names, wanted) and names_any(first_column, wanted)
+        )
+    if is_transposed:
         raise InputError(
             "The table seems to be transposed, with its samples in columns. Save it with one row "
             "for each sample, and one column for each feature and for the label."

@@ -15,7 +15,7 @@ from lab.data import duplicates, grey_range
 from lab.data.cache import Cache
 from lab.data.collection import Collection, Item
 from lab.data.names import canonical
-from lab.data.pixels import read_mask, read_picture
+from lab.data.pixels import Picture, read_mask, read_picture
 from lab.errors import InputError, listed, with_names
 from lab.parameters import Settings
 from lab.texture import COPIES, features_of_levels, grey_levels, perturbed, plan
@@ -23,7 +23,7 @@ from lab.util.arrays import Array, Floats
 from lab.util.files import digest, staged, write_csv
 from lab.util.threads import in_threads
 
-_READING = 4  # part of every cached address: raise it when images come to be read differently
+_READING = 5  # part of every cached address: raise it when images come to be read differently
 _FACTS = np.dtype(  # what the cache holds of an image, before its features
     [("sha256", "S32"), ("thumbnail", "u1", duplicates.SIDE**2), *grey_range.FACTS]
 )
@@ -53,8 +53,21 @@ class _Pass:
     computed: int
 
 
-def _plan(settings: Settings) -> tuple[Array, pd.Index]:
+def planned(settings: Settings) -> tuple[Array, pd.Index]:
     return plan(tuple(settings.distances), tuple(settings.angles), settings.levels)
+
+
+def features_of(picture: Picture, mask: Array | None, settings: Settings) -> tuple[Floats, Array]:
+    """A row for the picture and for any perturbed copies of it, and the picture in 256 levels."""
+    is_box = settings.mask == "box"
+    pixels, ends = grey_range.clipped(picture, settings.value_range)
+    fine = grey_levels(pixels, 256, ends)
+    grey = fine if settings.levels == 256 else grey_levels(pixels, settings.levels, ends)
+    offsets, _ = planned(settings)
+    values = [features_of_levels(grey, offsets, mask, is_box)]
+    if settings.noise == "perturb":
+        values += list(perturbed(fine, settings.levels, offsets, mask, is_box))
+    return np.array(values, "<f8"), fine
 
 
 def _compute(path: Path, masks: tuple[Path, ...], settings: Settings) -> bytes:
@@ -64,20 +77,12 @@ def _compute(path: Path, masks: tuple[Path, ...], settings: Settings) -> bytes:
     if len({region.shape for region in regions}) > 1:
         raise InputError("its masks differ in size")
     mask = np.any(regions, axis=0) if regions else None
-    is_box = settings.mask == "box"
+    values, fine = features_of(picture, mask, settings)
 
-    pixels, ends = grey_range.clipped(picture, settings.value_range)
-    fine = grey_levels(pixels, 256, ends)
-    grey = fine if settings.levels == 256 else grey_levels(pixels, settings.levels, ends)
-    offsets, _ = _plan(settings)
-    values = [features_of_levels(grey, offsets, mask, is_box)]
-    if settings.noise == "perturb":
-        values += list(perturbed(fine, settings.levels, offsets, mask, is_box))
-
-    identity = hashlib.sha256(str(pixels.shape).encode())
+    identity = hashlib.sha256(str(picture.pixels.shape).encode())
     identity.update(np.ascontiguousarray(picture.pixels).data)
     facts = (identity.digest(), duplicates.thumbnail(fine), *grey_range.facts(picture, fine))
-    return np.array(facts, _FACTS).tobytes() + np.array(values, "<f8").tobytes()
+    return np.array(facts, _FACTS).tobytes() + values.tobytes()
 
 
 def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
@@ -101,7 +106,7 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
         return found
 
     facts = np.empty(len(items), _FACTS)
-    values = np.empty((len(items), 1 + COPIES if is_perturbed else 1, len(_plan(settings)[1])))
+    values = np.empty((len(items), 1 + COPIES if is_perturbed else 1, len(planned(settings)[1])))
     read = list[Item]()
     failures = []
     with closing(Cache()) as cache:
@@ -134,7 +139,7 @@ def _require_masks_alike(items: list[Item], settings: Settings) -> None:
         counts = [f"{masked[label]} of {count} in {label!r}" for label, count in images.items()]
         raise InputError(
             f"Only some images have a mask: {listed(counts)}. A classifier would learn which ones "
-            "do. Give every image a mask, or use none with --mask 'ignore'."
+            "do. Give every image a mask, or use none with --mask ignore."
         )
 
 
@@ -165,7 +170,7 @@ def extract(
     about = pd.DataFrame({"path": names, "label": [item.label for item in items], "group": groups})
     return FeatureTable(
         about=about,
-        features=pd.DataFrame(done.values[:, 0], columns=_plan(settings)[1], copy=False),
+        features=pd.DataFrame(done.values[:, 0], columns=planned(settings)[1], copy=False),
         copies=done.values[:, 1:] if settings.noise == "perturb" else None,
         grouped=items[0].group is not None or len(set(groups)) < len(items),
         notes=notes + copied,

@@ -8,14 +8,15 @@ import pandas as pd
 from lab.data.header import NoHeader
 from lab.data.names import canonical
 from lab.data.numbers import Numbers
-from lab.data.table import Table, read_table
-from lab.errors import InputError, listed, refuse
+from lab.data.reading import read_table
+from lab.data.table import Table
+from lab.errors import InputError, listed
 from lab.parameters import Settings, checked_settings
 
-_DEVIATION = re.compile(
-    r"(?i)(.*[\W_])?(s ?d|st ?d|st ?d?\.? ?dev|standard dev\w*|sigma|σ|noise)\b"
+_DEVIATION = re.compile(  # a whole title, which may end in a unit
+    r"(within.subject |noise |error )?(sd|std|std?\.? ?dev\.?|standard deviation|sigma|σ|noise)"
+    r"( \([^%]*\))?"
 )
-_ANOTHER_MEASURE = re.compile(r"(?i)(?<![a-z])(var|cv|percent|rel|log|db|squared|ratio)|%|σ²|\^2")
 _LAYOUTS = (
     "Give a feature's name and its standard deviation in each row, under the titles feature and "
     "sd, or one row of standard deviations under the features' names."
@@ -34,7 +35,7 @@ def _entries(table: Table, features: set[str]) -> tuple[list[str], pd.DataFrame]
 
     names = max(titles, key=features_in)
     others = [title for title in titles if title != names]
-    sizes = [t for t in others if _DEVIATION.match(t) and not _ANOTHER_MEASURE.search(t)]
+    sizes = [t for t in others if _DEVIATION.fullmatch(canonical(t).replace("_", " "))]
     if titles == ["column1", "column2"]:  # a table with no header
         sizes = others
     if len(sizes) != 1:
@@ -59,9 +60,7 @@ def read_noise(path: Path, features: list[str], settings: Settings) -> dict[str,
         table = read_table(path, [], options.but(no_header=True))
 
     names, cells = _entries(table, set(map(canonical, features)))
-    numbers = Numbers.of(cells)
-    refuse(numbers.text_problems("Correct it."))
-    values, _ = numbers.values(table.separator, settings.decimal)
+    values = table.values(Numbers.of(cells))
     sizes = pd.Series(values.to_numpy().ravel(), names)
     faults = {
         "has an entry with no feature's name": sizes.index == "",

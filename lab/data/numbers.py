@@ -1,26 +1,22 @@
 """Columns of text as numbers.
 
 Most cells have one possible meaning. A cell such as 1.650 or 1,650 is *ambiguous*: its mark may be
-decimal, or may set off thousands. The rest of the table settles that.
+decimal, or may set off thousands. The other features settle that, or else the user does.
 """
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from lab.data.dataset import Layout
 from lab.data.names import NO_VALUE
-from lab.errors import InputError
-from lab.util.arrays import Array, Floats
+from lab.errors import question
+from lab.util.arrays import Floats
 
 MISSING = (*NO_VALUE, "none", "-", ".")
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0_]+[!?]|#{3,}|Err:\d+")
-BELOW_DETECTION = re.compile(
-    r"(?i)[<≤].+|(below|under|less than) .+|(not? |un|non-?)de(tect|termin)\w*|no c[tq]"
-    r"|n\.?d\.?|b?(l?lo[dq]|[dq]l|lq)"
-)
 _SPACES = " '\u2019\u00a0\u202f"  # which may also set off thousands
 
 
@@ -36,23 +32,6 @@ def _parsed(cells: pd.Series, mark: str, thousands: str) -> Floats:
     return values
 
 
-def both_readings(cells: pd.Series) -> tuple[Floats, Floats, Array]:
-    """Each cell's value with a decimal point, and with a decimal comma, and whether it is text."""
-    words = cells.fillna("").astype("string[pyarrow]").str.strip().str.lower()
-    words = words.str.replace("\u2212", "-").replace({"true": "1", "false": "0"})
-    with_point = _parsed(words, ".", ",")
-    with_comma = _parsed(words, ",", ".")
-    is_text = np.isnan(with_point) & np.isnan(with_comma) & ~words.isin(MISSING).to_numpy(bool)
-    return with_point, with_comma, is_text
-
-
-def marks_shown(with_point: Floats, with_comma: Floats) -> set[str]:
-    """The decimal marks of the cells that have only one reading."""
-    only = {"point": np.isnan(with_comma), "comma": np.isnan(with_point)}
-    is_number = ~(only["point"] & only["comma"])
-    return {mark for mark, cells in only.items() if (cells & is_number).any()}
-
-
 @dataclass(frozen=True)
 class Numbers:
     """Both readings of some columns of text, in frames with the index and columns of `cells`."""
@@ -66,7 +45,13 @@ class Numbers:
     def of(cls, cells: pd.DataFrame) -> "Numbers":
         flat = cells.to_numpy(object).ravel()  # one pass is much quicker than one for each column
         is_stored = np.array([isinstance(cell, float) for cell in flat], bool)
-        with_point, with_comma, is_text = both_readings(pd.Series(flat, dtype=object).map(_text))
+        codes, distinct = pd.factorize(np.array(list(map(_text, flat)), object))
+        words = pd.Series(distinct, dtype="string[pyarrow]").str.strip().str.lower()
+        words = words.str.replace("\u2212", "-").replace({"true": "1", "false": "0"})
+        with_point = _parsed(words, ".", ",")[codes]
+        with_comma = _parsed(words, ",", ".")[codes]
+        is_missing = words.isin(MISSING).to_numpy(bool)[codes]
+        is_text = np.isnan(with_point) & np.isnan(with_comma) & ~is_missing
         # A number that a workbook stores as one has no mark to doubt.
         with_point[is_stored] = with_comma[is_stored] = flat[is_stored].astype(float)
         frames = [
@@ -79,72 +64,70 @@ class Numbers:
         frames = (self.cells, self.with_point, self.with_comma, self.is_text)
         return Numbers(*(frame[columns] for frame in frames))
 
-    def text_problems(self, remedy: str) -> list[str]:
-        """A message for each column that holds text where a number belongs."""
-        problems = []
-        for column in self.is_text.columns[self.is_text.any()]:
-            texts = self.cells[column][self.is_text[column].to_numpy()]
-            cell = str(texts.iloc[0]).strip()[:60]
-            what = "a spreadsheet's error" if SPREADSHEET_ERROR.fullmatch(cell) else "not a number"
-            instead = remedy
-            if BELOW_DETECTION.fullmatch(cell):
-                what = "below a detection limit"
-                instead = (
-                    "Such a value is small, and not missing. Put a number in its place, such as "
-                    "half the limit, or leave the column out of the study with --drop."
-                )
-            problems.append(
-                f"Column {column!r}, row {texts.index[0]}: {cell!r} is {what} ({len(texts)} such "
-                f"in the column). {instead}"
-            )
-        return problems
+    def first_text(self, column: str) -> str:
+        """The message that names a column's first text where a number belongs."""
+        texts = self.cells[column][self.is_text[column].to_numpy()]
+        cell = str(texts.iloc[0]).strip()[:60]
+        what = "a spreadsheet's error" if SPREADSHEET_ERROR.fullmatch(cell) else "not a number"
+        return f"Column {column!r}, row {texts.index[0]}: {cell!r} is {what} ({len(texts)} such)."
 
-    def _mark_by_separator(self, separator: str | None) -> str | None:
-        """The usual decimal mark, where no cell shows one. Thousands stand beside whole numbers."""
-        has_comma = self.with_point.abs() > self.with_comma.abs()
-        is_ambiguous = has_comma | (self.with_point.abs() < self.with_comma.abs())
-        is_whole = (self.with_point == self.with_comma) & (self.with_point % 1 == 0)
-        beside_whole = (is_ambiguous.any() & is_whole.any()).any()
-        if has_comma.any(axis=None):
-            only_commas = has_comma.equals(is_ambiguous)
-            return "comma" if separator == ";" and only_commas and not beside_whole else None
-        if separator in (",", " ", None):
-            return "point"
-        return None if beside_whole or separator == ";" else "point"
+    @property
+    def with_text(self) -> list[str]:
+        """The first columns that hold text."""
+        return list(self.is_text.columns[self.is_text.any()][:30])
 
-    def values(
-        self, separator: str | None, mark: str | None, saved: Layout | None = None
-    ) -> tuple[pd.DataFrame, str | None]:
-        """The numbers, and the decimal mark if it is known. `mark` is any that is known already.
+    def marks_shown(self) -> pd.DataFrame:
+        """For each column, whether a cell reads only with a decimal `point`, or `comma`."""
+        point = (self.with_point.notna() & self.with_comma.isna()).any()
+        comma = (self.with_comma.notna() & self.with_point.isna()).any()
+        return pd.DataFrame({"point": point, "comma": comma}, dtype=bool)
 
-        For new rows, `saved` is the study's layout. No other row may then change a cell's meaning.
+    def decimal_mark(
+        self, separator: str | None, shown: Set[str] = frozenset(), saved: str | None = None
+    ) -> tuple[str | None, list[str]]:
+        """The mark if every sign agrees on one, or else the question to ask.
+
+        `shown` has any mark that the other features show. For new rows, `saved` is the study's.
         """
-        with_point = self.with_point.to_numpy()
-        with_comma = self.with_comma.to_numpy()
-        shown = marks_shown(with_point, with_comma)
-        only_mark = next(iter(shown)) if len(shown) == 1 else None
-        is_ambiguous = (with_point < with_comma) | (with_point > with_comma)
-        if mark or not is_ambiguous.any():
-            mark = mark or only_mark
-        elif saved and saved.decimal and saved.separator == separator:
-            mark = saved.decimal if shown <= {saved.decimal} else None
-        else:
-            mark = only_mark if shown else self._mark_by_separator(separator)
-            chosen = with_comma if mark == "comma" else with_point
-            has_thousands = (np.abs(chosen[is_ambiguous]) >= 1000).any()
-            if saved and has_thousands:
-                mark = None
+        shows = self.marks_shown()
+        shown = {*shown, *shows.columns[shows.any()]}
+        has_comma = self.with_point.abs() > self.with_comma.abs()
+        has_point = self.with_point.abs() < self.with_comma.abs()
+        is_ambiguous = has_point | has_comma
+        if len(shown) < 2 and not is_ambiguous.any(axis=None):
+            return next(iter(shown), None), []
 
-        if mark is None and is_ambiguous.any():
-            row, column = np.argwhere(is_ambiguous)[0]
-            raise InputError(
-                f"The mark in {self.cells.iat[row, column]!r} (column "
-                f"{self.cells.columns[column]!r}, row {self.cells.index[row]}) may be for decimals "
-                "or thousands. Say which mark is decimal, with --decimal point or --decimal comma."
-            )
+        if saved:
+            signs = shown | {saved}
+        else:
+            signs = set(shown) or {"comma" if separator == ";" else "point"}
+            # A column that shows no mark still gives a sign: thousands stand beside whole numbers.
+            is_whole = (self.with_point == self.with_comma) & (self.with_point % 1 == 0)
+            for column in shows.index[is_ambiguous.any() & ~shows.any(axis=1)]:
+                own, other = ("comma", "point") if has_comma[column].any() else ("point", "comma")
+                if not is_whole[column].any():
+                    signs.add(own)
+                else:  # to multiply by a thousand, some cell must show the decimal mark
+                    signs |= {other} if shown else {own, other}
+        if len(signs) == 1:
+            return signs.pop(), []
+
+        has_one_reading = self.with_point.isna() != self.with_comma.isna()
+        examples = is_ambiguous if is_ambiguous.any(axis=None) else has_one_reading
+        row, place = np.argwhere(examples.to_numpy())[0]
+        doubt = (
+            "The features leave it open which mark is for decimals, and which for thousands: see "
+            f"{self.cells.iat[row, place]!r} in column {self.cells.columns[place]!r}, row "
+            f"{self.cells.index[row]}."
+        )
+        answers = {"--decimal point": "as in 1,234.5", "--decimal comma": "as in 1.234,5"}
+        return None, [question(doubt, answers)]
+
+    def values(self, mark: str | None) -> pd.DataFrame:
+        """The numbers. A cell that has only one reading gets it, whatever the mark."""
         if mark == "comma":
-            return self.with_comma.fillna(self.with_point), mark
-        return self.with_point.fillna(self.with_comma), mark
+            return self.with_comma.fillna(self.with_point)
+        return self.with_point.fillna(self.with_comma)
 
 
 def _text(cell: object) -> str:

@@ -15,11 +15,6 @@ from lab.util.arrays import Array
 DICOM = {".dcm", ".dicom"}
 JPEG = {".jpg", ".jpeg"}
 SUFFIXES = {".png", ".tif", ".tiff", ".bmp"} | JPEG | DICOM
-NOT_READ = {
-    ".nii": "NIfTI", ".nrrd": "NRRD", ".mha": "MetaImage", ".mhd": "MetaImage", ".img": "Analyze",
-    ".czi": "Zeiss CZI", ".nd2": "Nikon ND2", ".lif": "Leica LIF", ".svs": "Aperio SVS",
-    ".npy": "NumPy", ".gif": "GIF", ".webp": "WebP", ".heic": "HEIC",
-}  # fmt: skip
 MAX_PIXELS = 80_000_000  # twice the largest mammogram of CBIS-DDSM
 _TIFF = (b"II*", b"II+", b"MM\0")  # how such a file starts
 

@@ -8,20 +8,14 @@ import pandas as pd
 
 from lab.data import bundled
 from lab.data.checking import make_dataset
-from lab.data.collection import (
-    Collection,
-    from_folders,
-    from_manifest,
-    grouped_by_name,
-    is_manifest,
-)
+from lab.data.collection import Collection, from_folders, from_manifest, is_manifest
 from lab.data.columns import from_table, read_labelled
 from lab.data.dataset import Dataset, Layout
 from lab.data.names import require_same_order
-from lab.data.table import Table, as_labels, as_text, from_frame
+from lab.data.pixels import Picture
+from lab.data.table import Table, as_labels, as_text, from_frame, with_index_as_columns
 from lab.errors import InputError
 from lab.parameters import ImageOptions, Settings, TableOptions
-from lab.util.arrays import Array
 
 
 def open_source(path: Path, settings: Settings) -> Collection | Table:
@@ -33,7 +27,7 @@ def open_source(path: Path, settings: Settings) -> Collection | Table:
         if is_cbis(path):
             return from_cbis(path, settings.abnormality)
         settings.refuse(["abnormality"], f"{path.name} is not CBIS-DDSM")
-        return grouped_by_name(from_folders(path), settings)
+        return from_folders(path).grouped_by_name(settings)
     if not path.is_file():
         raise InputError(
             f"There is no file or folder {str(path)!r}. Give a table, a folder of images, or one "
@@ -89,7 +83,7 @@ def from_memory(X: Any, y: Any, groups: Any, settings: Settings) -> Dataset:
             raise InputError(f"X must be a table of rows by features; its shape is {np.shape(X)}.")
         X = pd.DataFrame(X).add_prefix("x")
     # Messages count the rows from 0, since an index may hold patients' names.
-    table = from_frame(pd.DataFrame(X).reset_index(drop=True), settings.data)
+    table = from_frame(with_index_as_columns(pd.DataFrame(X)).reset_index(drop=True), settings.data)
     rows = len(table.cells)
 
     apart: dict[str, Any] = {}
@@ -108,25 +102,15 @@ def from_memory(X: Any, y: Any, groups: Any, settings: Settings) -> Dataset:
 
 def textures(settings: Settings) -> Dataset:
     """The bundled patches of grass and gravel."""
-    from lab.texture import features_of_levels, grey_levels, perturbed, plan
+    from lab.data.images import features_of, planned
 
     settings.refuse(["mask", "abnormality"], "the textures have no masks")
     patches, y, groups = bundled.texture_patches()
     ends = settings.value_range or (0, 255)
-    low, high = (patches.min(), patches.max()) if isinstance(ends, str) else ends
-    if ends != (0, 255):
-        patches = patches.astype(int).clip(int(low), int(high))
-    offsets, names = plan(tuple(settings.distances), tuple(settings.angles), settings.levels)
-
-    def in_levels(levels: int) -> list[Array]:
-        return [grey_levels(patch, levels, (int(low), int(high))) for patch in patches]
-
-    rows = [features_of_levels(grey, offsets, None, False) for grey in in_levels(settings.levels)]
-    copies = None
-    if settings.noise == "perturb":
-        copies = np.array(
-            [perturbed(fine, settings.levels, offsets, None, False) for fine in in_levels(256)]
-        )
-    layout = Layout(images=True, value_range=[float(low), float(high)], masked=0.0)
-    X = pd.DataFrame(rows, columns=names)
+    low, high = map(float, (patches.min(), patches.max()) if isinstance(ends, str) else ends)
+    fixed = settings.but(value_range=(low, high))
+    values = np.array([features_of(Picture(each, (0, 255)), None, fixed)[0] for each in patches])
+    X = pd.DataFrame(values[:, 0], columns=planned(settings)[1])
+    copies = values[:, 1:] if settings.noise == "perturb" else None
+    layout = Layout(images=True, value_range=[low, high], masked=0.0)
     return make_dataset(X, y, groups, settings, "textures", layout=layout, copies=copies)

@@ -19,7 +19,7 @@ _SCORES = (-1.08, 1.08)
 class _Views:
     """The axes are drawn once. Moving the slider redraws only the marks, which is far quicker."""
 
-    def __init__(self, spectrum: Floats, truth: Array, curves: Floats):
+    def __init__(self, spectrum: Floats, truth: Array, curves: Floats, has_noise: bool):
         self.figure = Figure(_SIZE, DPI)
         self.canvas = FigureCanvasAgg(self.figure)
         self.figure.subplots_adjust(0.085, 0.085, 0.985, 0.95, wspace=0.22, hspace=0.42)
@@ -62,7 +62,15 @@ class _Views:
         of_curves.set(title="The two curves", xlabel="threshold λ_min", ylim=(-0.05, 1.05))
         of_curves.legend(loc="best")
 
-        self.marks = [self.kept, self.level, *self.classes, self.steady, self.flipped, self.now]
+        self.marks = [self.kept, self.level, *self.classes, self.now]
+        if has_noise:
+            self.marks += [self.steady, self.flipped]
+        else:
+            of_flips.clear()
+            of_flips.set_axis_off()
+            of_flips.text(
+                0.5, 0.5, "With a stated noise, this panel\nshows which rows flip.", ha="center"
+            )
         for mark in self.marks:
             mark.set_animated(True)  # which keeps it out of the background
         self.canvas.draw()  # type: ignore[no-untyped-call]
@@ -80,7 +88,7 @@ def threshold_slider(
     spectrum: ArrayLike,
     truth: ArrayLike,
     scores: ArrayLike,
-    scores_again: ArrayLike,
+    scores_again: ArrayLike | None,
     accuracy: ArrayLike,
     sensitivity: ArrayLike,
 ) -> None:
@@ -94,7 +102,8 @@ def threshold_slider(
     truth : array of shape (rows,)
         True for each positive held-out row.
     scores, scores_again : arrays of shape (thresholds, rows)
-        Each row's decision score S, as it is and after a small error of measurement.
+        Each row's decision score S, as it is and after a small error of measurement. If the
+        size of that error is not known, `scores_again` is None.
     accuracy, sensitivity : arrays of shape (thresholds,)
 
     Examples
@@ -105,13 +114,14 @@ def threshold_slider(
     eigenvalues = np.asarray(spectrum, float)
     is_positive = np.asarray(truth, bool)
     before = np.asarray(scores, float)
-    after = np.asarray(scores_again, float)
+    has_noise = scores_again is not None
+    after = np.asarray(scores_again if has_noise else scores, float)
     curves = np.array([thresholds, accuracy, sensitivity], float)
     if not before.shape == after.shape == (curves.shape[1], len(is_positive)):
         raise InputError(
             "Give the scores with a row for each threshold, and a column for each row."
         )
-    views = _Views(eigenvalues, is_positive, curves)
+    views = _Views(eigenvalues, is_positive, curves, has_noise)
 
     def render(**position: float) -> tuple[bytes, str]:
         k = int(np.abs(np.log(curves[0] / position["λ_min"])).argmin())
@@ -127,9 +137,10 @@ def threshold_slider(
         views.now.set_data([threshold, threshold], [accuracy_here, sensitivity_here])
         caption = (
             f"With λ_min = {threshold:.3g}, {is_kept.sum()} of {len(is_kept)} components are kept. "
-            f"The accuracy is {accuracy_here:.3f} and ∇c is {sensitivity_here:.3f}. "
-            f"{flips.sum()} of {len(flips)} rows flip."
+            f"The accuracy is {accuracy_here:.3f} and ∇c is {sensitivity_here:.3f}."
         )
+        if has_noise:
+            caption += f" {flips.sum()} of {len(flips)} rows flip."
         return views.picture(), caption
 
     positions = [float(f"{threshold:.3g}") for threshold in curves[0]]

@@ -1,12 +1,11 @@
 """A study's report on the page: its text, with each table and figure in its place."""
 
 import html
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lab.errors import InputError, unknown
+from lab.errors import InputError, for_shell, unknown
 from lab.show import study_plots
 from lab.show.linked import threshold_slider
 from lab.show.output import figure, marks, publish, say, table
@@ -106,9 +105,7 @@ def _command(study: Study, source: str) -> str:
     words = ["lab", "predict", source, "--data", new, "--out", "scores.csv"]
     if study.parameters["noise"] == "repeats":
         words += ["--group", study.parameters["group"] or "group"]
-    # cmd does not know single quotes, so double ones stand wherever every shell agrees on them.
-    is_plain = all(word.replace(" ", "_") == shlex.quote(word.replace(" ", "_")) for word in words)
-    return shlex.join(words).replace("'", '"') if is_plain else shlex.join(words)
+    return " ".join(map(for_shell, words))
 
 
 def _model(study: Study, out: Out) -> None:

@@ -18,7 +18,7 @@ from lab.study.noise import observed_flips
 from lab.study.ranges import Ranges, fit_ranges
 from lab.study.reject import fit_decider
 from lab.study.training import Training
-from lab.util.arrays import Array, Floats
+from lab.util.arrays import Floats
 
 _PREDICTIONS = [
     "row", "fold", "method", "probability", "flip_probability", "log_odds", "flipped",
@@ -35,27 +35,23 @@ def ranges_of(training: Training) -> Ranges:
 def _predictions(deciders: Mapping[str, Decider], training: Training) -> pd.DataFrame:
     """A row for each classifier and test row."""
     fold = training.fold
-    X = fold.filled(fold.test)
-
-    def is_positive(rows: Floats) -> Array:
-        return np.array([decider.is_positive(rows) for decider in deciders.values()])
-
-    every_flip = observed_flips(is_positive, fold, training.settings, training.noise)
     tested = {"row": fold.test, "case": fold.test_units, "truth": fold.data.is_positive[fold.test]}
     frames = []
-    for (name, decider), flipped in zip(deciders.items(), every_flip, strict=True):
+    for name, decider in deciders.items():
+        X = fold.rows_for(decider.scorer, fold.test)
         log_odds = decider.scorer.log_odds(X)
         flip_probability = decider.flip_probability(X)
         columns = {
             "method": name,
             "log_odds": log_odds,
             "probability": expit(log_odds),
-            "flip_probability": flip_probability,
-            "flipped": flipped,
             "threshold": decider.threshold,
             "cut": decider.cut,
             "decided": flip_probability <= decider.cut,
         }
+        if decider.noise is not None:
+            flipped = observed_flips(decider.is_positive, X, fold, training.settings, decider.noise)
+            columns |= {"flip_probability": flip_probability, "flipped": flipped}
         frames.append(pd.DataFrame(tested | columns))
     return pd.concat(frames)
 
@@ -73,7 +69,8 @@ def _noise_parts(decider: Decider, X: Floats) -> Floats:
     """
     noise = decider.noise
     gradient = decider.scorer.gradient(X)
-    assert gradient is not None
+    if noise is None or gradient is None:
+        return np.zeros(X.shape[1])
     moved = noise.along(gradient)
     covariance = moved * noise.root if noise.independent else moved @ noise.root
     scale = np.outer(np.linalg.norm(moved, axis=1), noise.sizes)
@@ -108,6 +105,7 @@ def _test(training: Training, classifiers: Mapping[str, Fit]) -> _Tested:
 def _by_fold(predictions: pd.DataFrame, evaluation: pd.DataFrame) -> pd.DataFrame:
     compared = predictions[predictions.method != "majority"].sort_values("fold", kind="stable")
     metrics = [*OBJECTIVES, "brier", "flip_rate", "predicted_flip_rate"]
+    metrics = [name for name in metrics if name in set(evaluation.metric)]
     table = tabulate(compared, ["fold", "method"], metrics)
     pooled = evaluation[evaluation.metric == "calibration_error"].set_index("method").estimate
     table.insert(7, "calibration_error", table.method.map(pooled))  # a fold is too small for it
@@ -149,18 +147,19 @@ def compare(
     tested = for_each_fold(range(len(folds)), test, data, settings, "Comparing classifiers")
     by_row = with_fold_numbers([fold.predictions for fold in tested]).sort_values("row")
     predictions = pd.concat([by_row[by_row.method == n] for n in classifiers], ignore_index=True)
-    metrics = metrics_of(settings.rejects)
+    metrics = metrics_of(settings.noise is not None, settings.rejects)
     evaluation, differences = evaluate(
         predictions, metrics, settings.seed, CROSS_VALIDATED, list(classifiers)
     )
     tables = {
         "comparison": _by_fold(predictions, evaluation),
-        "predictions": predictions[_PREDICTIONS],
+        "predictions": predictions.filter(_PREDICTIONS),
         "evaluation": evaluation,
         "differences": differences,
-        "noise_sources": _noise_sources(data.features, tested, predictions),
         "tuning": with_fold_numbers([fold.tuning for fold in tested]),
     }
+    if settings.noise is not None:
+        tables["noise_sources"] = _noise_sources(data.features, tested, predictions)
     if settings.rejects:
         tables |= _sequential_tables(tested, sequential.rows_per_case(data, settings).min())
     return tables

@@ -14,7 +14,7 @@ from lab.study.noise import estimate
 from lab.study.ranges import Ranges
 from lab.study.report import Report
 from lab.study.study import Study
-from lab.util.arrays import Array, Floats
+from lab.util.arrays import Floats
 from lab.util.text import as_text
 
 _ROUNDING = 1e-5  # the most that the printed digits may move the log-odds
@@ -41,7 +41,7 @@ def equation(model: Model, X: Floats) -> pd.DataFrame | None:
         "(intercept)": scorer.intercept - scorer.weights @ scorer.centre,
         "(threshold of the log-odds)": model.decider.threshold,
     }
-    if model.max_measurements is not None:
+    if model.max_measurements is not None and model.decider.noise is not None:
         # A flip probability of Φ(-margin / width) is the largest that is still decided.
         deviations = -ndtri(np.clip(model.decider.cut, 0, 0.5))
         constants["(margin)"] = deviations * model.decider.noise.width(scorer.weights)
@@ -144,7 +144,7 @@ def classifier_results(study: Study) -> dict[str, float | str]:
     return results | {f"{name}_verdict": each.value for name, each in report.verdicts.items()}
 
 
-def slider_arrays(study: Study) -> dict[str, Array]:
+def slider_arrays(study: Study) -> dict[str, Any]:
     """The arguments of `show.threshold_slider`, with each row scored in the fold that tests it."""
     raised = windows.sweep(study.summary, "lambda_min")
     raised = raised[raised.lambda_min > 0].drop_duplicates("components", keep="last")
@@ -165,7 +165,7 @@ def slider_arrays(study: Study) -> dict[str, Array]:
         "spectrum": study.components.groupby("component").eigenvalue.mean().to_numpy(),
         "truth": np.concatenate(truth),
         "scores": np.tanh(np.hstack(before) / 2),
-        "scores_again": np.tanh(np.hstack(after) / 2),
+        "scores_again": None if study._settings.noise is None else np.tanh(np.hstack(after) / 2),
         "accuracy": raised.accuracy.to_numpy(),
         "sensitivity": raised.sensitivity.to_numpy(),
     }

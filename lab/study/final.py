@@ -2,19 +2,19 @@
 
 import pandas as pd
 
-from lab.data.schema import Schema
 from lab.scorers import Decider
 from lab.study.classifiers import Fit
 from lab.study.evaluate import ranges_of
 from lab.study.model import Model
 from lab.study.reject import fit_decider
+from lab.study.schema import Schema
 from lab.study.training import Training
 
 
 def _noise_share(decider: Decider, training: Training) -> float:
     """At most 0.9, since both variances are estimates. Without a gradient it is taken as 0."""
     gradient = decider.scorer.gradient(training.X)
-    if gradient is None:
+    if gradient is None or decider.noise is None:
         return 0.0
     log_odds = pd.Series(decider.scorer.log_odds(training.X))
     within_class = (log_odds - log_odds.groupby(training.y).transform("mean")).var()

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from lab.data.dataset import Dataset
+from lab.data.names import indicator_names
 from lab.eigen_bayes import EigenBayes
-from lab.errors import COMMAND_LINE, InputError
-from lab.parameters import Settings
-from lab.scorers import MixtureScorer
+from lab.errors import InputError
+from lab.parameters import SHOW_PROGRESS, Settings
+from lab.scorers import MixtureScorer, Scorer
 from lab.tuning.splits import Split, stratified
 from lab.util.arrays import Array, Floats
 from lab.util.threads import cached, in_threads, serial_blas
@@ -44,6 +44,18 @@ def units(data: Dataset, settings: Settings) -> dict[str, int]:
     ids = data.groups if by_group(data, settings) else np.arange(len(data.y))
     assert ids is not None
     return {label: len(set(ids[data.y == label])) for label in (data.positive, data.negative)}
+
+
+def is_scarce(data: Dataset, rows: Array) -> Array:
+    """The features that most of some rows lack, and under ten of their cases have.
+
+    The median of so few is one patient's value, and it would stand in the model file.
+    """
+    is_known = ~np.isnan(data.X[rows])
+    scarce = is_known.mean(axis=0) < 0.5
+    for j in np.flatnonzero(scarce):
+        scarce[j] = len(set(data.cases[rows][is_known[:, j]])) < 10
+    return np.asarray(scarce)
 
 
 def split(data: Dataset, settings: Settings) -> list[Split]:
@@ -78,16 +90,30 @@ class Fold:
     test: Array
 
     @cached
+    def is_ignored(self) -> Array:
+        """True for each feature that too few training cases have. It is 0 in every row."""
+        return is_scarce(self.data, self.train)
+
+    @cached
     def medians(self) -> Floats:
-        """Of the training rows. A feature that has no value there gets 0."""
-        imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-        return np.asarray(imputer.fit(self.data.X[self.train]).statistics_)
+        """Of the training rows. For a column of categories, they mark its commonest one."""
+        X = np.where(self.is_ignored, 0.0, self.data.X[self.train])
+        medians = np.nanmedian(X, axis=0)
+        for column, values in self.data.layout.categories.items():
+            places = [self.data.features.index(n) for n in indicator_names({column: values})]
+            counts = np.nansum(X[:, places], axis=0)
+            medians[places] = (np.arange(len(places)) == counts.argmax()) & (counts > 0)
+        return np.asarray(medians)
 
     def filled(self, rows: Array) -> Floats:
         """Some rows of the data, with the training medians in place of missing values."""
         X = self.data.X[rows]
-        is_missing = np.isnan(X)
+        is_missing = np.isnan(X) | self.is_ignored
         return np.where(is_missing, self.medians, X) if is_missing.any() else X
+
+    def rows_for(self, scorer: Scorer, rows: Array) -> Floats:
+        """Some rows of the data, as a classifier takes them."""
+        return self.data.X[rows] if scorer.imputes else self.filled(rows)
 
     @cached
     def _scaler(self) -> StandardScaler | None:
@@ -159,7 +185,7 @@ def for_each_fold(
     inner = settings.but(n_jobs=threads // outer)
     with serial_blas():
         results = in_threads(lambda item: work(item, inner), items, outer)
-        if title and os.environ.get(COMMAND_LINE):
+        if title and os.environ.get(SHOW_PROGRESS):
             terminal = sys.__stderr__  # a kernel's own stderr would end up in the notebook
             look: dict[str, Any] = {"leave": False, "unit": "fold", "delay": 2, "disable": None}
             results = iter(tqdm(results, title, len(items), file=terminal, **look))

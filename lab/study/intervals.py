@@ -14,7 +14,10 @@ RESAMPLES = 400
 # The bootstrap holds the fitted classifiers fixed, and so misses the luck of their training rows.
 # This factor on its standard errors allows for that. docs/reference.md gives the coverage.
 CROSS_VALIDATED = 1.2
-PAIRED = ("auc", "accuracy", "balanced_accuracy", "log_loss", "flip_rate", "net")
+PAIRED = (
+    "auc", "accuracy", "balanced_accuracy", "recall", "specificity", "log_loss", "flip_rate", "net",
+    "decided", "decided_flip_rate",
+)  # fmt: skip
 Z_95 = 1.959964
 
 
@@ -61,10 +64,8 @@ def _under_each_choice(sample: Sample, rows: pd.DataFrame) -> list[Sample]:
     choices = rows.drop_duplicates("fold")[["threshold", "cut"]]
     if len(choices.drop_duplicates()) < 2:
         return []
-    return [
-        replace(sample, threshold=at, decided=sample.flip_probability <= cut)
-        for at, cut in choices.to_numpy()
-    ]
+    chances = sample.flip_probability if "flip_probability" in rows else np.zeros(len(rows))
+    return [replace(sample, threshold=at, decided=chances <= cut) for at, cut in choices.to_numpy()]
 
 
 def _resampled(

@@ -193,9 +193,21 @@ def tabulate(predictions: pd.DataFrame, keys: list[str], metrics: list[str]) -> 
     return pd.DataFrame(rows, columns=keys + metrics)
 
 
-def metrics_of(rejects: bool) -> list[str]:
-    """Those of a table of evaluation."""
-    return list(EVERY_METRIC if rejects else METRICS)
+def metrics_of(has_noise: bool, rejects: bool) -> list[str]:
+    """Those of a table of evaluation. With no noise, there are no flips."""
+    return [
+        name for name in (EVERY_METRIC if rejects else METRICS) if has_noise or "flip" not in name
+    ]
+
+
+def title(metric: str, positive: str, negative: str) -> str:
+    """A metric's name in a table. If it is of one class, it names that class."""
+    label = EVERY_METRIC[metric].label if metric in EVERY_METRIC else metric
+    if metric.removeprefix("decided_") in ("recall", "ppv", "average_precision"):
+        return f"{label} ({positive})"
+    if metric.removeprefix("decided_") in ("specificity", "npv"):
+        return f"{label} ({negative})"
+    return label
 
 
 def as_shown(metric: str, value: float) -> str:

@@ -1,4 +1,4 @@
-"""Study folders of formats 1 to 4. Their tables are never changed, and nor is their advice.
+"""Study folders of formats 1 to 5. Their tables are never changed, and nor is their advice.
 
 What is written here describes files that exist, so it must not follow changes in the rest of `lab`.
 """
@@ -88,6 +88,12 @@ def _from_4(record: Record) -> None:
     about["notes"] = [private + n if _NAMES_SOMEONE.match(n) else n for n in about["notes"]]
 
 
+def _from_5(record: Record) -> None:
+    """Its advice did not record which classifier had beaten which."""
+    if record["advice"]:
+        record["advice"]["beaten"] = []
+
+
 def upgrade(record: Record, folder: Path) -> None:
     """Give the record of any format the keys of the newest."""
     if record["format_version"] < 3:
@@ -96,6 +102,8 @@ def upgrade(record: Record, folder: Path) -> None:
         _from_3(record)
     if record["format_version"] < 5:
         _from_4(record)
+    if record["format_version"] < 6:
+        _from_5(record)
 
 
 class _Saved:

@@ -10,7 +10,6 @@ from scipy.special import expit
 
 from lab.data.dataset import is_new_measurement
 from lab.data.names import require_same_order, unify
-from lab.data.schema import Schema
 from lab.errors import InputError, listed, warn
 from lab.naive_bayes import score_slope
 from lab.noise import flips_between_replicates
@@ -18,6 +17,7 @@ from lab.scorers import Decider
 from lab.study import intervals
 from lab.study.metrics import metrics_of
 from lab.study.ranges import Check
+from lab.study.schema import Schema
 from lab.util.arrays import Array, Floats
 
 _NUMBERS = ["probability", "score", "sensitivity", "flip_probability", "log_odds", "threshold"]
@@ -90,6 +90,8 @@ class Model:
         imputed = scores.pop("imputed")
         if self.schema.medians is not None:
             scores["imputed"] = imputed
+        if self.decider.noise is None:
+            del scores["flip_probability"]
         return scores.drop(columns="log_odds")
 
     def validate(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> pd.DataFrame:
@@ -98,16 +100,7 @@ class Model:
         table = self.schema.table(X)
         rows = self.schema.rows(table)
         truth, is_known = self.schema.truth(_one_for_each_row(y, len(rows), "label"))
-        if groups is None:
-            groups = self.schema.groups(table)
-        if groups is None and self.has_replicates:
-            raise InputError(
-                "The study's cases were measured several times, so a validation must know the case "
-                "of each row. Name it with --group, also if each case has one row."
-            )
-        subjects = np.arange(len(rows))
-        if groups is not None:
-            subjects = pd.factorize(_cases(groups, rows.index))[0]
+        subjects = self._subjects(self.schema.groups(table) if groups is None else groups, rows)
         self._warn(rows)
 
         used = is_known & rows.notna().any(axis=1).to_numpy()
@@ -117,41 +110,60 @@ class Model:
         if not used.all():
             left_out = listed(rows.index[~used])
             warn(f"Not evaluated, for want of features or of a known label: row {left_out}.")
-        cases = 2 * subjects + truth  # a case is the rows of one subject and class
-        used &= is_new_measurement(rows.to_numpy(), cases)
-        return self._validated(rows.to_numpy()[used], cases[used])
+        known = pd.DataFrame({"case": subjects, "truth": truth})[used]
+        by_case = groups is not None and known.case.duplicated().any()
+        if by_case and len(known.drop_duplicates()) > known.case.nunique():
+            warn("Some groups hold both classes, so they are no cases. Each row is scored alone.")
+            by_case = False
 
-    def _validated(self, rows: Floats, cases: Array) -> pd.DataFrame:
-        answers = self._as_used(rows, cases)
-        table = self._evaluate(answers.assign(flipped=np.nan))
-        is_flips = table.metric.isin(_FLIPS)
-        if len(answers) == len(rows):  # no case has two rows to disagree
-            return table[~is_flips | (table.metric == "predicted_flip_rate")].reset_index(drop=True)
-        single = self._scores(rows, np.arange(len(rows))).set_axis(cases)
-        is_positive = (single.log_odds > single.threshold).to_numpy()
-        single["flipped"] = flips_between_replicates(is_positive, cases)
-        table[is_flips] = self._evaluate(single)[is_flips]
-        table.loc[len(table), :"estimate"] = self.name, "measurements", answers.measurements.mean()
-        return table
+        singly = self._scores(rows.to_numpy(), np.arange(len(rows)))[used].join(known)
+        singly["flipped"] = np.nan
+        if by_case or self.has_replicates:
+            singly["flipped"] = self._flips(singly, rows.to_numpy()[used])
+        figures = self._evaluate(singly)
+        if not by_case:
+            return figures
+        means = self._scores(rows.to_numpy(), subjects)
+        answers = known.drop_duplicates().join(means, on="case")
+        return self._of_cases(answers, figures)
 
-    def _as_used(self, rows: Floats, cases: Array) -> pd.DataFrame:
-        """Each case's answer. With the reject option, its rows are taken until it is decided."""
-        if self.max_measurements is None:
-            return self._scores(rows, cases)
-        counts = pd.Series(self._is_whole(rows))
-        taken_before = (counts.groupby(cases).cumsum() - counts).to_numpy()
-        answers = self._scores(rows[taken_before < 1], cases[taken_before < 1])
-        for most in range(2, self.max_measurements + 1):
-            later = self._scores(rows[taken_before < most], cases[taken_before < most])
-            answers = answers.where(answers.decided, later, axis=0)
-        return answers
+    def _subjects(self, groups: Any, rows: pd.DataFrame) -> Array:
+        """A number for each row, which it shares with those that it is not independent of."""
+        if groups is not None:
+            return np.asarray(pd.factorize(_cases(groups, rows.index))[0])
+        if self.has_replicates:
+            raise InputError(
+                "The study's cases were measured several times, so a validation must know the case "
+                "of each row, also if each case has one. Give it to validate as groups, or name "
+                "its column to lab predict with --group."
+            )
+        return np.arange(len(rows))
+
+    @staticmethod
+    def _flips(singly: pd.DataFrame, rows: Floats) -> Floats:
+        """Between the rows of one subject and class. A copy of a row has no replicate."""
+        replicates = (2 * singly.case + singly.truth).to_numpy()
+        replicates = np.where(is_new_measurement(rows, replicates), replicates, -1 - singly.index)
+        return flips_between_replicates((singly.log_odds > singly.threshold).to_numpy(), replicates)
 
     def _evaluate(self, scores: pd.DataFrame) -> pd.DataFrame:
-        """For scores whose index is twice their subject's number, plus 1 if they are positive."""
-        subject, truth = np.divmod(scores.index.to_numpy(int), 2)
-        rows = scores.assign(method=self.name, case=subject, truth=truth == 1)
-        metrics = metrics_of(rejects=self.max_measurements is not None)
-        return intervals.evaluate(rows, metrics, self.seed)[0]
+        metrics = metrics_of(self.decider.noise is not None, self.max_measurements is not None)
+        if scores.flipped.isna().all():  # no case has two rows to disagree
+            metrics = [name for name in metrics if name not in ("flip_rate", "decided_flip_rate")]
+        return intervals.evaluate(scores.assign(method=self.name), metrics, self.seed)[0]
+
+    def _of_cases(self, answers: pd.DataFrame, of_rows: pd.DataFrame) -> pd.DataFrame:
+        """The figures of the cases' answers, with the flips between their single rows."""
+        figures = self._evaluate(answers.assign(flipped=np.nan))
+        measurements = answers.measurements.mean()
+        parts = [
+            figures[~figures.metric.isin(_FLIPS)],
+            of_rows[of_rows.metric.isin(_FLIPS)],
+            pd.DataFrame(
+                [{"method": self.name, "metric": "measurements", "estimate": measurements}]
+            ),
+        ]
+        return pd.concat(parts, ignore_index=True)
 
     def _is_whole(self, rows: Floats) -> Array:
         """Whether each row counts as a measurement: at most half of it may be imputed."""
@@ -187,7 +199,9 @@ class Model:
         )
         counts = of_rows.groupby(cases, sort=False).sum()
         is_scored = by_case.notna().any(axis=1).to_numpy()
-        means = self.schema.filled(by_case.to_numpy())
+        means = by_case.to_numpy()
+        if not self.decider.scorer.imputes:
+            means = self.schema.filled(means)
 
         table = pd.DataFrame(np.nan, by_case.index, _NUMBERS)
         readings = np.where(is_scored, np.maximum(counts.whole, 1), 0)

@@ -11,7 +11,6 @@ import numpy as np
 
 import lab
 from lab.data.dataset import Layout
-from lab.data.schema import Schema
 from lab.errors import InputError
 from lab.noise import Noise
 from lab.parameters import checked_settings
@@ -19,18 +18,19 @@ from lab.scorers import Decider, LinearScorer, MixtureScorer, QuadraticScorer, S
 from lab.study.migrate_model import upgraded_model
 from lab.study.model import Model
 from lab.study.ranges import Ranges
+from lab.study.schema import Schema
 from lab.util.arrays import Floats
 from lab.util.files import staged
 from lab.util.records import Record, read_record, require_format, require_unedited, write_record
 
 KIND = "gaussian-bayes-lab model"
-FORMAT = 2
+FORMAT = 3
 _MAX_BYTES = 1_500_000_000
 _TABLE = ("label", "group", "no_header")  # the other options were of the study's own file
 _IMAGES = ("distances", "angles", "levels", "value_range", "mask", "abnormality")
 _LAYOUT = (
     "separator", "decimal", "columns", "categories", "label_type", "missing_codes", "stem_shapes",
-    "only_copies", "negative_is_rest", "images", "value_range", "masked",
+    "are_sites", "only_copies", "negative_is_rest", "images", "value_range", "masked",
 )  # fmt: skip
 _FORMS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "linear": (LinearScorer, ("centre", "weights", "intercept")),
@@ -79,6 +79,7 @@ def write_model(model: Model, path: Path) -> None:
     """Write a new file. `privacy.without_rows` must have passed the model."""
     schema = model.schema
     options = schema.settings.as_dict()
+    noise = model.decider.noise
     assert isinstance(model.ranges, Ranges)
     record = {
         "format": KIND,
@@ -93,7 +94,7 @@ def write_model(model: Model, path: Path) -> None:
         "table": {name: options[name] for name in _TABLE},
         "images": {name: options[name] for name in _IMAGES},
         "classifier": _scorer_record(model.decider.scorer),
-        "noise": {"root": model.decider.noise.root.tolist(), "readings": 2},
+        "noise": noise and {"root": noise.root.tolist(), "readings": 2},
         "threshold": model.decider.threshold,
         "cut": model.decider.cut,
         "max_measurements": model.max_measurements,
@@ -120,7 +121,7 @@ def _model_from(record: Record) -> Model:
         medians=None if record["medians"] is None else np.array(record["medians"]),
     )
     scorer = _scorer_from(record["classifier"], len(features))
-    noise = Noise(np.array(record["noise"]["root"]))
+    noise = record["noise"] and Noise(np.array(record["noise"]["root"]))
     ranges = record["ranges"]
     if isinstance(ranges, dict):  # format 1 brings a check of its own
         ranges = Ranges(

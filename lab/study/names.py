@@ -14,3 +14,10 @@ NAMES = {
     "regularised_qda": "regularised QDA",
     "majority": "majority class",
 }
+
+
+def name_of(method: str, has_noise: bool) -> str:
+    """With no noise to be aware of, that classifier is plain regularised Gaussian Bayes."""
+    if method == "noise_aware" and not has_noise:
+        return "regularised Gaussian Bayes"
+    return NAMES.get(method, method.replace("_", " "))

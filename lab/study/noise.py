@@ -16,7 +16,6 @@ from lab.study.folds import Fold, by_group
 from lab.util.arrays import Array, Floats
 from lab.util.spread import spread
 
-ASSUMED = 0.01  # of each feature's spread, where no noise is stated. No advice rests on it.
 DRAWS = 20  # of simulated noise, for each test row
 
 
@@ -35,13 +34,13 @@ def _by_feature(table: Mapping[str, float], data: Dataset) -> dict[str, float]:
 def _require_replicates(data: Dataset, settings: Settings) -> None:
     if not by_group(data, settings) or data.layout.only_copies:
         raise InputError(
-            "--noise 'repeats' needs cases that were measured more than once. Name the column "
+            "--noise repeats needs cases that were measured more than once. Name the column "
             "that identifies a case with --group, and keep the folds by group."
         )
     repeated = (pd.Series(data.replicates).value_counts() > 1).sum()
     if repeated < 3:
         raise InputError(
-            "--noise 'repeats' needs at least three cases that were measured more than once, and "
+            "--noise repeats needs at least three cases that were measured more than once, and "
             f"there are {repeated}. A copy of a row is no new measurement. Give one row for each "
             "measurement, also where they stand side by side, as in area_test and area_retest."
         )
@@ -58,7 +57,7 @@ def with_checked_noise(settings: Settings, data: Dataset) -> Settings:
         _require_replicates(data, settings)
     if noise == "perturb" and data.copies is None:
         raise InputError(
-            "--noise 'perturb' makes copies of images as they are read, so give it to load_data. "
+            "--noise perturb makes copies of images as they are read, so give it to load_data. "
             "For a table, give a fraction, a table of standard deviations, or repeats."
         )
     if not data.is_measured.any():
@@ -91,13 +90,16 @@ def has_replicates(data: Dataset, rows: Array) -> bool:
 
 
 def estimate(fold: Fold, settings: Settings, rows: Array) -> Noise:
-    """The noise in the features' own units, from some training rows. Categories get none."""
+    """The noise in the features' own units, from some training rows. Categories get none.
+
+    Where no noise is stated, it is 0.
+    """
     data = fold.data
-    given = ASSUMED if settings.noise is None else settings.noise
+    given = settings.noise or 0.0
     if isinstance(given, dict):
         return Noise(np.array([given.get(name, 0.0) for name in data.features]))
     if not isinstance(given, str):
-        return Noise(given * spread(data.X[rows]) * data.is_measured)
+        return Noise(given * spread(data.X[rows]) * data.is_measured * ~fold.is_ignored)
     if given == "repeats" and not has_replicates(data, rows):
         raise InputError("A fold has no repeated case to train on. Raise folds, or add replicates.")
     return Noise.within(*replicates(fold, settings, rows)).times(data.is_measured)
@@ -109,17 +111,17 @@ def disagreeing(positives: Array, count: int) -> Floats:
 
 
 def observed_flips(
-    predict: Callable[[Floats], Array], fold: Fold, settings: Settings, noise: Noise
+    predict: Callable[[Floats], Array], rows: Floats, fold: Fold, settings: Settings, noise: Noise
 ) -> Floats:
     """How often each test row's prediction changes on measuring again; NaN without a replicate.
 
-    `predict(X)` has the rows on its last axis. Unless the noise was measured, `noise` is simulated.
+    `rows` are the fold's test rows, and `predict(rows)` has them on its last axis. Unless the noise
+    was measured, `noise` is simulated.
     """
     if settings.noise == "perturb":
         versions = _versions(fold.data, fold.test)
         positives = np.sum([predict(version) for version in versions], axis=0)
         return disagreeing(positives, len(versions))
-    rows = fold.filled(fold.test)
     first = predict(rows)
     if settings.noise == "repeats":
         return flips_between_replicates(first, fold.data.replicates[fold.test])

@@ -75,6 +75,7 @@ class EstimatorScorer(Scorer):
 
     estimator: Estimator
     positive: Any
+    imputes: bool = False
 
     @property
     def _sign(self) -> int:
@@ -132,7 +133,7 @@ class OwnClassifier:
                 f"{self.name!r} has a threshold of its own, and min_recall would set another. "
                 "Leave one of them out."
             )
-        self._compare_answers(scorer, training.X[:200])
+        self._compare_answers(scorer, training.fold.rows_for(scorer, training.fold.train[:200]))
         return scorer
 
     def _fit_with_some_labels(self, training: Training) -> EstimatorScorer:
@@ -165,9 +166,12 @@ class OwnClassifier:
             raise InputError(f"{self.name!r} splits by group, and this study's folds do not.")
         takes_groups = splits_by_group or has_fit_parameter(fresh, "groups")
         options = {"groups": training.groups} if takes_groups else {}
+        imputes = bool(_parameters_named(fresh, "missing_values"))  # which every imputer has
+        scorer = EstimatorScorer(fresh, labels[1], imputes)
+        X = training.fold.rows_for(scorer, training.fold.train)
         with config_context(enable_metadata_routing=splits_by_group):
-            fresh.fit(training.X, labels[training.y.astype(int)], **options)
-        return EstimatorScorer(fresh, labels[1])
+            fresh.fit(X, labels[training.y.astype(int)], **options)
+        return scorer
 
     def _compare_answers(self, scorer: EstimatorScorer, X: Floats) -> None:
         margins = scorer.log_odds(X) - scorer.own_threshold()

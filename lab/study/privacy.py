@@ -38,7 +38,7 @@ def largest_leverage(centred: Floats, cases: Array) -> float:
     return float(max(np.linalg.norm(whitened[each], 2) ** 2 for each in rows_of_cases))
 
 
-def _danger(model: Model, training: Training) -> str | None:
+def danger(model: Model, training: Training) -> str | None:
     """What could give a case away, in a classifier that holds matrices."""
     fold = training.fold
     cases = fold.data.cases[fold.train]
@@ -65,8 +65,9 @@ def _weights_alone(model: Model, scorer: LinearScorer) -> Model:
     weights = scorer.weights
     length = np.linalg.norm(weights) or 1.0
     # Only the noise along the weights moves a score, and only the gradient's length is reported.
-    along = np.linalg.norm(model.decider.noise.along(weights))
-    noise = Noise(along * weights[None] / length**2)
+    noise = model.decider.noise
+    if noise is not None:
+        noise = Noise(np.linalg.norm(noise.along(weights)) * weights[None] / length**2)
     scale = np.full(len(weights), np.linalg.norm(weights * model.scale) / length)
 
     assert isinstance(model.ranges, Ranges)
@@ -87,10 +88,10 @@ def without_rows(model: Model, training: Training) -> Model:
         )
     if isinstance(model.decider.scorer, LinearScorer):
         return _weights_alone(model, model.decider.scorer)
-    danger = _danger(model, training)
-    if danger:
+    reason = danger(model, training)
+    if reason:
         raise InputError(
-            f"A file of {model.name!r} could give back a patient's row: {danger}. Export a linear "
+            f"A file of {model.name!r} could give back a patient's row: {reason}. Export a linear "
             "classifier, such as 'tuned_logistic_regression', or score new rows from the study's "
             "folder, which stays with the data."
         )

@@ -1,14 +1,15 @@
 """Which classifier to use. The rule treats them all alike, and all text reads its result."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from lab.parameters import Settings
-from lab.study.metrics import EVERY_METRIC, as_shown
+from lab.study.metrics import EVERY_METRIC
+from lab.util.text import steady
 
 FEWEST_CASES = 10  # in each class: with fewer, pure noise passes for a signal too often
 RARELY = 0.1  # a classifier that finds less of a class than this hardly names it
@@ -85,6 +86,14 @@ def shown_metrics(settings: Settings) -> list[str]:
     return metrics if settings.noise is None else [*metrics, "flip_rate"]
 
 
+class Loss(NamedTuple):
+    """A classifier, a rival that is clearly better, and the metric in which it is."""
+
+    method: str
+    rival: str
+    metric: str
+
+
 @dataclass(frozen=True)
 class Advice:
     """The classifier to use, or None, and why.
@@ -95,12 +104,14 @@ class Advice:
         "saved" is the advice of an earlier release, which gave its reasons in its own report.
     tied : the other classifiers that cannot be told apart from it
     is_linear : whether it is a weighted sum of the features
+    beaten : why each other useful classifier is not in the tie
     """
 
     method: str | None
     reason: str
     tied: list[str] = field(default_factory=list)
     is_linear: bool = False
+    beaten: list[Loss] = field(default_factory=list)
 
 
 def beating_chance(evaluation: pd.DataFrame, cases: Collection[int]) -> list[str]:
@@ -109,23 +120,18 @@ def beating_chance(evaluation: pd.DataFrame, cases: Collection[int]) -> list[str
     return list(auc.method[(auc.low > 0.5) & (auc.estimate > lucky_auc(*cases))])
 
 
-def _unbeaten(methods: list[str], differences: pd.DataFrame, metric: str) -> list[str]:
-    """Those that none of the others beats by a paired interval that excludes 0."""
-    gaps = differences[differences.against.isin(methods) & (differences.metric == metric)]
-    beaten = set(gaps.method[gaps.high < 0])
-    return [name for name in methods if name not in beaten]
-
-
-def _merits(evaluation: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """The table as the reader sees it, rounded, and with signs that make higher better."""
-
-    def merit(row: Any) -> float:
-        shown = as_shown(row.metric, row.estimate).removesuffix("%")
-        return -float("inf") if shown == "–" else EVERY_METRIC[row.metric].sign * float(shown)
-
-    rows = evaluation[evaluation.metric.isin(shown_metrics(settings))]
-    rows = rows.assign(merit=list(map(merit, rows.itertuples())))
-    return rows.pivot(index="method", columns="metric", values="merit").drop("majority")
+def _without_the_beaten(
+    methods: list[str], differences: pd.DataFrame, metrics: list[str]
+) -> tuple[list[str], list[Loss]]:
+    """Column by column, leave out each that another beats by a paired interval that excludes 0."""
+    losses = []
+    for metric in metrics:
+        gaps = differences[differences.metric == metric]
+        gaps = gaps[gaps.method.isin(methods) & gaps.against.isin(methods)]
+        gaps = gaps[gaps.high < 0] if EVERY_METRIC[metric].sign > 0 else gaps[gaps.low > 0]
+        losses += [Loss(row.method, row.against, metric) for row in gaps.itertuples()]
+        methods = [name for name in methods if name not in set(gaps.method)]
+    return methods, losses
 
 
 def advise(
@@ -134,6 +140,7 @@ def advise(
     cases: Collection[int],
     settings: Settings,
     linear: Collection[str],
+    can_export: Callable[[str], bool],
 ) -> Advice:
     """From the two tables, the cases in each class, and the classifiers that are linear."""
     if min(cases) < FEWEST_CASES:
@@ -152,22 +159,16 @@ def advise(
         return any(each.value == MISSED for each in found)
 
     pool = [name for name in pool if not misses_a_target(name)] or pool
-    if settings.rejects:  # then it also matters how many rows each one decides
-        pool = _unbeaten(pool, differences, "net")
-    tied = _unbeaten(pool, differences, "auc")
+    # A recall has passed its target by now, so what it costs in specificity counts first.
+    columns = sorted(shown_metrics(settings), key=lambda metric: metric == "recall")
+    if settings.rejects:  # then it matters most how many rows each one decides rightly
+        columns.insert(0, "net")
+    tied, losses = _without_the_beaten(pool, differences, columns)
 
-    # A tie goes to a linear classifier, unless another is as good in every column, and better.
-    merits = _merits(evaluation, settings)
-
-    def as_good_as(name: str) -> list[str]:
-        return list(merits.index[(merits >= merits.loc[name]).all(axis=1)])
-
-    def is_dominated(name: str) -> bool:
-        return any(name not in as_good_as(other) for other in as_good_as(name))
-
-    finalists = [name for name in tied if not is_dominated(name)]
-    finalists = finalists or [name for name in as_good_as(tied[0]) if not is_dominated(name)]
-    shown = shown_metrics(settings)
-    method = max(finalists, key=lambda name: (name in linear, *merits.loc[name, shown]))
+    # A tie goes to a classifier that the user can take away. A linear one always is.
+    finalists = [name for name in tied if name in linear] or list(filter(can_export, tied)) or tied
+    method = max(finalists, key=lambda name: steady(estimates.auc[name]))
     others = [name for name in tied if name != method]
-    return Advice(method, "tie" if others else "best", others, method in linear)
+    losses.sort(key=lambda loss: loss.rival == method)  # so that it is the rival, where it is one
+    beaten = list({loss.method: loss for loss in losses}.values())
+    return Advice(method, "tie" if others else "best", others, method in linear, beaten)

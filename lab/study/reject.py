@@ -55,7 +55,7 @@ def _threshold_for_recall(inner: list[tuple[Training, Decider]], recall: float) 
     truth = []
     for training, decider in inner:
         fold = training.fold
-        log_odds.append(decider.scorer.log_odds(fold.filled(fold.test)))
+        log_odds.append(decider.scorer.log_odds(fold.rows_for(decider.scorer, fold.test)))
         truth.append(fold.data.is_positive[fold.test])
     return recall_threshold(np.concatenate(log_odds), np.concatenate(truth), recall)
 
@@ -67,8 +67,11 @@ def _cut_for_limit(inner: list[tuple[Training, Decider]], threshold: float, limi
     for training, decider in inner:
         fold = training.fold
         decider = replace(decider, threshold=threshold)
-        chances.append(decider.flip_probability(fold.filled(fold.test)))
-        flipped.append(observed_flips(decider.is_positive, fold, training.settings, decider.noise))
+        X = fold.rows_for(decider.scorer, fold.test)
+        chances.append(decider.flip_probability(X))
+        flipped.append(
+            observed_flips(decider.is_positive, X, fold, training.settings, training.noise)
+        )
         cases.append(fold.test_units)
     return largest_cut(
         np.concatenate(chances), np.concatenate(flipped), np.concatenate(cases), limit
@@ -79,8 +82,9 @@ def fit_decider(fit: Fit, training: Training) -> Decider:
     """Fit a classifier to the training rows, and choose both of its thresholds."""
     settings = training.settings
     scorer = fit(training)
+    noise = None if settings.noise is None else training.noise
     if fit is CLASSIFIERS["majority"]:  # which stays the plain baseline that it is
-        return Decider(scorer, training.noise)
+        return Decider(scorer, noise)
 
     inner = []
     if settings.min_recall is not None or settings.max_flips is not None:
@@ -91,4 +95,4 @@ def fit_decider(fit: Fit, training: Training) -> Decider:
     cut = USUAL_CUT if settings.rejects else 1.0
     if settings.max_flips is not None:
         cut = _cut_for_limit(inner, threshold, settings.max_flips)
-    return Decider(scorer, training.noise, threshold, cut)
+    return Decider(scorer, noise, threshold, cut)

@@ -14,11 +14,11 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from lab.errors import WARNING, for_reader
+from lab.errors import WARNING
 from lab.study import intervals, recommend, sequential, windows
 from lab.study.folds import by_group, resamples_groups
-from lab.study.metrics import EVERY_METRIC, as_shown, with_interval
-from lab.study.names import NAMES
+from lab.study.metrics import as_shown, title, with_interval
+from lab.study.names import NAMES, name_of
 from lab.study.reject import USUAL_CUT
 from lab.study.study import Study
 from lab.util.text import as_text, number, percent
@@ -93,7 +93,10 @@ class Report:
     def name(self, method: str) -> str:
         if method in self.study._own:
             return self.text(method)
-        return NAMES.get(method) or self.text(method.replace("_", " "))
+        return self.text(name_of(method, self.settings.noise is not None))
+
+    def title(self, metric: str) -> str:
+        return title(metric, self.data.positive, self.data.negative)
 
     # The data.
 
@@ -101,7 +104,7 @@ class Report:
     def notes(self) -> list[str]:
         """Without the lines that name subjects or files, since a report is made to be sent on."""
         first_lines = (note.partition("\n")[0] for note in self.data.notes)
-        return [self.text(for_reader(line)) for line in dict.fromkeys(first_lines)]
+        return [self.text(line) for line in dict.fromkeys(first_lines)]
 
     @property
     def warnings(self) -> list[str]:
@@ -215,7 +218,7 @@ class Report:
         plain = Report(self.study, str)  # a table escapes its own cells
         columns = {"classifier": list(map(plain.name, methods))}
         for metric in filter(self.has, metrics):
-            columns[EVERY_METRIC[metric].label] = [cell(method, metric) for method in methods]
+            columns[self.title(metric)] = [cell(method, metric) for method in methods]
         return pd.DataFrame(columns)
 
     def table_classifiers(self) -> pd.DataFrame:
@@ -285,12 +288,12 @@ class Report:
             "measurements": "measurements for each case",
             "undecided": "undecided at the end",
             "accuracy": "accuracy",
-            "recall": "recall",
-            "specificity": "specificity",
+            "recall": self.title("recall"),
+            "specificity": self.title("specificity"),
             "flip_rate": "flips between two whole runs",
         }
         columns = {"over all cases": list(titles.values())}
-        for plan, title in PLANS.items():
+        for plan, heading in PLANS.items():
             rows = [self.plan(plan, metric) for metric in titles]
-            columns[title] = [with_interval(row) + ("" if row.counted else " *") for row in rows]
+            columns[heading] = [with_interval(row) + ("" if row.counted else " *") for row in rows]
         return pd.DataFrame(columns)

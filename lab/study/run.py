@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lab.data import bundled
-from lab.data.classes import names_tell
+from lab.data.classes import positive_for_recall
 from lab.data.dataset import Dataset
 from lab.data.names import canonical
+from lab.data.roles import names_subjects
 from lab.data.table import STEM
 from lab.datasets import load_data, load_rows
-from lab.errors import InputError, listed, unknown
+from lab.errors import InputError, listed, refuse, unknown
 from lab.parameters import (
     ClassOptions,
     ImageOptions,
@@ -27,7 +28,7 @@ from lab.parameters import (
 )
 from lab.study import rules, store, windows
 from lab.study.classifiers import CLASSIFIERS
-from lab.study.folds import fit_folds
+from lab.study.folds import fit_folds, is_scarce
 from lab.study.noise import with_checked_noise
 from lab.study.own_classifiers import OwnClassifier, checked_estimators
 from lab.study.study import Rows, Study
@@ -83,33 +84,47 @@ def _settings_for(data: Dataset, parameters: dict[str, Any]) -> Settings:
 
 def _refuse_doubtful(data: Dataset, settings: Settings) -> None:
     """Refuse what would otherwise give a wrong result without a word."""
-    is_named = settings.positive or settings.negative or settings.data in bundled.TABLES
-    if settings.min_recall and not (is_named or names_tell(data.positive, data.negative)):
-        raise InputError(
-            f"--min_recall is of the positive class, and the names {data.positive!r} and "
-            f"{data.negative!r} do not tell which that is. Name it with --positive."
-        )
+    if settings.data not in bundled.TABLES:
+        refuse(positive_for_recall(data.positive, data.negative, settings))
     sizes = spread(data.X)
     is_lost = (sizes > 0) & (sizes < 1e-15 * max(data.X.shape) * sizes.max())
     if settings.scaling == "none" and is_lost.any() and not data.layout.images:
         names = listed(repr(data.features[j]) for j in np.flatnonzero(is_lost))
         raise InputError(
             f"PCA would lose {names} in the rounding of far larger features. Use --scaling "
-            "'zscore', or change the units."
+            "zscore, or change the units."
         )
 
 
-def _notes_on_replicates(data: Dataset) -> list[str]:
+def _with_cases(data: Dataset, settings: Settings) -> Dataset:
+    """The data, with what their groups mean for the count of cases, and notes on that."""
+    if data.groups is None:
+        return data
     notes = []
-    copies = (data.replicates < 0).sum()
+    is_replicated = settings.noise == "repeats"
+    holds_both = pd.Series(data.y).groupby(data.groups).nunique() > 1
+    are_people = is_replicated or names_subjects((settings.group or "").removeprefix(STEM))
+    sites = bool(holds_both.mean() > 0.5) and not are_people
+    data = replace(data, layout=replace(data.layout, are_sites=sites))
+    if sites:
+        notes.append("Most groups hold both classes, as sites do, so each row counts as a case.")
+    copies = (data.replicates < 0).sum() if is_replicated else 0
     if copies:
         notes.append(
             f"A row that only copies another of its case is no replicate ({copies:,} such)."
         )
-    mixed = 0 if data.groups is None else len(set(data.cases)) - len(set(data.groups))
-    if mixed:
+    mixed = holds_both.sum()
+    if mixed and is_replicated:
         notes.append(f"{mixed:,} groups hold both classes. Only rows of one class are replicates.")
-    return [note for note in notes if note not in data.notes]
+    return replace(data, notes=tuple(dict.fromkeys([*data.notes, *notes])))
+
+
+def _with_note_on_scarce(data: Dataset) -> Dataset:
+    names = np.array(data.features, object)[is_scarce(data, np.arange(len(data.y)))]
+    note = f"Every classifier ignores {listed(map(repr, names))}: too few cases have a value."
+    return (
+        replace(data, notes=(*data.notes, note)) if len(names) and note not in data.notes else data
+    )
 
 
 def _dataset(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> tuple[Dataset, Settings]:
@@ -151,8 +166,8 @@ def run_study(
         Labels of two classes, and optional groups, unless `X` holds them.
     classifiers : dict of scikit-learn classifiers, optional
         Your own, by name, to compare on the same folds. Each gets the features as an array in
-        their own units, with missing values imputed, and your labels. Their results are saved, and
-        they are not.
+        their own units, and your labels. Missing values are imputed, unless it has an imputer of
+        its own. Their results are saved, and they are not.
     PARAMETERS
 
     Returns
@@ -170,8 +185,7 @@ def run_study(
     data, settings = _dataset(X, y, groups, parameters)
     refuse_contradictions(settings)
     _refuse_doubtful(data, settings)
-    if settings.noise == "repeats":
-        data = replace(data, notes=(*data.notes, *_notes_on_replicates(data)))
+    data = _with_note_on_scarce(_with_cases(data, settings))
     settings = with_checked_noise(settings, data)
     data = replace(data.frozen(), settings=settings)
 

@@ -102,7 +102,7 @@ class _Replay:
         """For rows on the last axis. A width is that of the change between two single readings."""
         flat = means.reshape(-1, means.shape[-1])
         gradient = self.decider.scorer.gradient(flat)
-        assert gradient is not None
+        assert gradient is not None and self.decider.noise is not None
         margins = self.decider.scorer.log_odds(flat) - self.decider.threshold
         widths = self.decider.noise.width(gradient)
         return margins.reshape(means.shape[:-1]), widths.reshape(means.shape[:-1])

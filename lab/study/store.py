@@ -23,11 +23,11 @@ from lab.study import migrate
 from lab.study.folds import Window, units
 from lab.study.model import Model
 from lab.study.model_file import layout_from, layout_record, load_model
-from lab.study.recommend import Advice
+from lab.study.recommend import Advice, Loss
 from lab.util.files import staged, unguard, write_csv
 from lab.util.records import Record, read_record, require_format, require_unedited, write_record
 
-FORMAT = 5
+FORMAT = 6
 MODEL = "model.json"
 _TEXT = dict.fromkeys(["feature", "method"], pa.string())  # users' names may look like numbers
 _MEASURES = "lambda_min lambda_max components accuracy auc log_loss sensitivity gradient_rms"
@@ -36,7 +36,7 @@ _COLUMNS = {  # those that later work reads, in every format
     "components": "fold component eigenvalue gaussians_negative gaussians_positive",
     "rules": f"fold rule {_MEASURES}",
     "claims": "claim statement verdict evidence",
-    "predictions": "row fold method probability flip_probability",
+    "predictions": "row fold method probability",
     "evaluation": "method metric estimate low high",
     "differences": "method against metric estimate low high",
     "tuning": "fold method",
@@ -91,6 +91,7 @@ def _advice_record(advice: Advice) -> Record:
         "method": advice.method,
         "reason": advice.reason,
         "tied": advice.tied,
+        "beaten": advice.beaten,
         "linear": advice.is_linear,
     }
 
@@ -229,7 +230,10 @@ def _read(folder: Path) -> Stored:
 
     advice = record["advice"]
     if advice:
-        stored.advice = Advice(advice["method"], advice["reason"], advice["tied"], advice["linear"])
+        beaten = [Loss(*each) for each in advice["beaten"]]
+        stored.advice = Advice(
+            advice["method"], advice["reason"], advice["tied"], advice["linear"], beaten
+        )
     elif "evaluation" in tables:  # formats 2 to 4 left their advice to follow from the tables
         cases = list(units(data, settings).values())
         stored.advice = migrate.saved_advice(tables, cases, settings)

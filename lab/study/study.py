@@ -17,7 +17,7 @@ from lab.parameters import Settings, checked_settings
 from lab.study import claims, evaluate, noise, privacy, rules, store, windows
 from lab.study.classifiers import Fit, classifiers_of
 from lab.study.final import fit_model
-from lab.study.folds import Fold, Window, fit_folds, for_each_fold, units, with_fold_numbers
+from lab.study.folds import Fold, Window, by_group, fit_folds, for_each_fold, with_fold_numbers
 from lab.study.migrate import SUCCESSORS
 from lab.study.model import Model
 from lab.study.model_file import write_model
@@ -172,7 +172,10 @@ class Study:
 
     def flips(self, noise: Any = None) -> pd.DataFrame:
         """Like `windows`, for each fold's distinct non-empty windows, with `flip_rate` added."""
-        return _flips(self._folds, self._with_noise(noise))
+        settings = self._with_noise(noise)
+        if settings.noise is None:
+            raise InputError("Flips need the size of your measurement error. Give it as noise.")
+        return _flips(self._folds, settings)
 
     # Choosing a classifier.
 
@@ -185,7 +188,10 @@ class Study:
 
     @property
     def _cases(self) -> list[int]:
-        return list(units(self.data, self._settings).values())
+        """How many independent cases the positive and the negative class have."""
+        data = self.data
+        cases = data.cases if by_group(data, self._settings) else np.arange(len(data.y))
+        return [len(set(cases[rows])) for rows in (data.is_positive, ~data.is_positive)]
 
     @property
     def _advice(self) -> Advice:
@@ -204,12 +210,24 @@ class Study:
                 "tuned_logistic_regression",
                 *final.method[final.pooling == 1],
             ]
-            advice = advise(
-                tables["evaluation"], tables["differences"], self._cases, settings, linear
-            )
+            figures = tables["evaluation"], tables["differences"]
+            advice = advise(*figures, self._cases, settings, linear, self._can_export)
             self._stored.tables |= tables
             self._stored.advice = advice
         return self._stored.advice
+
+    def _on_all_rows(self, method: str, fit: Fit) -> Model:
+        if method not in self._models:
+            with serial_blas():
+                name = "window" if method == self._settings.window_rule else method
+                self._models[method] = fit_model(name, fit, self._training)
+        return self._models[method]
+
+    def _can_export(self, method: str) -> bool:
+        if method in self._own:
+            return False
+        model = self._on_all_rows(method, self._classifiers[method])
+        return privacy.danger(model, self._training) is None
 
     def _compared(self, name: str) -> pd.DataFrame:
         _ = self._advice
@@ -228,10 +246,10 @@ class Study:
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """Out-of-fold `probability` and `flip_probability`, for each `row` of `data` and method.
+        """The out-of-fold `probability`, for each `row` of `data` and method.
 
-        A row is called positive if its `log_odds` exceed the `threshold`. One that is not `decided`
-        is to be measured again.
+        A row is called positive if its `log_odds` exceed the `threshold`. With a `noise` it has a
+        `flip_probability`, and one that is not `decided` is to be measured again.
         """
         return self._compared("predictions")
 
@@ -248,6 +266,8 @@ class Study:
     @property
     def noise_sources(self) -> pd.DataFrame:
         """Each feature's `share` of the noise in the noise-aware log-odds, where rows may flip."""
+        if self._settings.noise is None and "noise_sources" not in self.tables:
+            raise InputError("Run the study with noise to get this table.")
         return self._compared("noise_sources")
 
     @property
@@ -269,9 +289,9 @@ class Study:
     def compare(self, noise: Any = None) -> pd.DataFrame:
         """A row for each fold and method, all by nested cross-validation on the same folds.
 
-        `flip_rate` is the fraction of test predictions that change on measuring again, and
-        `predicted_flip_rate` is the mean of their flip probabilities. `noise` is by default the
-        study's. `calibration_error` is that of all folds together, since one is too small.
+        With a `noise`, by default the study's, `flip_rate` is the fraction of test predictions that
+        change on measuring again, and `predicted_flip_rate` is the mean of their flip
+        probabilities. `calibration_error` is that of all folds together, since one is too small.
         """
         settings = self._with_noise(noise)
         if settings.noise == self._settings.noise:
@@ -305,11 +325,7 @@ class Study:
             )
         if fit is None:
             raise unknown("model", method, ["recommended", "window", *self._classifiers])
-        if method not in self._models:
-            with serial_blas():
-                name = "window" if method == self._settings.window_rule else method
-                self._models[method] = fit_model(name, fit, self._training)
-        model = replace(self._models[method], origin=self._origin(method))
+        model = replace(self._on_all_rows(method, fit), origin=self._origin(method))
 
         if self._advice.method is None:
             caveat = "The study advises no classifier, so no row is decided. Its report says why."
@@ -367,7 +383,7 @@ class Study:
         -------
         DataFrame
             `prediction`, `probability` (of the positive class), `score` (S), `sensitivity` (the
-            norm of S's gradient) and `flip_probability`. A row with no values at all gets none.
+            norm of S's gradient) and, with a noise, `flip_probability`. An empty row gets none.
             `decided` is False for a rejected row, for one that is `unfamiliar` (out of
             distribution), and for every row if the study advises no classifier.
             A row is called positive if its probability is above `threshold`. With `groups`,
@@ -380,9 +396,9 @@ class Study:
     ) -> pd.DataFrame:
         """Like `evaluation`, for new cases with known labels: an external validation of `model`.
 
-        A case is the rows of one group and class. It is scored as it would be in use: from the
-        mean of its rows or, with the reject option, from one row after another until it is decided.
-        Flips are counted between single rows. Rows that were in the study are left out.
+        The figures are those of the scores that `predict(X, model, groups)` gives. If a group holds
+        both classes, as a site does, the groups are no cases: each row is then scored alone. The
+        intervals keep groups together. Rows that were in the study are left out.
         """
         fitted = self._model(model)
         table = fitted.schema.table(X)
@@ -439,7 +455,11 @@ def _flips(folds: list[Fold], settings: Settings) -> pd.DataFrame:
         table = windows.score_fold(fold, distinct, inner)
         of_fold = noise.estimate(fold, settings, fold.train)
         flipped = noise.observed_flips(
-            lambda X: windows.log_odds(fold, distinct, X) > 0, fold, settings, of_fold
+            lambda X: windows.log_odds(fold, distinct, X) > 0,
+            fold.filled(fold.test),
+            fold,
+            settings,
+            of_fold,
         )
         table["flip_rate"] = pd.DataFrame(flipped).mean(axis=1)  # which passes over NaN
         return table[table.components > 0]

@@ -68,7 +68,7 @@ def test_a_code_for_missing_is_refused_and_can_be_named(rows, load, code):
     assert not any("code" in note for note in load(among_others).notes)
     rows.loc[[3, 8], "area"] = code
     with pytest.raises(
-        lab.InputError, match="code for a missing value.*'area', row 5, 10.*--missing_code"
+        lab.InputError, match="(?s)code for a missing value.*'area', row 5, 10.*--missing_code"
     ):
         load(rows)
     data = load(rows, missing_code=code, missing="impute")
@@ -120,7 +120,7 @@ def test_rows_without_a_measurement_are_never_imputed(rows, load):
 
 def test_a_column_that_counts_a_groups_rows_is_left_out(rows, load):
     frame = rows.assign(
-        subject=np.arange(40) // 2, instance=np.arange(40) % 2 + 1, dose=np.arange(40) // 2 % 2
+        subject=np.arange(40) // 2, instance=np.arange(40) % 2 + 1, dose=np.arange(40) // 4 % 2
     )
     assert load(frame, group="subject").features == ["area", "depth", "tone", "dose"]
     assert "instance" in load(frame, group="subject", keep="instance").features
@@ -160,7 +160,7 @@ def test_arff_as_weka_writes_it(rows, tmp_path, monkeypatch):
     assert data.features == ["a b", "c"] and set(data.y) == {"not, sick", "malade_é"}
     assert np.array_equal(data.X, rows[["area", "depth"]])
     path.write_text(head + body + "1,2,3,x\n", "utf-8")
-    with pytest.raises(lab.InputError, match="Expected 3 fields.*saw 4"):
+    with pytest.raises(lab.InputError, match="Row 47 does not have one value for each"):
         lab.load_data(path)
     monkeypatch.setattr("lab.data.dataset.MAX_ROWS", 10)
     with pytest.raises(lab.InputError, match="The limits are"):
@@ -185,5 +185,5 @@ def test_a_stack_in_one_page_is_refused(tmp_path):
 def test_a_folder_of_another_format_is_refused_by_its_name(tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/scan.nii.gz").write_bytes(gzip.compress(bytes(400)))
-    with pytest.raises(lab.InputError, match="NIfTI"):
+    with pytest.raises(lab.InputError, match="not read, such as scan.nii.gz"):
         lab.load_data(tmp_path)

@@ -52,8 +52,9 @@ def test_categories_that_differ_by_case(tmp_path, values, count, word):
 @pytest.mark.parametrize("cell", ["<LOD", "< 0.5", "BLQ", "n.d.", "not detected", "below LOQ"])
 @pytest.mark.parametrize("every", [2, 30])
 def test_values_below_a_detection_limit_are_named(tmp_path, cell, every):
+    remedy = "below a detection limit.*half the limit" if every == 2 else "not a number"
     marker = [cell if k % every != 1 else k / 7 for k in range(60)]
-    with pytest.raises(lab.InputError, match="'marker'.*below a detection limit.*half the limit"):
+    with pytest.raises(lab.InputError, match=f"'marker'.*{remedy}"):
         load(tmp_path, table(marker=marker))
 
 

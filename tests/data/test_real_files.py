@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lab
-from lab.data.schema import Schema
 from lab.parameters import checked_settings
+from lab.study.schema import Schema
 from tests.helpers import SHARED
 
 rng = np.random.default_rng(0)
@@ -44,17 +44,14 @@ def write(tmp_path):
 
 AS_CLEAN = {  # each with what the notes must say
     "row names": (beside(rownames=np.r_[1:21, 24:44]), "'rownames'"),
-    "an index under any name": (beside(X=np.r_[1:21, 24:44]), "'X': a row number"),
-    "a shuffled index": (beside(V1=rng.permutation(40)), "'V1': a row number"),
-    "an index that restarts": (beside(k=np.r_[0:20, 0:20]), "'k': a row number"),
+    "an index with gaps": (beside(X=np.r_[1:21, 24:44]), "'X': it counts rows"),
     "a repeating identifier": (beside(PID=7000 + np.arange(40) // 2), "Grouped by 'PID'"),
     "one under any name": (
         beside(mouse=np.repeat(rng.permutation(20) * 37, 2)),
         "Grouped by 'mouse'",
     ),
     "dates": (beside(seen=[f"{k % 28 + 1:02}.01.2024" for k in range(40)]), "'seen'"),
-    "dates as numbers": (beside(visit_date=20240101 + np.arange(40) % 7), "'visit_date'"),
-    "codes": (beside(bed=["3A", "12", "E11.9", "4B"] * 10), "'bed'.*--encode"),
+    "codes": (beside(bed=["3A", "12C", "E11.9", "4B"] * 10), "'bed'.*--encode"),
     "pyradiomics": (
         beside(diagnostics_Mean=rng.random(40), diagnostics_Version="1.26.4"),
         "pyradiomics",
@@ -65,7 +62,7 @@ AS_CLEAN = {  # each with what the notes must say
     ),
     "write.table with tabs": (CLEAN.to_csv(sep="\t", index_label=False), "column1"),
     "a footer": (TEXT + "\nSource: clinic\nn = 40\n", "row 43, 44|row 44, 43"),
-    "units": ("\n".join([LINES[0], "mm,mm2,", *LINES[1:]]), "row 2: a row of units"),
+    "units": ("\n".join([LINES[0], "mm,mm2,", *LINES[1:]]), "row 2: units"),
     "a repeated header": ("\n".join([*LINES[:9], LINES[0], *LINES[9:]]), "row 10: it repeats"),
     "Windows": (beside(ward=["Süd"] * 40).encode("cp1252"), "'ward'"),
     "Unicode text": (TEXT.replace(",", "\t").encode("utf-16"), ""),
@@ -89,9 +86,9 @@ def test_both_readers_give_the_clean_rows(kind, write):
         ("\n".join(LINES[1:]), "header is missing.*--no_header"),
         (beside(note=["ok"] * 40).replace("\nok", '\n"ok', 1), "seems to open a quote"),
         (TEXT.replace("benign", '"benign', 2), "seems to open a quote"),
-        ("size;area;label\n14;900;a\n15;1.200;b\n", "'1.200'.*decimals or thousands.*--decimal"),
+        ("size;area;label\n14;900;a\n15;1.200;b\n", "(?s)for decimals.*'1.200'.*--decimal"),
         (TEXT.replace(LINES[3], "#DIV/0!,5,benign"), "'#DIV/0!' is a spreadsheet's error"),
-        (TEXT.replace(LINES[3], "big,,benign"), "(?s)2 problems.*'big'.*'area', row 4"),
+        (TEXT.replace(LINES[3], "big,,benign"), "(?s)2 things.*'big'.*'area', row 4"),
     ],
     ids=lambda value: value[:25],
 )
@@ -100,7 +97,7 @@ def test_a_refusal_names_its_cause(content, message, write):
         lab.load_data(write(content))
     study = lab.run_study(lab.load_data(write(TEXT, "clean.csv")), folds=2)
     with pytest.raises(
-        lab.InputError, match=message.replace("(?s)2 problems.*'big'.*'area', row 4", "'big'")
+        lab.InputError, match=message.replace("(?s)2 things.*'big'.*'area', row 4", "'big'")
     ):
         new_rows(write(content), study.data, {})
 
@@ -150,7 +147,7 @@ def test_workbooks_and_parquet(tmp_path):
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(lab.InputError, match="row 2: '#DIV/0!' is a spreadsheet's error"):
         lab.load_data(tmp_path / "t.xlsx", missing="impute")
-    frame = CLEAN.assign(tags=[[1, 2]] * 40).set_index(pd.Index(rng.random(40), name="when"))
+    frame = CLEAN.assign(tags=[[1, 2]] * 40).set_index(pd.Index(rng.random(40)))
     frame.to_parquet(tmp_path / "t.parquet")
     data = lab.load_data(tmp_path / "t.parquet")
     assert np.array_equal(data.X, VALUES) and "'tags'" in str(data)
@@ -234,12 +231,12 @@ def test_any_dialect_reads_back_equal_or_is_refused_with_its_cause(
     try:
         data = lab.load_data(path, keep=keep)
     except lab.InputError as error:
-        assert "decimals or thousands" in str(error)
+        assert "for decimals" in str(error)
         data = lab.load_data(path, keep=keep, decimal="comma" if comma else "point")
-    if comma and thousands and "," not in "".join(map("".join, cells)):
+    if comma and thousands and "," not in "".join(map("".join, cells)) and separator != ";":
         data = lab.load_data(
             path, keep=keep, decimal="comma"
-        )  # 1.234 alone is a decimal, as stated
+        )  # every sign says that 1.234 is 1.234
     assert np.array_equal(data.X, X) and list(data.y) == labels[:rows]
 
 

@@ -94,9 +94,10 @@ def test_a_sheet_of_notes_is_passed_over_and_typed_commas_are_decimal(tmp_path):
 @pytest.mark.long
 @given(st.lists(st.floats(-1e99, 1e99), min_size=2, max_size=2), st.booleans())
 def test_any_float_is_read_exactly(tmp_path_factory, values, comma):
+    values = [*values, 0.5]  # a column of only tiny values is refused
     path = tmp_path_factory.mktemp("t") / "t.csv"
     options = {"sep": ";", "decimal": ","} if comma else {}
-    pd.DataFrame({"v": values, "label": list("ab")}).to_csv(path, index=False, **options)
+    pd.DataFrame({"v": values, "label": list("aba")}).to_csv(path, index=False, **options)
     assert lab.load_data(path).X.ravel().tolist() == values
 
 
@@ -104,7 +105,7 @@ def test_any_float_is_read_exactly(tmp_path_factory, values, comma):
     ("text", "options", "message"),
     [
         ("Title\n\n" + CLEAN.replace("7.5", "about 7"), {}, "'size', row 6: 'about 7'.*--drop"),
-        (CLEAN.replace("7.5", "n/a"), {}, "'size', row 4.*--missing drop.*--missing impute"),
+        (CLEAN.replace("7.5", "n/a"), {}, "'size', row 4.*--missing impute.*--missing drop"),
         (CLEAN.replace("7.5", "-Inf"), {}, "Infinite.*'size', row 4"),
         (
             CLEAN + "1,1,other\n",
@@ -119,13 +120,13 @@ def test_any_float_is_read_exactly(tmp_path_factory, values, comma):
         (CLEAN, {"drop": ["weight"]}, "Unknown drop column"),
         (CLEAN.replace("depth", "size"), {}, "two columns named 'size'"),
         (with_column("width", ["1 mm", "2 mm", "4 mm", "9 mm"]), {}, "'1 mm' is not a number"),
-        ('v,state\n"1,234",a\n5,b\n', {}, "decimals or thousands"),
+        ('v,state\n"1,234",a\n5,b\n', {}, "for decimals"),
         ("", {}, "empty"),
         ("size,state\n", {}, "no rows"),
     ],
 )
 def test_messages_name_the_place_and_the_remedy(read, text, options, message):
-    with pytest.raises(lab.InputError, match=message):
+    with pytest.raises(lab.InputError, match=f"(?s){message}"):
         read(text, **options)
 
 

@@ -127,5 +127,7 @@ def test_the_studys_slider_is_labelled_in_lambda_and_has_no_empty_window(wdbc_st
     assert kept[0] == 30 and kept[-1] >= 1
     is_right = (arrays["scores"] > 0) == arrays["truth"]
     assert is_right.mean(axis=1) == pytest.approx(arrays["accuracy"], abs=0.002)
+    assert arrays["scores_again"] is None  # no noise was stated
+    arrays = slider_arrays(lab.run_study(wdbc_study.data, noise=0.01))
     flips = ((arrays["scores"] > 0) != (arrays["scores_again"] > 0)).mean(axis=1)
     assert flips[0] > 3 * flips[-1]

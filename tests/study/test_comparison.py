@@ -42,13 +42,7 @@ def repeated(seed=0):
 
 
 def test_predictions_are_those_of_the_public_estimators(wdbc, wdbc_study):
-    assert list(wdbc_study.predictions)[:5] == [
-        "row",
-        "fold",
-        "method",
-        "probability",
-        "flip_probability",
-    ]
+    assert list(wdbc_study.predictions)[:4] == ["row", "fold", "method", "probability"]
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     for name, model in {
         OURS: lab.NoiseAwareBayes(),
@@ -250,7 +244,7 @@ def test_a_noise_table_in_any_layout_and_none_for_categories(tmp_path):
     )
     for noise, message in [
         ({"a": 1}, "lacks 'b'"),
-        ("repeats", "group="),
+        ("repeats", "--group"),
         ("perturb", "images"),
         ("5%", "fraction"),
     ]:

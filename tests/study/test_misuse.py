@@ -37,12 +37,12 @@ def test_arguments_in_the_wrong_place_or_form_are_explained(study):
         lab.run_study(*two_classes(), classifiers=[LogisticRegression()])
 
 
-def test_python_callers_are_told_of_parameters_and_not_flags():
+def test_a_message_gives_a_columns_name_as_it_is():
     X, y = two_classes()
     X[0, 0] = np.nan
-    with pytest.raises(lab.InputError, match="missing='drop'") as error:
-        lab.run_study(X, y)
-    assert "--" not in str(error.value)
+    frame = pd.DataFrame(X).rename(columns={0: "dose --high"})
+    with pytest.raises(lab.InputError, match="(?s)'dose --high'.*--missing drop.*In Python"):
+        lab.run_study(frame, y)
 
 
 def test_an_edited_or_resaved_study_is_refused_by_name(study, tmp_path):

@@ -118,7 +118,7 @@ def test_a_damaged_newer_or_other_file_is_refused(tmp_path):
     files = {
         text[:-40]: "damaged",
         text.replace('"threshold": ', '"threshold": 1e-3, "was": '): "edited or damaged",
-        text.replace('"format_version": 1', '"format_version": 3'): "Upgrade",
+        text.replace('"format_version": 1', '"format_version": 4'): "Upgrade",
         "[1, 2]": "not a model file",
         "": "not a model file",
     }

@@ -1,19 +1,22 @@
 """The advice, and every sentence about it, against the tables of studies of many kinds."""
 
 import re
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import lab
 from lab import show
+from lab.parameters import checked_settings
 from lab.study.export import classifier_results, markdown
-from lab.study.names import NAMES
-from lab.study.recommend import verdict
+from lab.study.names import name_of
+from lab.study.recommend import Loss, advise, shown_metrics, verdict
 from tests.helpers import said_by
-from tests.show.test_report import near, numbers, table_rows
+from tests.show.test_report import near, numbers
 from tools import held_out
 from tools.coverage import QUICK, advised
 
@@ -41,16 +44,6 @@ def three_values(row, target, sign):
     return "shown" if high <= 0 else "not settled" if low <= 0 else "missed"
 
 
-def shown_estimates(page):
-    """The table as a reader sees it, with signs that make higher better."""
-    signs = [-1 if "flips" in title else 1 for title in re.findall("<th .*?>(.*?)</th>", page)[1:]]
-    table = {}
-    for name, *cells in table_rows(page)[:-1]:
-        estimates = [(numbers(cell) or [np.nan])[0] for cell in cells]
-        table[name] = np.nan_to_num(np.multiply(signs, estimates), nan=-np.inf)
-    return table
-
-
 def check(study, page):
     """Returns the kinds of statement that were met."""
     figures = study.evaluation.set_index(["method", "metric"])[["estimate", "low", "high"]]
@@ -72,21 +65,23 @@ def check(study, page):
         return {study._advice.reason}
 
     method = study._advice.method
-    own, table = figures.loc[method], shown_estimates(page)
-    assert NAMES[method] in said and useful[method]
-    for other in table.values():
-        assert not ((other >= table[NAMES[method]]).all() and (other > table[NAMES[method]]).any())
+    own = figures.loc[method]
+    names = {each: name_of(each, study.parameters["noise"] is not None) for each in auc.index}
+    assert names[method] in said and useful[method]
     assert numbers(re.search(r"Its AUC.*?\)\.", page)[0]) == near(
         [*own.loc["auc"], *own.loc["accuracy"]]
     )
     assert ("no clear gain" in page) == (gaps.low[method, "majority", "accuracy"] <= 0)
-    tied = [name for name in auc.index if re.search(f"apart from that of[^.]*{NAMES[name]}", page)]
+    tied = [name for name in auc.index if re.search(f"a tie with[^.]*{names[name]}", page)]
     assert bool(tied) == ("This is a tie" in page)
-    assert all(
-        gaps.low[method, name, "auc"] <= 0 <= gaps.high[method, name, "auc"] for name in tied
-    )
+    for name, metric in product(tied, shown_metrics(study._settings)):
+        assert not (gaps.low[method, name, metric] > 0 or gaps.high[method, name, metric] < 0)
+    for loser, rival, metric in study._advice.beaten:
+        gap = gaps.loc[rival, loser, metric]
+        assert gap.high < 0 if "flip" in metric else gap.low > 0
+        assert re.search(f"{names[rival]} is clearly better than[^.]*{names[loser]}", page)
     is_linear = type(study._model().decider.scorer).__name__ == "LinearScorer"
-    assert ("A tie goes to a linear" in page) == (bool(tied) and is_linear)
+    assert is_linear or not {"shrinkage_lda", "tuned_logistic_regression"} & set(tied)
     if study.parameters["min_recall"]:
         assert f"recall of 0.85 is {three_values(own.loc['recall'], 0.85, -1)}" in said
     kinds = {"linear" if is_linear else "not linear", study._advice.reason}
@@ -114,6 +109,33 @@ def test_the_default_report_calls_a_tie_and_gives_it_to_logistic_regression(
     page = said_by(lambda: show.report(wdbc_study, "answer"), monkeypatch)[0]
     assert check(wdbc_study, page) == {"tie", "linear"}
     assert wdbc_study.recommended == "tuned_logistic_regression"
+
+
+def advice_from(aucs, clear_gaps, linear, exportable):
+    """`clear_gaps` lists the rival, the loser and the metric of each clear difference."""
+    figures = [
+        (name, metric, auc, auc - 0.02, 1)
+        for (name, auc), metric in product(aucs.items(), ["auc", "recall", "specificity"])
+    ]
+    gaps = [(loser, rival, metric, -0.05, -0.09, -0.01) for rival, loser, metric in clear_gaps]
+    ends = ["metric", "estimate", "low", "high"]
+    evaluation = pd.DataFrame(figures, columns=["method", *ends])
+    differences = pd.DataFrame(gaps, columns=["method", "against", *ends])
+    settings = checked_settings({})
+    return advise(evaluation, differences, [100, 100], settings, linear, exportable.__contains__)
+
+
+def test_a_classifier_that_is_clearly_worse_in_any_column_is_not_in_the_tie():
+    aucs = {"lda": 0.992, "logistic": 0.990, "qda": 0.991}
+    advice = advice_from(aucs, [("logistic", "lda", "accuracy")], ["lda", "logistic"], [])
+    assert (advice.method, advice.tied) == ("logistic", ["qda"])
+    assert advice.beaten == [Loss("lda", "logistic", "accuracy")]
+
+
+def test_a_tie_goes_to_a_classifier_that_can_be_exported():
+    aucs = {"qda": 0.9, "window": 0.89, "lda": 0.88}
+    assert advice_from(aucs, [], ["lda"], []).method == "lda"
+    assert advice_from(aucs, [("qda", "lda", "auc")], ["lda"], ["window"]).method == "window"
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,9 @@ PARTS = ["experiment", "claims", "answer", "evaluation", "methods", "flips", "pa
 def test_a_saved_study_comes_back_whole(tmp_path):
     frame = pd.DataFrame(with_value(np.nan), columns=["=1+1", "<script>", "$x_{$", "é", "NA"])
     labels, groups = np.where(y, "=cmd", "-"), [f"@{k // 2}" for k in range(120)]
-    study = lab.run_study(frame, labels, groups, missing="impute", folds=3, lambda_max=np.inf)
+    study = lab.run_study(
+        frame, labels, groups, missing="impute", noise=0.1, folds=3, lambda_max=np.inf
+    )
     rules, claims = study.rules, study.claims
     tables = {name: getattr(study, name) for name in ("predictions", "evaluation", "noise_sources")}
     study.save(tmp_path)

@@ -20,13 +20,13 @@ def with_value(value):
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
-        ((with_value(np.nan), y), {}, "Missing value in column 'x2', row 3.*missing='drop'"),
+        ((with_value(np.nan), y), {}, "(?s)Missing value in column 'x2', row 3.*--missing drop"),
         ((with_value(np.inf), y), {}, "Infinite.*'x2', row 3"),
         ((X, np.zeros(120)), {}, "one class"),
         ((X, [None, *y[1:]]), {}, "Missing label in row 0"),
         ((X, np.arange(120) < 4), {}, "'True' has 4 rows, fewer than the 10 folds. Lower folds"),
         ((X, y, np.arange(120) // 30), {}, "4 groups"),
-        ((X, np.arange(120) % 3), {}, "3 classes.*one_vs_rest"),
+        ((X, np.arange(120) % 3), {}, "(?s)3 classes.*one_vs_rest"),
         ((X, y[1:]), {}, "one label for each"),
         ((X, y), {"lambda_min": 2, "lambda_max": 2}, "must be below lambda_max"),
         ((X, y), {"lamda_min": 1}, "Did you mean 'lambda_min'"),

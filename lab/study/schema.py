@@ -13,7 +13,8 @@ from lab.data.header import NoHeader
 from lab.data.missing import bad_cells
 from lab.data.names import NO_VALUE, canonical, encoded
 from lab.data.numbers import Numbers
-from lab.data.table import STEM, Table, from_frame, read_table
+from lab.data.reading import read_table
+from lab.data.table import STEM, Table, from_frame, with_index_as_columns
 from lab.errors import InputError, listed, refuse
 from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
@@ -88,7 +89,7 @@ class Schema:
             if not (width and names):
                 raise InputError(f"Give rows of {len(self.features)} features; got {shape}.")
             X = pd.DataFrame(X, columns=names)
-        return from_frame(X, "The table")
+        return from_frame(with_index_as_columns(X), "The table")
 
     def rows(self, table: Table) -> pd.DataFrame:
         """The features in their order, with NaN for a missing value."""
@@ -103,9 +104,8 @@ class Schema:
 
         is_text = ~cells.dtypes.map(is_numeric_dtype) & ~cells.columns.isin(list(categories))
         numbers = Numbers.of(cells.loc[:, is_text])
-        refuse(numbers.text_problems("Correct it."))
-        from_text, _ = numbers.values(table.separator, table.decimal, self.layout)
-        cells = pd.concat([cells.loc[:, ~is_text], from_text], axis=1)
+        saved = self.layout.decimal if self.layout.separator == table.separator else None
+        cells = pd.concat([cells.loc[:, ~is_text], table.values(numbers, saved)], axis=1)
         X = encoded(cells, categories)[self.features].astype(float)
         X = X.mask(np.isin(X, self.layout.missing_codes) & self.is_measured)
         self._refuse_bad_cells(X)
@@ -135,7 +135,7 @@ class Schema:
         option = self.settings.group
         if option is None or not (table.has(option) or table.has(option.removeprefix(STEM))):
             return None
-        return table.groups(option, self.layout.stem_shapes)[1]
+        return table.groups(option, self.layout.stem_shapes)
 
     def truth(self, labels: Array) -> tuple[Array, Array]:
         """Which labels are positive, and which are of the two classes at all."""
