@@ -9,7 +9,7 @@ dependencies:
   - ipykernel>=6.17
   - ipython>=7.34
   - ipywidgets>=7.7
-  - jinja2>=3.1
+  - jinja2>=3.1.5
   - joblib>=1.4
   - jupyter_client>=7.4
   - jupyter_core>=5.1

@@ -67,7 +67,7 @@ def fitted(images: Array, is_exact: bool) -> Ends | None:
     if images["is_rescaled"].any():
         return _bits_in_use(values)
     types, kinds = np.unique(images["type"], axis=0, return_inverse=True)
-    if all(_fill_their_type(images[kinds == kind]) for kind in range(len(types))):
+    if all(_fill_their_type(images[kinds.ravel() == kind]) for kind in range(len(types))):
         return None
     if len(types) > 1:
         raise InputError(

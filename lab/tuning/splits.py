@@ -31,8 +31,9 @@ def stratified(
             tested = np.isin(cases, test_cases)
             splits.append((np.flatnonzero(~tested), np.flatnonzero(tested)))
         return splits
-    balanced = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
-    return list(balanced.split(codes, codes, cases))
+    # These are the folds of shuffle=True, which lost the classes' balance in older scikit-learn.
+    order = np.random.RandomState(seed).permutation(len(first_rows))
+    return list(StratifiedGroupKFold(folds).split(codes, codes, np.argsort(order)[cases]))
 
 
 def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
