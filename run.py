@@ -6,7 +6,8 @@ python run.py test --quick the same in about a minute, without nbval and the tes
 python run.py refresh      execute the notebook sources into their .ipynb
 python run.py benchmark    time the package beside its peers
 python run.py findings     recompute the tables and figures of docs/findings.md
-python run.py replicate    run the sweep over real tables, and rebuild data/replication.csv
+python run.py masses       get the mammograms, from their repository or from a copy of it
+python run.py replicate    run a sweep of data/, masses or replication, and rebuild its results
 python run.py coverage     simulate how often the intervals cover the truth
 python run.py spread       run the lessons with other parameters, and print their sentences
 python run.py mutants      change each exercise's reference, and see that its check refuses that
@@ -28,6 +29,7 @@ TASKS = {
     "refresh": "tools.refresh",
     "benchmark": "benchmarks",
     "findings": "tools.findings",
+    "masses": "tools.masses",
     "replicate": "tools.replicate",
     "coverage": "tools.coverage",
     "spread": "tools.spread",

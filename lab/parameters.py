@@ -140,7 +140,7 @@ class ExperimentOptions(BaseModel):
 
     scaling: Choice[Literal["none", "zscore"]] = _about("none", "none, as in the paper, or zscore")
     objective: Objective = _about(
-        "accuracy", "choose the window by accuracy, balanced_accuracy, auc or log_loss"
+        "auc", "choose the window by auc, accuracy, balanced_accuracy or log_loss"
     )
     folds: int = _about(10, "the number of stratified folds", ge=2, le=100)
     fold_by: Choice[Literal["group", "row"]] = _about(
@@ -162,7 +162,6 @@ class ExperimentOptions(BaseModel):
         "analytic", "analytic, or finite difference"
     )
     h: Positive = _about(1e-15, "the step of the finite difference")
-    repeats: int = _about(5, "how often the folds are drawn to judge the claims", ge=1, le=100)
     n_jobs: int = _about(-1, "threads; -1 uses every core", ge=-1, le=4096)
 
 

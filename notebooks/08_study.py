@@ -55,7 +55,7 @@ missing_code = None  # numbers that mean missing, such as -999
 
 # The folds, and the paper's experiment.
 scaling = "none"  # none, as in the paper, or zscore
-objective = "accuracy"  # choose the window by accuracy, balanced_accuracy, auc or log_loss
+objective = "auc"  # choose the window by auc, accuracy, balanced_accuracy or log_loss
 folds = 10  # the number of stratified folds
 fold_by = "group"  # group, where there are groups, or row
 seed = 0  # the seed of the folds and of the simulations
@@ -68,7 +68,6 @@ lambda_max = None  # your own window's upper end
 direction = "components"  # ∇c is measured along all ones of the components, or features
 gradient = "analytic"  # analytic, or finite difference
 h = 1e-15  # the step of the finite difference
-repeats = 5  # how often the folds are drawn to judge the claims
 n_jobs = -1  # threads; -1 uses every core
 
 # %% tags=["end-of-experiment"]
@@ -113,6 +112,9 @@ show.describe(study)
 
 
 # %%
+above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "frameon": False}  # legends
+
+
 def draw(ax, table, x, y, label, marker):
     """A column's mean and range over the folds, for each value of the column x."""
     mean, low, high = table.groupby(x)[y].agg(["mean", "min", "max"]).to_numpy().T
@@ -138,7 +140,7 @@ ax = show.panels(height=3.2)
 draw(ax, components, "λ", "gaussians_positive", "positive class", "o")
 draw(ax, components, "λ", "gaussians_negative", "negative class", "^")
 ax.set(xlabel="eigenvalue λ", ylabel="Gaussians in the mixture")
-ax.legend()
+ax.legend(**above)
 show.figure(
     ax, "Gaussians per mixture against the eigenvalue, by class.", out=out, name="gaussians"
 )
@@ -148,18 +150,19 @@ show.figure(
 #
 # One threshold moves while the other end of the window stays open. Read the solid curve from left to
 # right, as $\lambda_\text{min}$ leaves out ever larger components. Read the dashed curve from right to
-# left, as $\lambda_\text{max}$ leaves out ever smaller ones. An empty window predicts the larger class.
+# left, as $\lambda_\text{max}$ leaves out ever smaller ones. Each curve ends where some fold would keep nothing.
 
 # %%
-raised = study.windows.query("lambda_min > 0 and lambda_max == inf")
-lowered = study.windows.query("lambda_min == 0 and lambda_max < inf")
+fewest = study.windows.groupby(["lambda_min", "lambda_max"]).components.transform("min")
+raised = study.windows[fewest > 0].query("lambda_min > 0 and lambda_max == inf")
+lowered = study.windows[fewest > 0].query("lambda_min == 0 and lambda_max < inf")
 
 
 def both_sweeps(ax, column, title):
     draw(ax, raised, "lambda_min", column, "raising λ_min", "o-")
     draw(ax, lowered, "lambda_max", column, "lowering λ_max", "^--")
     ax.set(xlabel="threshold", ylabel=title)
-    ax.legend()
+    ax.legend(**above)
 
 
 # %%
@@ -220,7 +223,8 @@ show.figure(left, alt, out=out, name="surface")
 # can be tested fairly by nested cross-validation: it chooses from the training rows of each fold alone.
 #
 # - The **eigenvalue window** is the study's own: the one that you gave, or else that of the
-#   *one-standard-error rule*. That rule takes the least sensitive window that scores within one standard error of the best.
+#   *one-standard-error rule*. That rule takes the largest $\lambda_\text{min}$ that scores within one standard error of the best.
+# - **Both thresholds** searches the whole surface. Of the windows within one standard error, it takes the least sensitive.
 # - The **first trough** is the paper's rule. It takes the first dip of $\nabla c$ as $\lambda_\text{min}$ rises.
 # - The **Monte Carlo rule** is the paper's proposal. It keeps the central 95% of simulated eigenvalues.
 #
@@ -230,6 +234,7 @@ show.figure(left, alt, out=out, name="surface")
 is_own = lambda_min is not None or lambda_max is not None
 rules = {"no_threshold": "no threshold"}
 rules["your_window" if is_own else "one_standard_error"] = "eigenvalue window"
+rules["both_thresholds"] = "both thresholds"
 rules |= {"first_trough": "first trough of ∇c", "monte_carlo": "Monte Carlo rule"}
 
 kept = study.rules.groupby("rule")[["components", "gradient_rms"]].mean().rename(columns=names)
@@ -240,10 +245,14 @@ show.table(kept.join(auc[list(titles)].rename(columns=titles)).loc[list(rules)].
 # %% [markdown]
 # ## Do the paper's claims hold here?
 #
-# Each claim has a fixed criterion on the shape of a curve, and all of its parts must be met. The folds are
-# drawn several times, and the evidence counts the draws that met each part. A verdict needs four in five to
-# agree. A claim that holds with shuffled labels too is about the geometry of the features, and is no
-# evidence of a better classifier.
+# Each row is one thing that the paper says. It compares two places on a curve above, in that figure's
+# units. The places are the paper's own, or are fixed by the spectrum, or are chosen inside the training
+# folds. A row is *supported* if the 95% interval of its change lies on the paper's side of 0, and
+# *contradicted* if it lies on the other side. *Unclear* means that these data cannot tell.
+#
+# The paper's values of $\lambda$ are in its own features' units, so on your data they may remove nothing. What
+# is also supported with shuffled labels is about the geometry of the features, and is no evidence of a
+# better classifier.
 
 # %%
 show.report(study, "claims")
@@ -258,8 +267,8 @@ show.report(study, "answer", out=out)
 # ### How good are its predictions?
 #
 # The first two panels show how the errors trade off as the decision threshold moves, and the grey line is
-# guessing. In the third, a classifier whose probabilities can be trusted follows the diagonal. Its bars are
-# one standard error. Predictive values hold only where positives are as common as in these data.
+# guessing. In the third, a classifier whose probabilities can be trusted follows the diagonal. Each point
+# is an eighth of the rows. Predictive values hold only where positives are as common as in these data.
 
 # %%
 show.report(study, "evaluation", out=out)

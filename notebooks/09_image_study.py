@@ -16,7 +16,7 @@
 #
 # - count a grey-level co-occurrence matrix (GLCM), and compute Haralick's texture features from it;
 # - explain why these features have so many tiny eigenvalues;
-# - read the paper's figures for a study of images.
+# - judge the paper's statements on real mammograms.
 #
 # *You need:* [lesson 7](07_experiment.ipynb).
 # *Time:* 80 minutes, and 75 more for the homework.
@@ -27,16 +27,23 @@
 # %% tags=["parameters"]
 patch = 32  # pixels along the side of a patch, from 8 to 36
 levels = 256  # grey levels of the patches' features
-seed = 0
+masses = None  # the folder of the mammograms, to compute their results again
 
 # %%
+import re
+from itertools import product
+from pathlib import Path
+
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from skimage import data
+import seaborn as sns
+from skimage import data, io
 from skimage.feature import graycomatrix
 
 import lab
 from lab import show
+from lab.util.files import ROOT
 
 # %%
 show.setup()
@@ -302,50 +309,124 @@ span = np.log10(spectrum[0] / spectrum[-1])
 show.say(f"The rank is {len(spectrum)}, and the eigenvalues span {span:.0f} powers of ten.")
 
 # %% [markdown]
-# ## The paper's curves
+# ## The paper on mammograms
 #
 # *Checkpoint: about 70 minutes in.*
 #
-# We now run lesson 7's experiment on 800 tiles of grass and gravel. Neighbouring tiles can show the
-# same stone, so each block of four tiles stays in one fold.
+# The paper's images come from CBIS-DDSM, a public collection of mammograms (Lee and others, 2017).
+# We ran lesson 7's experiment on all 1,698 of its *masses*, to tell the malignant from the benign.
 #
-# In each figure, a point is the mean over the folds, and its bar runs from the lowest fold to the
-# highest. First come the paper's Figures 1 and 2. Read the solid curve from left to right, as
-# $\lambda_\text{min}$ rises. Read the dashed curve from right to left, as $\lambda_\text{max}$
-# falls.
+# **These are not the paper's images.** It used the 1,872 *calcifications*, which we could not get. Our
+# crops, by Osuala and others (2024), also have a margin, 128 × 128 pixels, and 8 bits in place of 16.
+# The scanners and the 156 features are the same.
+#
+# There are two protocols. *As printed* has the paper's angles, and folds by image. *Corrected* has
+# four distinct angles, and keeps each patient in one fold. We ran each with three seeds. The next cells
+# read those results, or compute them again if you set `masses` to the folder of the crops.
 
 # %%
-study = lab.run_study("textures", folds=5, seed=seed)
+PROTOCOLS = {"as printed": (180, "row"), "corrected": (135, "group")}
+
+
+def run_on(files, protocol, folds_seed):
+    angle, fold_by = PROTOCOLS[protocol]
+    X = lab.HaralickFeatures(angles=[0, 45, 90, angle]).transform(list(map(io.imread, files)))
+    malignant = [file.parent.name == "is_benign_false" for file in files]
+    patients = [re.search(r"P_\d+", file.name)[0] for file in files]
+    return lab.run_study(X, malignant, patients, fold_by=fold_by, seed=folds_seed)
+
 
 # %%
-left, right = show.panels(2, width=10.5)
-show.gaussian_counts(study, ax=left)
-show.sweep(study, "accuracy", ax=right)
-show.figure(left, "Gaussians against the eigenvalue, and the accuracy against each threshold.")
+names = ["windows", "components", "claims"]
+found = {name: pd.read_csv(ROOT / f"data/masses-{name}.csv") for name in names}
+if masses is not None:
+    files = sorted(Path(masses).rglob("is_benign_*/*.png"))
+    studies = {run: run_on(files, *run) for run in product(PROTOCOLS, range(3))}
+    for name in names:
+        tables = {run: getattr(study, name) for run, study in studies.items()}
+        found[name] = pd.concat(tables, names=["protocol", "seed"]).reset_index([0, 1])
 
 # %% [markdown]
-# Next is Figure 3. With so many tiny eigenvalues, $\nabla c$ stays at its upper limit of 1 over
-# much of the range. The gradient norm shows what is happening there.
+# Here are the paper's Figures 1 to 3, for the corrected protocol. A line is the mean over all 30 folds,
+# and its band covers the middle half of them. Read the solid curves from left to right, as
+# $\lambda_\text{min}$ rises. Read the dashed curves from right to left, as $\lambda_\text{max}$ falls.
+# The grey marks are the paper's own landmarks.
 
 # %%
-left, right = show.panels(2, width=10.5)
-show.sweep(study, "sensitivity", ax=left)
-show.sweep(study, "gradient_rms", ax=right)
-show.figure(left, "The sensitivity ∇c and the gradient norm against each threshold.")
+windows = found["windows"].query("protocol == 'corrected'")
+fewest = windows.groupby(["lambda_min", "lambda_max"]).components.transform("min")
+raised = windows[fewest > 0].query("lambda_min > 0 and lambda_max == inf")
+lowered = windows[fewest > 0].query("lambda_min == 0 and lambda_max < inf")
+counts = found["components"].query("protocol == 'corrected'").groupby("component")
+counts = counts[["eigenvalue", "gaussians_negative", "gaussians_positive"]].mean()
+
+
+# %%
+def draw_curves(ax, measure):
+    band = {"y": measure, "errorbar": ("pi", 50), "legend": False, "ax": ax}
+    sns.lineplot(raised, x="lambda_min", label="raising λ_min", **band)
+    sns.lineplot(lowered, x="lambda_max", label="lowering λ_max", linestyle="--", **band)
+    ax.axvspan(1e-6, 1e-4, color="grey", alpha=0.25, label="the paper's best λ_min")
+    ax.set(xscale="log", xlabel="threshold")
+
+
+# %%
+figure, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
+axes[0].semilogx(counts.eigenvalue, counts.filter(like="gaussians").mean(axis=1), "o", ms=3)
+axes[0].axvline(1, color="grey", label="its λ = 1")
+axes[0].set(title="Figure 1", xlabel="eigenvalue λ", ylabel="Gaussians in a mixture")
+draw_curves(axes[1], "accuracy")
+axes[1].axvline(10**-3.9, color="dimgrey", linestyle=":", label="its floor of λ_max")
+axes[1].set(title="Figure 2")
+draw_curves(axes[2], "sensitivity")
+axes[2].axvline(10**-1.9, color="dimgrey", linestyle="-.", label="its bump of ∇c")
+axes[2].set(title="Figure 3", ylabel="sensitivity ∇c")
+marks = {mark.get_label(): mark for ax in axes for mark in ax.get_legend_handles_labels()[0]}
+figure.legend(handles=marks.values(), loc="outside lower center", ncols=6, frameon=False)
+show.figure(figure, "The paper's three figures on 1,698 mammograms, with its landmarks.")
 
 # %% [markdown]
-# The summary below uses nested cross-validation to choose the window. Each class comes from one
-# photograph, so the result shows how the method behaves. It does not show that the classifier would
-# recognise another lawn.
+# ### Exercise 6: referee the paper
+#
+# The paper says the following. From the figures, mark each statement *supported*, *contradicted* or
+# *unclear*. Do that before you open our table.
+#
+# 1. Larger eigenvalues need more Gaussians, and their number levels off below $\lambda = 1$.
+# 2. Lowering $\lambda_\text{max}$ takes the accuracy down to a floor.
+# 3. Raising $\lambda_\text{min}$ gives a dip of the accuracy, then a rise, and at last a drop.
+# 4. Raising $\lambda_\text{min}$ lowers $\nabla c$, which levels off by $10^{-6}$ and then has a bump.
+# 5. Lowering $\lambda_\text{max}$ leaves $\nabla c$ high.
 
-# %%
-show.conclusions(study)
+# %% [markdown] tags=["solution"]
+# Statements 1, 2 and 5 agree with the figures. In 3, there is no dip. There is a rise of about two points
+# in the grey band, which is small beside the spread of the folds, and there is a clear drop. In 4, $\nabla c$
+# does fall, but it only starts to fall where the paper has it finished. It has no bump.
 
 # %% [markdown]
-# The table lists the paper's six claims, and the evidence for each verdict.
+# Our table measures each statement as a change between two places on a curve. In one run, it is *supported*
+# if its 95% interval lies on the paper's side of 0, and *contradicted* if it lies on the other side. We count
+# the six runs. They share their images, so they show the luck of the folds, and are not six replications.
 
 # %%
-show.report(study, "claims")
+claims = found["claims"]
+by_statement = claims.groupby("statement", sort=False)
+verdicts = by_statement["size"].median().to_frame("median change")
+for verdict in ("supported", "unclear", "contradicted"):
+    verdicts[verdict] = (claims.verdict == verdict).groupby(claims.statement).sum()
+verdicts["supported with shuffled labels"] = by_statement.shuffled_verdict.agg(
+    lambda each: (each == "supported").sum()
+)
+html = verdicts.reset_index().to_html(index=False, float_format="{:+z.3f}".format, border=0)
+show.say(f"<details><summary>Show our table</summary>{' '.join(html.split())}</details>")
+
+# %%
+rise = claims[claims.statement.str.contains("the paper's λ_min")]
+nested = claims[claims.statement.str.contains("nested rule")]
+show.say(
+    f"At λ_min = 10⁻⁵, the accuracy gains {rise['size'].min():.3f} to {rise['size'].max():.3f}, and "
+    f"{(rise.verdict == 'supported').sum()} of the six intervals exclude 0. A λ_min that is chosen "
+    f"from the training rows gains {nested['size'].min():+.3f} to {nested['size'].max():+.3f}."
+)
 
 # %% [markdown]
 # ## Summary
@@ -354,8 +435,10 @@ show.report(study, "claims")
 #
 # - A co-occurrence matrix counts the pairs of grey levels at one offset. Haralick's features
 #   describe its shape.
-# - The features nearly repeat each other, so their eigenvalues span an enormous range.
-# - On such features, a threshold lowers the gradient norm by many powers of ten.
+# - The features differ in their units and nearly repeat each other, so their eigenvalues span an
+#   enormous range.
+# - On mammograms, the paper's main result appears: a small $\lambda_\text{min}$ raises the accuracy a
+#   little, and a large one loses it again. Its dip and its bump do not appear.
 
 # %% [markdown]
 # ## Quick questions
@@ -395,7 +478,7 @@ areas = yours.apply(lambda values: lab.auc(kind[rough], values, "gravel"))
 show.table([np.maximum(areas, 1 - areas)])
 
 # %% [markdown]
-# ### Exercise 6: your plot
+# ### Exercise 7: your plot
 #
 # One distance sees only one scale. For each of the three whole photographs, plot your correlation
 # against the distance, from 1 to 30 pixels. Which texture keeps a high correlation for longest?
@@ -428,7 +511,7 @@ show.say(f"Over {len(table)} patches, the variances at 0° and at 90° correlate
 #
 # $$\begin{aligned} 4 \cdot \text{variance} &= \text{sum variance} \\ &\quad + \text{contrast}. \end{aligned}$$
 #
-# ### Exercise 7: derive this relation, on paper
+# ### Exercise 8: derive this relation, on paper
 #
 # Expand the variances of $i + j$ and of $i - j$. Where do you need the matrix to be symmetric?
 
@@ -444,7 +527,7 @@ assert np.allclose(table.variance_d2_a45, (table.sum_variance_d2_a45 + table.con
 print("Confirmed: the relation holds for every patch.")
 
 # %% [markdown]
-# ### Exercise 8: check this claim
+# ### Exercise 9: check this claim
 #
 # The paper lists its angles as 0°, 45°, 90° and 180°, and counts 156 dimensions. How many of those
 # features repeat another feature? Which rank do you expect? Work it out, and then compare with the
@@ -462,7 +545,7 @@ show.say(f"With the printed angles, the rank is {printed_rank}.")
 # = 108. The correct fourth angle is 135°, and that is `lab`'s default.
 
 # %% [markdown]
-# ### Exercise 9: features that ignore rotation
+# ### Exercise 10: features that ignore rotation
 #
 # Gravel is still gravel when the camera is turned, but a feature at one angle changes. Haralick's
 # remedy is to average each feature over four directions: right, down, and the two diagonals. At the

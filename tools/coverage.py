@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 import lab
 from lab.noise import flips_between_replicates
 from lab.study.metrics import METRICS, OF_DECIDED, Sample
+from tools import coverage_of_claims
 from tools.held_out import model_of
 
 MODELS = {name: name for name in ("noise_aware", "tuned_logistic_regression", "shrinkage_lda")}
@@ -100,6 +101,7 @@ def advised(positives: int, seed: int) -> bool:
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 60)
+    coverage_of_claims.main(len(seeds))
     results = pd.concat(Parallel(-1)(delayed(covered)(c, seed) for c in CASES for seed in seeds))
     print(results.pivot_table("covered", "metric", "samples", sort=False).round(2))
     print(results[results.metric == "once accuracy"].samples.value_counts(), flush=True)

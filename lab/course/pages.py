@@ -18,7 +18,7 @@ from lab.course.lessons import CHECK, Lesson
 from lab.course.solutions import SOLUTION, is_solution, with_pictures_inside, without_solution
 from lab.errors import InputError
 from lab.runner import notebooks
-from lab.runner.html import cut_into_panels, picture
+from lab.runner.html import picture
 from lab.runner.kernel import execute
 from lab.show.sliders import FRAMES
 
@@ -59,14 +59,13 @@ class _Pictures:
         self._count = 0
         folder.mkdir(parents=True)
 
-    def address(self, png: bytes) -> str:
+    def address(self, encoded: str) -> str:
         self._count += 1
-        (self._folder / f"{self._count}.png").write_bytes(png)
+        (self._folder / f"{self._count}.png").write_bytes(base64.b64decode(encoded))
         return f"../figures/{quote(self._folder.name)}/{self._count}.png"
 
     def slider(self, frames: dict[str, Any]) -> str:
-        cut = [cut_into_panels(image, frames["edges"]) for image in frames["images"]]
-        addresses = [[self.address(png) for png, _ in each] for each in cut]
+        addresses = list(map(self.address, frames["images"]))
         controls = []
         first = 0  # the starting frame's number, in which the last slider counts fastest
         for (name, stops), start in zip(frames["stops"], frames["start"], strict=True):
@@ -82,7 +81,7 @@ class _Pictures:
             "captions": frames["captions"],
         }
         caption = frames["captions"][first]
-        shown = picture(frames["images"][first], caption, frames["edges"], self.address)
+        shown = picture(addresses[first], caption)
         return (
             f'<div class="slider" data-frames="{escape(json.dumps(data))}">{"".join(controls)}'
             f'{shown}<p aria-live="polite">{escape(caption)}</p></div>'
@@ -99,8 +98,7 @@ def _outputs(cell: Any, pictures: _Pictures) -> list[Any]:
             data = {"text/html": pictures.slider(marks["lab_frames"])}
         elif "image/png" in data:
             alt = marks.get("image/png", {}).get("alt", "A figure")
-            edges = marks.get("lab_edges", [])
-            data = {"text/html": picture(data["image/png"], alt, edges, pictures.address)}
+            data = {"text/html": picture(pictures.address(data["image/png"]), alt)}
         elif "text/html" in data:
             data = {"text/html": f'<div class="wide" tabindex="0">{data["text/html"]}</div>'}
         elif "text/markdown" in data:  # a page has one title

@@ -3,7 +3,7 @@ addEventListener("DOMContentLoaded", () => {
   for (const slider of document.querySelectorAll(".slider")) {
     const { stops, images, captions } = JSON.parse(slider.dataset.frames);
     const inputs = [...slider.querySelectorAll("input")];
-    const picture = slider.querySelector(".panels");
+    const picture = slider.querySelector("img");
     slider.addEventListener("input", () => {
       let frame = 0;
       inputs.forEach((input, k) => {
@@ -11,8 +11,8 @@ addEventListener("DOMContentLoaded", () => {
         input.nextElementSibling.textContent = stops[k][input.valueAsNumber];
         input.setAttribute("aria-valuetext", stops[k][input.valueAsNumber]);
       });
-      [...picture.children].forEach((panel, k) => (panel.src = images[frame][k]));
-      picture.ariaLabel = slider.querySelector("p").textContent = captions[frame];
+      picture.src = images[frame];
+      picture.alt = slider.querySelector("p").textContent = captions[frame];
     });
   }
 });

@@ -93,7 +93,7 @@ def make_dataset(
     used = _usable_rows(X, names, settings)
     if not used.all():
         lost = X.index[~used]
-        notes.append(f"Left out {len(lost)} rows with missing values: {listed(lost)}.")
+        notes.append(with_names(f"Left out {len(lost)} rows with missing values.", lost))
     y = np.full(len(X), "", object)
     try:
         positive, negative, y[used] = two_classes(names.label[used], settings)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class _Pass:
     items: list[Item]
     facts: Array
     values: Floats  # images, versions, features
-    failures: list[str]
+    failures: list[tuple[str, str]]
     computed: int
 
 
@@ -102,7 +103,8 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
                 cache.put(address, found)
                 computed.append(item)
         except (InputError, OSError) as error:
-            return f"{item.name}: {str(error).rstrip('.')}"
+            # Without the file's path, since a report gives the reason.
+            return re.sub(r"\[Errno \d+\] |: ['\"].*|\.$", "", str(error))
         return found
 
     facts = np.empty(len(items), _FACTS)
@@ -116,13 +118,15 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
         )
         for item, found in zip(items, bar, strict=True):
             if isinstance(found, str):
-                failures.append(found)
+                failures.append((item.name, found))
                 continue
             facts[len(read)] = np.frombuffer(found, _FACTS, count=1)[0]
             values[len(read)].flat = np.frombuffer(found, "<f8", offset=_FACTS.itemsize)
             read.append(item)
     if not read:
-        raise InputError(f"None of the {len(items)} images could be used. {failures[0]}.")
+        raise InputError(
+            f"None of the {len(items)} images could be used. {': '.join(failures[0])}."
+        )
     return _Pass(read, facts[: len(read)], values[: len(read)], failures, len(computed))
 
 
@@ -161,8 +165,10 @@ def extract(
     notes = collection.notes + grey_range.checked(done.facts, names, ends)
     if done.failures:
         count = len(done.failures)
-        summary = f"{count} of {len(collection.items)} images could not be used."
-        notes.append(with_names(summary, done.failures, count))
+        reasons = Counter(reason for _, reason in done.failures).most_common()
+        why = listed((f"{times} because {reason}" for reason, times in reasons), 4)
+        summary = f"Left out {count} of {len(collection.items)} images: {why}."
+        notes.append(with_names(summary, map(": ".join, done.failures), count))
     masked = 0 if settings.mask == "ignore" else sum(bool(item.masks) for item in items)
     if masked:
         notes.append(f"{masked} of {len(items)} images have a mask, used as a {settings.mask}.")

@@ -1,17 +1,13 @@
 """Notebook outputs and mathematics as HTML that needs no script and no network."""
 
-from base64 import b64decode, b64encode
-from collections.abc import Callable
+from base64 import b64encode
 from html import escape
-from io import BytesIO
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from PIL import Image
 
 
 def style_sheet() -> str:
@@ -43,41 +39,20 @@ def markdown(text: str) -> str:
     return str(_MARKDOWN.render(text))
 
 
-def cut_into_panels(encoded: str, edges: list[int]) -> list[tuple[bytes, int]]:
-    """Each panel of a PNG in base64, with its width."""
-    whole = Image.open(BytesIO(b64decode(encoded)))
-    panels = []
-    for left, right in pairwise([0, *edges, whole.width]):
-        buffer = BytesIO()
-        whole.crop((left, 0, right, whole.height)).save(buffer, "png")
-        panels.append((buffer.getvalue(), right - left))
-    return panels
-
-
-def _embedded(png: bytes) -> str:
-    return "data:image/png;base64," + b64encode(png).decode()
-
-
-def picture(encoded: str, alt: str, edges: list[int], address: Callable[[bytes], str]) -> str:
-    """Panels that stand side by side, and on a phone one under the other."""
-    images = [
-        f'<img src="{address(png)}" alt="" style="flex:0 1 {width}px">'
-        for png, width in cut_into_panels(encoded, edges)
-    ]
-    return f'<div class="panels" role="img" aria-label="{escape(alt)}">{"".join(images)}</div>'
+def picture(address: str, alt: str) -> str:
+    return f'<img class="figure" src="{escape(address)}" alt="{escape(alt)}">'
 
 
 def output_html(output: Any) -> str:
     """One cell output, with any picture embedded."""
     data = output.get("data", {})
-    if "image/png" in data:
-        alt = output.metadata.get("image/png", {}).get("alt", "A figure")
-        return picture(data["image/png"], alt, output.metadata.get("lab_edges", []), _embedded)
+    alt = output.get("metadata", {}).get("image/png", {}).get("alt", "A figure")
+    for kind in ("image/png", "image/jpeg"):
+        if kind in data:
+            return picture(f"data:{kind};base64,{data[kind]}", alt)
     if "image/svg+xml" in data:  # inside an img, it can run no script
         encoded = b64encode(data["image/svg+xml"].encode()).decode()
-        return f'<img src="data:image/svg+xml;base64,{encoded}" alt="A figure">'
-    if "image/jpeg" in data:
-        return f'<img src="data:image/jpeg;base64,{escape(data["image/jpeg"])}" alt="A figure">'
+        return picture(f"data:image/svg+xml;base64,{encoded}", alt)
     if "text/html" in data:
         return f'<div class="wide" tabindex="0">{data["text/html"]}</div>'
     if "text/markdown" in data:

@@ -17,14 +17,10 @@ from .plots import posterior as posterior
 from .plots import precision_recall as precision_recall
 from .plots import roc_curves as roc_curves
 from .plots import two_views as two_views
-from .results import conclusions as conclusions
 from .results import describe as describe
 from .results import report as report
 from .sliders import explore as explore
 from .start import setup as setup
 from .start import study_parameters as study_parameters
-from .study_plots import front as front
-from .study_plots import gaussian_counts as gaussian_counts
 from .study_plots import surface as surface
-from .study_plots import sweep as sweep
 from .theme import panels as panels

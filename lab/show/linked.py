@@ -59,8 +59,8 @@ class _Views:
         of_curves.plot(thresholds, sensitivity, label="sensitivity ∇c", **style(1))
         (self.now,) = of_curves.plot([], [], "o", color=INK, mfc="none", ms=10, mew=1.5)
         log_axes(of_curves, "x")
-        of_curves.set(title="The two curves", xlabel="threshold λ_min", ylim=(-0.05, 1.05))
-        of_curves.legend(loc="best")
+        of_curves.set(xlabel="threshold λ_min", ylim=(-0.05, 1.05))
+        of_curves.legend(ncols=2, handlelength=1.5, columnspacing=1, **place)
 
         self.marks = [self.kept, self.level, *self.classes, self.now]
         if has_noise:
@@ -144,4 +144,4 @@ def threshold_slider(
         return views.picture(), caption
 
     positions = [float(f"{threshold:.3g}") for threshold in curves[0]]
-    show_sliders(render, {"λ_min": positions}, edges=[round(DPI * _SIZE[0] / 2)])
+    show_sliders(render, {"λ_min": positions})

@@ -4,7 +4,6 @@ import base64
 import io
 import platform
 import re
-from collections import defaultdict
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -18,11 +17,12 @@ from IPython.display import publish_display_data
 
 from lab.util.files import staged
 from lab.util.text import literal as literal
-from lab.util.text import number
+from lab.util.text import number, steady
 
 DPI = 100
-_THRESHOLD = re.compile("lambda|λ|eigenvalue|window_m")  # columns that span many powers of ten
-_WHOLE = re.compile(r"\([-\d.%]+ to [-\d.%]+\)|-?\d[\d.]*e[+-]\d+|\S{30,}")
+_PRINT_DPI = 300
+_THRESHOLD = re.compile("lambda|λ|eigenvalue|gradient")  # columns that span many powers of ten
+_WHOLE = re.compile(r"\([-+\d.%]+ to [-+\d.%]+\)|-?\d[\d.]*e[+-]\d+|\S{30,}")
 
 
 def in_notebook() -> bool:
@@ -53,10 +53,22 @@ def say(markdown: str) -> None:
     publish({"text/markdown": markdown})
 
 
-def _cell(column: object, value: object, digits: int) -> str:
-    if isinstance(value, float) and not np.isnan(value) and _THRESHOLD.search(str(column)):
-        return f"{value:.3g}"
-    return number(value, digits)
+def _column(name: object, values: pd.Series, digits: int) -> list[str]:
+    """The cells of a column as text. Its numbers share one format."""
+    if not pd.api.types.is_float_dtype(values):
+        return [number(value, digits) for value in values]
+    sizes = values[np.isfinite(values) & (values != 0)].abs()
+    is_coarse = sizes.min() >= 10 or (sizes.max() >= 10 and np.allclose(sizes, sizes.round(1)))
+    form = f".{max(digits - 2, 0) if is_coarse else digits}f"
+    # Fixed decimals would show too little of these. A small gain, though, may well read as 0.000.
+    smallest = 10.0**-digits if _THRESHOLD.search(str(name)) else 10.0 ** (-digits - 2)
+    if (
+        sizes.max() >= (1e5 if is_coarse else 1000)
+        or sizes.max() < 10.0**-digits
+        or sizes.min() < smallest
+    ):
+        form = f".{digits - 1}e"
+    return ["–" if np.isnan(value) else format(steady(value), "z" + form) for value in values]
 
 
 def _unbroken(html: str) -> str:
@@ -75,11 +87,8 @@ def _as_cells(frame: pd.DataFrame, digits: int) -> tuple[pd.DataFrame, list[str]
     if not is_numbered:  # then the index says something, and becomes the first column
         frame = frame.rename_axis([name or "row" for name in frame.index.names]).reset_index()
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in frame.dtypes]
-    rows = [
-        [_cell(name, value, digits) for name, value in zip(frame, values, strict=True)]
-        for values in frame.itertuples(index=False)
-    ]
-    return pd.DataFrame(rows, columns=list(map(str, frame.columns))), sides
+    columns = [_column(name, values, digits) for name, values in frame.items()]
+    return pd.DataFrame(zip(*columns, strict=True), columns=list(map(str, frame.columns))), sides
 
 
 def _html(frame: pd.DataFrame, digits: int) -> str:
@@ -113,7 +122,7 @@ def table(data: Any, digits: int = 3) -> None:
     ----------
     data : DataFrame, dict of columns, or list of rows as dicts
     digits : int
-        Decimals. Thresholds and eigenvalues get three significant digits instead.
+        Decimals. A column of very large or very small numbers is in scientific notation.
 
     Examples
     --------
@@ -147,7 +156,7 @@ def record(**results: float | str) -> None:
       result value
     accuracy 0.910
     """
-    shown = [_cell(name, value, 3) for name, value in results.items()]
+    shown = [number(value) for value in results.values()]
     _publish_table(pd.DataFrame({"result": list(results), "value": shown}), 3, marks(results))
 
 
@@ -181,29 +190,16 @@ def png(fig: Any) -> bytes:
     return buffer.getvalue()
 
 
-def panel_edges(fig: Any) -> list[int]:
-    """The pixels between the columns of a drawn figure, so that a phone can stack the columns."""
-    panels = [ax for ax in fig.axes if ax.get_subplotspec()]  # and no colour bars
-    if fig.get_suptitle() or any(len(ax.get_subplotspec().colspan) > 1 for ax in panels):
-        return []
-    lefts = defaultdict(list)
-    for ax in panels:
-        column = ax.get_subplotspec().colspan.start
-        if column > 0:
-            lefts[column].append(ax.get_tightbbox().x0 * DPI / fig.dpi)
-    return sorted(int(min(each)) - 2 for each in lefts.values())
-
-
-def publish_picture(image: bytes, alt: str, edges: list[int], **options: Any) -> None:
+def publish_picture(image: bytes, alt: str, **options: Any) -> None:
     """Show a PNG. Its alt text is also its plain-text form, which nbval compares."""
     data = {"image/png": base64.b64encode(image).decode(), "text/plain": alt}
-    publish(data, {"image/png": {"alt": alt}, "lab_edges": edges}, **options)
+    publish(data, {"image/png": {"alt": alt}}, **options)
 
 
 def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "figure") -> None:
     """Show a figure, or the figure of some axes, with alt text.
 
-    With `out`, also write `name`.png and `name`.pdf to its subfolder `figures`.
+    With `out`, also write `name`.png, at 300 dpi, and `name`.pdf to its subfolder `figures`.
 
     Parameters
     ----------
@@ -218,10 +214,9 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     Two empty panels.
     """
     fig = figure_of(drawn)
-    image = png(fig)
-    publish_picture(image, alt, panel_edges(fig))
+    publish_picture(png(fig), alt)
     if out is not None:
         with staged(Path(out, "figures", f"{name}.png")) as scratch:
-            scratch.write_bytes(image)
+            fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
         with staged(Path(out, "figures", f"{name}.pdf")) as scratch:
-            fig.savefig(scratch)
+            fig.savefig(scratch, dpi=_PRINT_DPI)

@@ -9,8 +9,6 @@ from lab.errors import InputError, for_shell, unknown
 from lab.show import study_plots
 from lab.show.linked import threshold_slider
 from lab.show.output import figure, marks, publish, say, table
-from lab.show.plots import calibration, precision_recall, roc_curves
-from lab.show.theme import panels
 from lab.study import export
 from lab.study.model_file import write_model
 from lab.study.report import PLANS, Report
@@ -25,17 +23,14 @@ def _threshold(report: Report) -> tuple[Any, str]:
     study = report.study
     chosen = report.nested(report.rule).lambda_min
     axes = study_plots.what_the_threshold_does(study.windows, study.shuffled, chosen)
-    return axes, "Accuracy, the sensitivity ∇c and the gradient norm as λ_min rises."
+    return axes, "The accuracy, the AUC, the sensitivity ∇c and the gradient norm as λ_min rises."
 
 
 def _evaluation(report: Report) -> tuple[Any, str]:
     truth = report.data.is_positive
     name = Report(report.study, str).name
     each = {name(method): report.predictions(method).probability for method in report.compared}
-    axes = panels(3, height=3.9, width=10.5)
-    roc_curves(truth, each, True, ax=axes[0])
-    precision_recall(truth, each, True, ax=axes[1])
-    calibration(truth, each, True, ax=axes[2])
+    axes = study_plots.evaluation_curves(truth, each, report.data.positive)
     return axes, "ROC, precision–recall and calibration curves of the out-of-fold predictions."
 
 
@@ -111,6 +106,7 @@ def _command(study: Study, source: str) -> str:
 def _model(study: Study, out: Out) -> None:
     """Write the advised classifier to `out` if that is safe, and show its equation."""
     facts: dict[str, Any] = {"refusal": None, "equation": None, "is_written": out is not None}
+    facts["figures"] = sorted(path.stem for path in Path(out or "", "figures").glob("*.pdf"))
     try:
         model = study._exportable()
     except InputError as error:
@@ -193,7 +189,7 @@ def report(study: Study, part: str, *, out: Out = None) -> None:
 
 
 def describe(study: Study) -> None:
-    """Say what was studied and how: rows, classes, folds, spectrum and sensitivity.
+    """Say what was studied and how: the methods text, the notes on the data, and the spectrum.
 
     Parameters
     ----------
@@ -202,22 +198,6 @@ def describe(study: Study) -> None:
     Examples
     --------
     >>> show.describe(lab.run_study("wine", folds=3))
-    **Data.** wine has 178 rows and 13 features...
+    We classified 178 rows of wine: 71 labelled class_1, which is the positive class...
     """
     _show(study, "describe")
-
-
-def conclusions(study: Study) -> None:
-    """Sum up the paper's experiment, and record its results for a sweep.
-
-    Parameters
-    ----------
-    study : Study
-
-    Examples
-    --------
-    >>> show.conclusions(lab.run_study("wine", folds=3, repeats=1))
-    - The eigenvalue threshold ...
-    """
-    _show(study, "conclusions")
-    _record(export.experiment_results(study))

@@ -39,13 +39,9 @@ def as_png(canvas: FigureCanvasAgg) -> bytes:
     return buffer.getvalue()
 
 
-def _width(panels: int) -> float:
-    return 6.0 if panels == 1 else 10.0
-
-
 def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[bytes, str]:
     """Fixed margins save the time of a layout pass."""
-    width = _width(panels)
+    width = 6.0 if panels == 1 else 10.0
     left = 0.85
     right = 0.15  # inches, and each panel has both margins
     figure = Figure((width, 3.9), DPI)
@@ -86,9 +82,8 @@ def _widget(name: str, positions: Positions) -> Any:
 class Explorer:
     """Sliders for a picture. `image` and `caption` are the latest redraw, or else the error."""
 
-    def __init__(self, render: Render, positions: dict[str, Positions], edges: list[int]):
+    def __init__(self, render: Render, positions: dict[str, Positions]):
         self._render = render
-        self._edges = edges
         self._id = uuid4().hex
         self.sliders = {name: _widget(name, each) for name, each in positions.items()}
         for slider in self.sliders.values():
@@ -111,7 +106,7 @@ class Explorer:
         picture: dict[str, Any] = {"transient": {"display_id": self._id}, "update": update}
         caption = picture | {"transient": {"display_id": f"{self._id}-caption"}}
         if self.image:
-            publish_picture(self.image, self.caption, self._edges, **picture)
+            publish_picture(self.image, self.caption, **picture)
         else:
             publish({"text/plain": "No picture."}, **picture)
         publish({"text/markdown": words}, **caption)
@@ -142,7 +137,7 @@ def _stops(positions: Positions, count: int) -> list[float]:
     return sorted({_start(positions), *(round(low + int(k) * step, 10) for k in steps)})
 
 
-def _publish_frames(render: Render, positions: dict[str, Positions], edges: list[int]) -> None:
+def _publish_frames(render: Render, positions: dict[str, Positions]) -> None:
     count = {1: 11, 2: 5}.get(len(positions), 2)
     stops = {name: _stops(each, count) for name, each in positions.items()}
     frames = [render(**dict(zip(stops, at, strict=True))) for at in product(*stops.values())]
@@ -150,18 +145,17 @@ def _publish_frames(render: Render, positions: dict[str, Positions], edges: list
         "stops": [(_label(name), list(map(float, each))) for name, each in stops.items()],
         "start": [stops[name].index(_start(positions[name])) for name in stops],
         "images": [base64.b64encode(image).decode() for image, _ in frames],
-        "edges": edges,
         "captions": [caption for _, caption in frames],
     }
     publish({"text/plain": "Frames of a slider."}, {"lab_frames": slider})
 
 
-def show_sliders(render: Render, positions: dict[str, Positions], edges: list[int]) -> None:
-    """`edges` are the pixels at which a phone may cut the picture into panels."""
+def show_sliders(render: Render, positions: dict[str, Positions]) -> None:
+    """Live in a notebook, drawn in advance for the site, and as one caption anywhere else."""
     if os.environ.get(FRAMES):
-        _publish_frames(render, positions, edges)
+        _publish_frames(render, positions)
     elif in_notebook():
-        Explorer(render, positions, edges).show()
+        Explorer(render, positions).show()
     else:
         print(render(**{name: _start(each) for name, each in positions.items()})[1])
 
@@ -186,5 +180,4 @@ def explore(draw: Callable[..., str], panels: int = 1, /, **sliders: Range) -> N
     >>> show.explore(draw, slope=(0, 5, 1, 2))
     A line of slope 2.
     """
-    edges = [round(DPI * _width(panels) * k / panels) for k in range(1, panels)]
-    show_sliders(partial(_render, draw, panels), dict(sliders), edges)
+    show_sliders(partial(_render, draw, panels), dict(sliders))

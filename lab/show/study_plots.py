@@ -1,27 +1,32 @@
 """The figures of the study, drawn from its public tables."""
 
+from textwrap import shorten
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import PercentFormatter
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import precision_recall_curve, roc_curve
 
 from lab.errors import unknown
 from lab.show.plots import log_axes, log_ticks
 from lab.show.theme import (
     COLOURS,
+    GUIDE,
     INK,
     MARKERS,
     PALE,
     axis_label,
     given_or_new,
-    panels,
     style,
     unformatted,
 )
 from lab.study.study import Study
+from lab.util.arrays import Array
 
 _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, "ls": "none"}
 
@@ -40,64 +45,17 @@ def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any
     ax.plot(x, values.mean(), marker=MARKERS[k], ms=3.5, label=label, **style(k) | options)
 
 
-def gaussian_counts(study: Study, *, ax: Axes | None = None) -> Axes:
-    """The paper's Figure 1: Gaussians per mixture against the eigenvalue.
-
-    Parameters
-    ----------
-    study : Study
-
-    Examples
-    --------
-    >>> ax = show.gaussian_counts(lab.run_study("wine", folds=3))
-    >>> ax.get_legend_handles_labels()[1]
-    ['positive class', 'negative class']
-    """
-    ax = given_or_new(ax)
-    grouped = study.components.groupby("component")
-    for k, side in enumerate(("positive", "negative")):
-        counts = grouped[f"gaussians_{side}"]
-        _with_bars(ax, grouped.eigenvalue.mean(), counts, k, f"{side} class", linestyle="none")
-    log_axes(ax, "x" if len(grouped) else "")
-    ax.set(xlabel="eigenvalue λ", ylabel="Gaussians in the mixture")
-    ax.locator_params(axis="y", integer=True)
-    ax.legend()
-    return ax
-
-
-def sweep(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
-    """The paper's Figures 2 and 3: a metric as one threshold moves and the other stays open.
-
-    Parameters
-    ----------
-    study : Study
-    metric : str
-        A column of `study.windows`, such as "auc" or "gradient_rms".
-
-    Examples
-    --------
-    >>> ax = show.sweep(lab.run_study("wine", folds=3), "auc")
-    >>> ax.get_legend_handles_labels()[1]
-    ['λ_min: keep λ above it', 'λ_max: keep λ below it']
-    """
-    ax = given_or_new(ax)
-    rows = study.windows
-    ax.set(xlabel="threshold", ylabel=_label(metric))
-    if metric == "gradient_rms" and rows.gradient_rms.any():
-        rows = rows[rows.groupby(["lambda_min", "lambda_max"]).components.transform("min") > 0]
-        log_axes(ax, "y")
-    low = rows.lambda_min > 0
-    high = rows.lambda_max < np.inf
-    curves = [
-        ("lambda_min", low & ~high, "keep λ above it"),
-        ("lambda_max", high & ~low, "keep λ below it"),
-    ]
-    for k, (name, chosen, label) in enumerate(curves):
-        values = rows[chosen].groupby(name)[metric]
-        _with_bars(ax, values.mean().index, values, k, f"{_label(name)}: {label}")
-    log_axes(ax, "x")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
-    return ax
+def legend_below(axes: Any) -> None:
+    """One legend for all the panels, where it covers no data."""
+    panels = np.ravel(axes)
+    entries: dict[str, Any] = {}
+    for ax in panels:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if ax.get_legend():
+            ax.get_legend().remove()
+    place = {"loc": "outside lower center", "ncols": 2 if len(panels) == 1 else 3, "frameon": False}
+    panels[0].figure.legend(entries.values(), entries.keys(), **place)
 
 
 def surface(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -> Axes:
@@ -139,37 +97,6 @@ def surface(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -
     return ax
 
 
-def front(study: Study, *, ax: Axes | None = None) -> Axes:
-    """Accuracy against the RMS gradient norm, with the windows that none beats on both.
-
-    Parameters
-    ----------
-    study : Study
-
-    Examples
-    --------
-    >>> ax = show.front(lab.run_study("wine", folds=3))
-    >>> ax.get_legend_handles_labels()[1]
-    ['a window', 'the front', 'chosen']
-    """
-    ax = given_or_new(ax)
-    cells = study.summary.query("fewest_components > 0 and gradient_rms > 0")
-    cells = cells.sort_values(["gradient_rms", "accuracy"], ascending=[True, False])
-    best_of_the_calmer = cells.accuracy.cummax().shift(fill_value=-1.0)
-    best = cells[cells.accuracy > best_of_the_calmer]
-    ax.plot(cells.gradient_rms, cells.accuracy, ".", color=COLOURS[5], ms=4, label="a window")
-    ax.step(
-        best.gradient_rms, best.accuracy, "^-", where="post", color=COLOURS[1], label="the front"
-    )
-    low, high = study.window
-    chosen = cells[(cells.lambda_min == low) & (cells.lambda_max == high)]
-    ax.plot(chosen.gradient_rms, chosen.accuracy, label="chosen", **_STAR)
-    log_axes(ax, "x" if len(cells) else "")
-    ax.set(xlabel=_label("gradient_rms"), ylabel="accuracy")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
-    return ax
-
-
 def _raised(windows: pd.DataFrame, metric: str) -> Any:
     """A metric's values in the folds, for each λ_min that leaves every fold some component."""
     rows = windows[(windows.lambda_max == np.inf) & (windows.lambda_min > 0)]
@@ -179,24 +106,43 @@ def _raised(windows: pd.DataFrame, metric: str) -> Any:
 
 def what_the_threshold_does(windows: pd.DataFrame, shuffled: pd.DataFrame, chosen: Any) -> Any:
     """The paper's Figures 2 and 3 as λ_min rises, with shuffled labels beside the real ones."""
-    axes = panels(3, height=2.9, width=10.5)
+    axes = plt.subplots(2, 2, figsize=(9.5, 5.6), layout="constrained")[1].ravel()
     shuffled = shuffled[shuffled.lambda_min.isin(windows.lambda_min)]
-    for ax, metric in zip(axes, ["accuracy", "sensitivity", "gradient_rms"], strict=True):
+    for ax, metric in zip(axes, ["accuracy", "auc", "sensitivity", "gradient_rms"], strict=True):
         real = _raised(windows, metric)
         thresholds = real.mean().index
         ax.set(xlabel="threshold λ_min", ylabel=_label(metric))
         if not len(thresholds):
             continue
         _with_bars(ax, thresholds, real, 0, "real labels")
-        if metric != "accuracy":
-            control = _raised(shuffled, metric).mean()
-            ax.plot(control.index, control, label="shuffled labels", **style(1))
+        control = _raised(shuffled, metric).mean()
+        ax.plot(control.index, control, label="shuffled labels", **style(1))
         # No threshold at all stands at the left end. One value still gets a band that shows.
         low, high = np.clip([chosen.min(), chosen.max()], thresholds[0], thresholds[-1])
         ax.axvspan(low / 1.15, high * 1.15, color=PALE, alpha=0.35, linewidth=0, zorder=0)
         log_axes(ax, "xy" if metric == "gradient_rms" and real.mean().max() > 0 else "x")
-    if axes[2].lines:
-        axes[2].legend()
+    if axes[0].lines:
+        legend_below(axes)
+    return axes
+
+
+def evaluation_curves(truth: Array, probabilities: dict[str, pd.Series], positive: str) -> Any:
+    """The ROC, precision-recall and calibration curves of some classifiers."""
+    axes = plt.subplots(1, 3, figsize=(10.5, 3.9), layout="constrained")[1]
+    for ax, guessing in zip(axes, [[0, 1], [truth.mean()] * 2, [0, 1]], strict=True):
+        ax.plot([0, 1], guessing, **GUIDE)
+    for k, (name, p) in enumerate(probabilities.items()):
+        false_rate, true_rate, _ = roc_curve(truth, p)
+        axes[0].plot(false_rate, true_rate, label=unformatted(name), **style(k))
+        precision, recall, _ = precision_recall_curve(truth, p)
+        axes[1].plot(recall, precision, drawstyle="steps-post", **style(k))
+        observed, predicted = calibration_curve(truth, p, n_bins=8, strategy="quantile")
+        axes[2].plot(predicted, observed, marker=MARKERS[k], ms=4, **style(k))
+    name = unformatted(shorten(positive, 20, placeholder="…"))
+    axes[0].set(xlabel="false positive rate", ylabel=f"recall ({name})")
+    axes[1].set(xlabel=f"recall ({name})", ylabel="precision", ylim=(-0.05, 1.05))
+    axes[2].set(xlabel=f"predicted P({name})", ylabel="observed fraction")
+    legend_below(axes)
     return axes
 
 
@@ -215,7 +161,7 @@ def flips_against_coverage(predictions: dict[str, pd.DataFrame], limit: float | 
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="coverage: rows decided, steadiest first", ylabel="flips among them")
-    ax.legend()
+    legend_below(ax)
     return ax
 
 
@@ -228,5 +174,5 @@ def flips_against_measurements(by_cut: pd.DataFrame, plans: dict[str, tuple[floa
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_ylim(0, 1.2 * max(ax.dataLim.y1, 0.001))
     ax.set(xlabel="measurements for each case", ylabel="flips between two whole runs")
-    ax.legend()
+    legend_below(ax)
     return ax

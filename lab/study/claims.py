@@ -1,190 +1,209 @@
-"""The paper's six claims, each as a criterion on fold means.
+"""Each thing that the paper says, as a measurement: a size, with its interval.
 
-The paper's thresholds are in its own features' units, so the criteria test the shape of a curve
-and not where it lies. ∇c and "λ = 1" have units too, so they are judged with all features divided
-by one factor, which makes their mean variance 1. Then λ = 1 is the mean eigenvalue, as in the
-eigenvalue-one criterion that the paper cites.
-
-A criterion names its parts; it returns none when the data cannot test it. Empty windows are left
-out, since predicting from the priors says nothing about thresholds.
+Every statement compares two levels of a curve, `before` and `after`, in the units of its figure.
+Their places are fixed in advance, or chosen by nesting. None is read off the curve.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from lab.data.dataset import Dataset
 from lab.parameters import Settings
-from lab.study import windows as w
-from lab.study.folds import Fold, fit_folds
-from lab.study.rules import first_trough
+from lab.pca import in_window
+from lab.study.folds import Fold, Window, fit_folds
+from lab.study.intervals import CROSS_VALIDATED, Z_95, resamples
+from lab.study.metrics import Sample
+from lab.study.windows import describe_components, sampler
+from lab.util.arrays import Array, Floats
 
-Parts = dict[str, bool]
-AGREEMENT = 0.8  # the fraction of the draws that a verdict needs
-_FEWEST = 4  # points that make a curve
-
-
-def rank_correlation(a: pd.Series, b: pd.Series) -> float:
-    """Spearman's correlation; NaN where either side is constant."""
-    return float(a.rank().corr(b.rank())) if min(a.nunique(), b.nunique()) > 1 else np.nan
-
-
-def _curve(summary: pd.DataFrame, threshold: str) -> pd.DataFrame:
-    """A sweep's distinct non-empty windows, from the open one to the tightest."""
-    curve = w.sweep(summary, threshold)
-    return curve.drop_duplicates("components").reset_index(drop=True)
-
-
-def _more_gaussians(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    count = (curve.gaussians_negative + curve.gaussians_positive) / 2
-    below = count[curve.eigenvalue < 1].to_numpy()
-    if len(below) < _FEWEST or len(below) == len(count):
-        return {}
-    upper_half, lower_half = np.array_split(below, 2)
-    upper = upper_half.mean()
-    lower = lower_half.mean()
-    rising = rank_correlation(curve.eigenvalue, count)
-    return {
-        "rank correlation of eigenvalue and count ≥ 0.3": rising >= 0.3,
-        "below λ = 1, the two halves' counts differ by < 0.5": abs(upper - lower) < 0.5,
-    }
-
-
-def _falls_to_a_floor(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    other = _curve(summary, "lambda_min")
-    tail = curve.accuracy.tail(max(2, len(curve) // 4))
-    fall = curve.accuracy[0] - tail.mean()
-    steady = rank_correlation(curve.components, curve.accuracy)
-    range_at_best = other.accuracy_range[other.accuracy.idxmax()]
-    return {
-        "accuracy falls by ≥ 0.05": fall >= 0.05,
-        "steadily (rank correlation ≥ 0.7)": steady >= 0.7,
-        "the last quarter spans ≤ a quarter of the fall": np.ptp(tail) <= fall / 4,
-        "mean fold range ≥ that at the best λ_min": curve.accuracy_range.mean() >= range_at_best,
-    }
-
-
-def _dip_gain_drop(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    accuracy = curve.accuracy.to_numpy()
-    peak = int(accuracy.argmax())
-    return {
-        "a dip of ≥ 0.005 before the peak": accuracy[: peak + 1].min() <= accuracy[0] - 0.005,
-        "a peak ≥ 0.01 above no threshold": accuracy[peak] >= accuracy[0] + 0.01,
-        "a narrower fold range there": curve.accuracy_range[peak] < curve.accuracy_range[0],
-        "then a drop of ≥ 0.01": accuracy[-1] <= accuracy[peak] - 0.01,
-    }
-
-
-def _sensitivity_falls(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    return {"∇c falls to half or less": curve.sensitivity.min() <= curve.sensitivity[0] / 2}
-
-
-def _bump(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    after = curve.sensitivity[curve.lambda_min >= first_trough(summary)[0]].to_numpy()
-    rise = after - np.minimum.accumulate(after)
-    top = int(rise.argmax())
-    met = rise[top] >= 0.02 and after[top:].min() <= after[top] - 0.02
-    return {
-        "a trough before the last window": 1 < len(after) < len(curve),
-        "then a bump and a drop, each ≥ 0.02": met,
-    }
-
-
-def _sensitivity_stays(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    level = curve.sensitivity.to_numpy()
-    first_half = level[: len(level) // 2]
-    return {
-        "∇c ≥ 0.5 with no threshold": level[0] >= 0.5,
-        "the first half of the windows keep ≥ 80% of it": first_half.min() >= 0.8 * level[0],
-    }
-
-
-def _late_drop(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    level = curve.sensitivity.to_numpy()
-    return {"the last non-empty window has under 80% of the first's ∇c": level[-1] < 0.8 * level[0]}
-
-
-def _trough_is_good(curve: pd.DataFrame, summary: pd.DataFrame) -> Parts:
-    trough = curve[curve.lambda_min <= first_trough(summary)[0]].iloc[-1]
-    best = curve.loc[curve.accuracy.idxmax()]
-    near_best = trough.accuracy >= best.accuracy - best.accuracy_se
-    return {
-        "accuracy within one standard error of the best λ_min": near_best,
-        "∇c ≥ 10% below no threshold": trough.sensitivity <= 0.9 * curve.sensitivity[0],
-    }
+SUPPORTED = "supported"
+CONTRADICTED = "contradicted"
+UNCLEAR = "unclear"
+LANDMARKS: dict[str, Window] = {  # the paper's own, from its sections 4.4 and 6
+    "no threshold": (0, np.inf),
+    "λ_min = 1e-6": (1e-6, np.inf),
+    "λ_min = 1e-5": (1e-5, np.inf),  # the middle of the range that it recommends
+    "λ_min = 1e-4": (1e-4, np.inf),
+    "λ_min = 0.013": (10**-1.9, np.inf),
+    "λ_min = 0.02": (10**-1.7, np.inf),
+    "λ_max = 1.3e-4": (0, 10**-3.9),
+}
+_FIRST = "the first component alone"
+_LAST = "the last component alone"
+_HALF = "the smaller half of the components"
+_EMPTY = "no component"
+_NESTED = {"the nested rule": "one_standard_error", "that trough": "first_trough"}
+PLACES = [*LANDMARKS, *_NESTED, _FIRST, _LAST, _HALF, _EMPTY]
 
 
 @dataclass(frozen=True)
-class Claim:
-    """A statement about the curve `along` a threshold, or along the components, and its test.
+class Statement:
+    """It says that a measure moves in a `direction`, 1 or -1, from one place to the next.
 
-    A `detail` of the paper's curve is judged apart.
+    With three places, it says that the measure changes less from the second to the third than from
+    the first to the second. `part` is the fraction of the first level that counts.
     """
 
-    statement: str
-    along: str
-    test: Callable[[pd.DataFrame, pd.DataFrame], Parts]
-    detail: "Claim | None" = None
+    claim: int
+    text: str
+    measure: str
+    direction: int
+    places: tuple[str, ...]
+    part: float = 1.0
 
-    def criterion(self, summary: pd.DataFrame, components: pd.DataFrame) -> Parts:
-        by_component = components.groupby("component").mean()
-        curve = by_component if self.along == "component" else _curve(summary, self.along)
-        return self.test(curve, summary) if len(curve) >= _FEWEST else {}
+    @property
+    def measured(self) -> str:
+        if len(self.places) == 3:
+            first, second, third = self.places
+            return f"fall of {self.measure} from {first} to {second}, then on to {third}"
+        start = self.measure if self.part == 1 else f"half of {self.measure}"
+        end = "" if self.part == 1 else f"{self.measure} "
+        return f"{start} with {self.places[0]}, then {end}with {self.places[1]}"
+
+    def levels(self, curve: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        first, second, *third = (curve[place] for place in self.places)
+        return (first - second, second - third[0]) if third else (self.part * first, second)
 
 
-_BUMP = Claim("… which levels off, then bumps and drops", "lambda_min", _bump)
-_DROP = Claim("… until a late drop", "lambda_max", _late_drop)
-CLAIMS = [
-    Claim(
-        "Larger eigenvalues need more Gaussians, levelling off below λ = 1",
-        "component",
-        _more_gaussians,
+_ALL = "no threshold"
+_FLOOR = "λ_max = 1.3e-4"
+_RANGE = "the accuracy's range over the folds"
+STATEMENTS = [
+    Statement(2, "Lowering λ_max lowers the accuracy", "accuracy", -1, (_ALL, _FLOOR)),
+    Statement(2, "… most of the way to its floor by 1.3e-4", "accuracy", -1, (_ALL, _FLOOR, _LAST)),
+    Statement(3, "Raising λ_min first gives a dip", "accuracy", -1, (_ALL, "λ_min = 1e-6")),
+    Statement(3, "… then a rise, at the paper's λ_min", "accuracy", 1, (_ALL, "λ_min = 1e-5")),
+    Statement(3, "… or at the nested rule's", "accuracy", 1, (_ALL, "the nested rule")),
+    Statement(3, "… with a narrower spread", _RANGE, -1, (_ALL, "λ_min = 0.02")),
+    Statement(3, "… and at last a drop", "accuracy", -1, ("λ_min = 1e-5", _FIRST)),
+    Statement(4, "Raising λ_min lowers ∇c", "∇c", -1, (_ALL, _FIRST)),
+    Statement(4, "… most of the way by 1e-6", "∇c", -1, (_ALL, "λ_min = 1e-6", _FIRST)),
+    Statement(4, "… and then has a bump", "∇c", 1, ("λ_min = 1e-4", "λ_min = 0.013")),
+    Statement(5, "Lowering λ_max leaves ∇c high", "∇c", 1, (_ALL, _HALF), part=0.5),
+    Statement(5, "… until a late drop", "∇c", -1, (_HALF, _LAST)),
+    Statement(
+        6, "The first trough of ∇c raises the accuracy", "accuracy", 1, (_ALL, "that trough")
     ),
-    Claim(
-        "Lowering λ_max makes accuracy fall to a floor, with a wide spread",
-        "lambda_max",
-        _falls_to_a_floor,
-    ),
-    Claim(
-        "Raising λ_min gives a dip, a steadier peak of accuracy, then a drop",
-        "lambda_min",
-        _dip_gain_drop,
-    ),
-    Claim("Raising λ_min lowers ∇c", "lambda_min", _sensitivity_falls, _BUMP),
-    Claim("Lowering λ_max leaves ∇c high", "lambda_max", _sensitivity_stays, _DROP),
-    Claim("The first trough of ∇c is a good λ_min", "lambda_min", _trough_is_good),
 ]
 
 
-def verdict(repeats: list[Parts]) -> tuple[str, str]:
-    """The verdict and its evidence, from a criterion's parts in each repeat."""
-    tested = [parts for parts in repeats if parts]
-    if not tested:
-        return "inconclusive", "not testable on this spectrum with these settings"
-    passed = sum(all(parts.values()) for parts in tested)
-    counts = [f"{part}: {sum(p[part] for p in tested)}/{len(repeats)}" for part in tested[0]]
-    needed = AGREEMENT * len(repeats)
-    failed = len(tested) - passed
-    evidence = "; ".join(counts)
-    if passed >= needed:
-        return "holds", evidence
-    if failed >= needed:
-        return "does not hold", evidence
-    return "inconclusive", evidence
+def verdict(low: float, high: float, direction: int) -> str:
+    """From the interval of a change that is said to have the sign `direction`."""
+    if min(direction * low, direction * high) > 0:
+        return SUPPORTED
+    return CONTRADICTED if max(direction * low, direction * high) < 0 else UNCLEAR
 
 
-def _curves(
-    folds: list[Fold], data: Dataset, settings: Settings
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Both sweeps and the components, in units that give the features a mean variance of 1."""
-    total_variance = np.mean([fold.spectrum.sum() for fold in folds])
-    unit = float(np.sqrt(total_variance / len(data.features))) or 1
-    windows = w.sweeps(w.thresholds(folds, settings, unit))
-    table = w.score_folds(folds, data, windows, settings, unit)
-    components = w.describe_components(folds)
-    return w.summarise(table), components.assign(eigenvalue=components.eigenvalue / unit**2)
+def _row(before: float, after: float, reach: float, direction: int) -> dict[str, Any]:
+    """An end that is lost in the levels' third digit shows in no figure, and counts as 0."""
+    size = after - before
+    ends = np.array([size - reach, size + reach])
+    ends[np.abs(ends) < 5e-4 * max(abs(before), abs(after))] = 0
+    low, high = ends
+    sizes = {"before": before, "after": after, "size": size, "low": low, "high": high}
+    return sizes | {"verdict": verdict(low, high, direction)}
+
+
+def components_at(spectrum: Floats, chosen: dict[str, Window]) -> dict[str, Array]:
+    """The components that each place keeps."""
+    number = np.arange(len(spectrum))
+    places = {name: in_window(spectrum, *window) for name, window in (LANDMARKS | chosen).items()}
+    return places | {
+        _FIRST: number == 0,
+        _LAST: number == len(spectrum) - 1,
+        _HALF: number >= len(spectrum) // 2,
+        _EMPTY: number < 0,
+    }
+
+
+def score_places(fold: Fold, kept: dict[str, Array], settings: Settings) -> Sample:
+    """The fold's test rows, scored at each of `PLACES`."""
+    return sampler(fold, settings)(np.array([kept[place] for place in PLACES]))
+
+
+@np.errstate(invalid="ignore", divide="ignore")  # a resample may leave a small fold no rows
+def curves(folds: list[Fold], samples: list[Sample], weights: Floats) -> dict[str, pd.DataFrame]:
+    """For each measure, its mean over the folds at each place, under each row of `weights`."""
+    accuracies = []
+    coefficients = []
+    for fold, sample in zip(folds, samples, strict=True):
+        counts = weights[:, fold.test]
+        n = counts.sum(axis=1, keepdims=True)
+        accuracies.append(counts @ sample.right.T / n)
+        slopes = sample.slope - sample.slope.mean(axis=1, keepdims=True)
+        squares = counts @ slopes.T**2 - (counts @ slopes.T) ** 2 / n
+        variance = squares.clip(0) / np.maximum(n - 1, 1)
+        coefficients.append(np.sqrt(variance / (1 + variance)))
+    levels = {
+        "accuracy": np.nanmean(accuracies, axis=0),
+        _RANGE: np.nanmax(accuracies, axis=0) - np.nanmin(accuracies, axis=0),
+        "∇c": np.nanmean(coefficients, axis=0),
+    }
+    return {name: pd.DataFrame(level, columns=PLACES) for name, level in levels.items()}
+
+
+def _about_windows(
+    folds: list[Fold], chosen: list[dict[str, Window]], settings: Settings
+) -> list[dict[str, Any]]:
+    rows_in_order = np.argsort(np.concatenate([fold.test for fold in folds]))
+    cases = pd.factorize(np.concatenate([fold.test_units for fold in folds])[rows_in_order])[0]
+    kept = [components_at(fold.spectrum, each) for fold, each in zip(folds, chosen, strict=True)]
+    scored = [score_places(fold, each, settings) for fold, each in zip(folds, kept, strict=True)]
+    found = curves(folds, scored, np.ones((1, len(cases))))
+    batches = [curves(folds, scored, weights) for weights in resamples(cases, settings.seed)]
+
+    def measure(each: Statement) -> dict[str, Any]:
+        before, after = each.levels(found[each.measure])
+        starts, ends = each.levels(pd.concat([batch[each.measure] for batch in batches]))
+        reach = Z_95 * CROSS_VALIDATED * (ends - starts).std()
+        return _row(before.item(), after.item(), reach, each.direction)
+
+    rows = []
+    for each in STATEMENTS:
+        row: dict[str, Any] = {
+            "claim": each.claim,
+            "statement": each.text,
+            "measured": each.measured,
+        }
+        row |= measure(each)
+        first, second = (np.concatenate([masks[p] for masks in kept]) for p in each.places[:2])
+        if np.array_equal(first, second):
+            row["measured"] += f" ({each.places[1]} removes nothing more)"
+        elif not second.any():
+            row["measured"] += f" ({each.places[1]} keeps no component)"
+        # A classifier that has learnt nothing also gains, by naming the larger class more often.
+        is_rise = each.measure == "accuracy" and each.direction > 0 and row["verdict"] == SUPPORTED
+        if is_rise and measure(replace(each, places=(_EMPTY, each.places[1])))["low"] <= 0:
+            row["measured"] += "; no clear gain on naming the larger class"
+            row["verdict"] = UNCLEAR
+        rows.append(row)
+    return rows
+
+
+def _about_gaussians(folds: list[Fold]) -> list[dict[str, Any]]:
+    """These are facts of the training rows, so their intervals count components, and not cases."""
+    means = describe_components(folds).groupby("component").mean()
+    counts = (means.gaussians_negative + means.gaussians_positive) / 2
+    sides = [means.eigenvalue <= 1, means.eigenvalue > 1]
+    more: dict[str, Any] = {"claim": 1, "statement": "Larger eigenvalues need more Gaussians"}
+    more["measured"] = "Gaussians below λ = 1, then above it"
+    level: dict[str, Any] = {"claim": 1, "statement": "… whose number levels off below λ = 1"}
+    level["measured"] = "Gaussians per power of ten above λ = 1, then below it"
+    if min(side.sum() for side in sides) < 3:
+        nothing = _row(np.nan, np.nan, np.nan, 1)
+        why = {"measured": "too few components lie on one side of λ = 1"}
+        return [each | why | nothing for each in (more, level)]
+
+    t = stats.t.ppf(0.975, min(side.sum() for side in sides) - 2)
+    below, above = (counts[side] for side in sides)
+    of_means = _row(below.mean(), above.mean(), t * np.hypot(below.sem(), above.sem()), 1)
+    low, high = (stats.linregress(np.log10(means.eigenvalue[s]), counts[s]) for s in sides)
+    of_slopes = _row(high.slope, low.slope, t * np.hypot(low.stderr, high.stderr), -1)
+    return [more | of_means, level | of_slopes]
 
 
 def shuffled_folds(data: Dataset, settings: Settings) -> list[Fold]:
@@ -194,30 +213,22 @@ def shuffled_folds(data: Dataset, settings: Settings) -> list[Fold]:
     return fit_folds(shuffled, by_row, "Shuffling the labels")
 
 
-def assess(first: list[Fold], shuffled: list[Fold], settings: Settings) -> pd.DataFrame:
-    """Apply each criterion to `repeats` draws of the folds, of which `first` is the first.
+def nested_places(rules: pd.DataFrame) -> list[dict[str, Window]]:
+    """For each fold, the windows that were chosen from its training rows."""
+    ends = rules.set_index(["fold", "rule"])[["lambda_min", "lambda_max"]]
+    return [
+        {name: tuple(ends.loc[fold, rule]) for name, rule in _NESTED.items()}
+        for fold in rules.fold.unique()
+    ]
 
-    A claim that is also met in the `shuffled` folds says
-    something about the features' geometry, and nothing about telling the classes apart.
-    """
-    data = first[0].data
-    draws = [_curves(first, data, settings)]
-    for repeat in range(1, settings.repeats):
-        again = settings.but(seed=settings.seed + repeat)
-        draws.append(_curves(fit_folds(data, again, f"Claims, draw {repeat + 1}"), data, settings))
-    control = _curves(shuffled, shuffled[0].data, settings)
-    is_counted = settings.gaussians == "bic" and settings.max_gaussians > 1
-    rows = []
-    for number, claim in enumerate(CLAIMS, 1):
-        testable = is_counted or claim.along != "component"
-        in_draws = [claim.criterion(*draw) if testable else {} for draw in draws]
-        in_control = claim.criterion(*control) if testable else {}
-        row = {"claim": number, "statement": claim.statement}
-        row["verdict"], row["evidence"] = verdict(in_draws)
-        row["permuted_labels"], _ = verdict([in_control])
-        if claim.detail:
-            row["detail"] = claim.detail.statement
-            in_draws = [claim.detail.criterion(*draw) for draw in draws]
-            row["detail_verdict"], row["detail_evidence"] = verdict(in_draws)
-        rows.append(row)
-    return pd.DataFrame(rows)
+
+def assess(
+    folds: list[Fold], shuffled: list[Fold], rules: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
+    """A row for each statement. One that also holds in the `shuffled` folds is about geometry."""
+    chosen = nested_places(rules)
+    real, control = (
+        pd.DataFrame(_about_gaussians(each) + _about_windows(each, chosen, settings))
+        for each in (folds, shuffled)
+    )
+    return real.join(control[["size", "low", "high", "verdict"]].add_prefix("shuffled_"))

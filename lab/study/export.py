@@ -147,7 +147,7 @@ def classifier_results(study: Study) -> dict[str, float | str]:
 def slider_arrays(study: Study) -> dict[str, Any]:
     """The arguments of `show.threshold_slider`, with each row scored in the fold that tests it."""
     raised = windows.sweep(study.summary, "lambda_min")
-    raised = raised[raised.lambda_min > 0].drop_duplicates("components", keep="last")
+    raised = raised[raised.lambda_min > 0]
     ends = raised[windows.ENDS].to_numpy()
     rng = np.random.default_rng(study._settings.seed)
     truth = []

@@ -44,7 +44,7 @@ def standard_error(values: Floats, units: Array) -> float:
     return float(np.linalg.norm(np.bincount(units, values - values.mean())) / len(values))
 
 
-def _resamples(cases: Array, seed: int) -> Iterator[Floats]:
+def resamples(cases: Array, seed: int) -> Iterator[Floats]:
     """How often each resample holds each row, in batches of a size that suits the cache."""
     count = cases.max() + 1
     rng = np.random.default_rng(seed)
@@ -73,7 +73,7 @@ def _resampled(
 ) -> pd.DataFrame:
     """A row for each resample, and a column for each method and metric. All share the resamples."""
     batches = []
-    for weights in _resamples(cases, seed):
+    for weights in resamples(cases, seed):
         columns: dict[tuple[str, str], Floats] = {}
         for method, sample in samples.items():
             weighted = replace(sample, weights=weights)

@@ -89,7 +89,8 @@ def _from_4(record: Record) -> None:
 
 
 def _from_5(record: Record) -> None:
-    """Its advice did not record which classifier had beaten which."""
+    """Its advice did not record who had beaten whom, and its claims drew the folds again."""
+    record["parameters"].pop("repeats", None)
     if record["advice"]:
         record["advice"]["beaten"] = []
 

@@ -4,6 +4,7 @@ NAMES = {
     "window": "eigenvalue window",
     "one_standard_error": "eigenvalue window",
     "your_window": "eigenvalue window",
+    "both_thresholds": "both thresholds",
     "first_trough": "first trough of ∇c",
     "monte_carlo": "Monte Carlo rule",
     "best_accuracy": "best accuracy",

@@ -14,14 +14,16 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from lab.errors import WARNING
+from lab.data.names import canonical
+from lab.data.table import STEM
+from lab.errors import WARNING, listed
 from lab.study import intervals, recommend, sequential, windows
 from lab.study.folds import by_group, resamples_groups
 from lab.study.metrics import as_shown, title, with_interval
 from lab.study.names import NAMES, name_of
 from lab.study.reject import USUAL_CUT
 from lab.study.study import Study
-from lab.util.text import as_text, number, percent
+from lab.util.text import as_text, percent
 
 PLANS = {"once": "once", "always": "always", "until_decided": "until decided"}
 
@@ -29,6 +31,11 @@ PLANS = {"once": "once", "always": "always", "until_decided": "until decided"}
 def significant(value: float) -> str:
     """Three significant digits, for a number in the features' own units."""
     return f"{value:.3g}"
+
+
+def roughly(value: float) -> str:
+    """Two significant digits, for a number that varies widely between folds."""
+    return f"{float(f'{value:.2g}'):,.12g}"
 
 
 def span(values: Any, form: Callable[[Any], str] = significant) -> str:
@@ -53,15 +60,14 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "interval": with_interval,
         "percent": percent,
-        "number": number,
         "significant": significant,
         "span": span,
         "thousands": "{:,}".format,
         "exact": "{:.10g}".format,
-        "roughly": lambda value: f"{float(f'{value:.2g}'):,g}",
+        "roughly": roughly,
         "line": lambda text: " ".join(text.split()),
     }
-    environment.globals |= {"trend": trend, "infinity": np.inf}
+    environment.globals["trend"] = trend
     return environment.from_string(Path(__file__).with_name("report.md").read_text("utf-8"))
 
 
@@ -81,6 +87,7 @@ class Report:
         self.settings = study._settings
         self.rule = self.settings.window_rule
         self.text = escape
+        self.own = study._own
 
     def render(self, part: str, **facts: Any) -> str:
         """One macro of the template, as paragraphs."""
@@ -91,7 +98,7 @@ class Report:
         return "\n\n".join(filter(None, (re.sub(" +", " ", p).strip() for p in paragraphs)))
 
     def name(self, method: str) -> str:
-        if method in self.study._own:
+        if method in self.own:
             return self.text(method)
         return self.text(name_of(method, self.settings.noise is not None))
 
@@ -111,6 +118,22 @@ class Report:
         return [note.removeprefix(WARNING) for note in self.notes if note.startswith(WARNING)]
 
     @property
+    def left_out(self) -> list[str]:
+        """The notes that count rows or images which were left out."""
+        return [note for note in self.notes if re.match(r"Left out \d|No crop for", note)]
+
+    @property
+    def unused_columns(self) -> str:
+        layout = self.data.layout
+        roles = [self.settings.label or "label", self.settings.group, *layout.categories]
+        used = {canonical(name).removeprefix(STEM) for name in [*self.data.features, *roles]}
+        return self.text(listed([n for n in layout.columns if canonical(n) not in used], 20))
+
+    @property
+    def missing_values(self) -> int:
+        return int(np.isnan(self.data.X).sum())
+
+    @property
     def groups(self) -> dict[str, Any]:
         return {
             "number": 0 if self.data.groups is None else len(set(self.data.groups)),
@@ -123,6 +146,31 @@ class Report:
     @property
     def window(self) -> str:
         return windows.in_words(self.study.window)
+
+    @property
+    def most_gaussians(self) -> int:
+        given = self.settings.gaussians
+        return self.settings.max_gaussians if given == "bic" else given
+
+    @property
+    def is_before_0_6(self) -> bool:
+        """Whether its window came from the earlier rule, which searched both thresholds."""
+        return bool(re.match(r"0\.[0-5]\.", self.study.versions["gaussian-bayes-lab"]))
+
+    @property
+    def gradient_falls(self) -> list[float]:
+        """Round factors, between which the window divides the gradient norm in the middle folds.
+
+        One row can change a fold's factor many times over, so no more digits would hold.
+        """
+        whole, kept = (
+            self.nested(rule).gradient_rms.values for rule in ("no_threshold", self.rule)
+        )
+        factors = whole.clip(1e-100) / kept.clip(1e-100)
+        least = np.quantile(factors, 0.25, method="lower")
+        most = np.quantile(factors, 0.75, method="higher")
+        steps = np.array([0, 1, 2, 5, *10.0 ** np.arange(1, 201)])
+        return [steps[steps <= least][-1], steps[steps > most][0] if most >= 1 else 0]
 
     def nested(self, rule: str) -> pd.DataFrame:
         """A rule's window and scores in each fold."""
@@ -149,22 +197,32 @@ class Report:
             "accuracy": with_interval(self.gain("accuracy", rule)),
             "AUC": with_interval(self.gain("auc", rule)),
             "sensitivity ∇c": f"{folds.sensitivity.mean():.3f}",
-            "gradient norm": significant(folds.gradient_rms.mean()),
+            "gradient norm": roughly(folds.gradient_rms.mean()),
         }
 
     def table_threshold(self) -> pd.DataFrame:
         return pd.DataFrame(map(self._rule_row, ["no_threshold", self.rule]))
 
     def table_claims(self) -> pd.DataFrame:
+        claims = self.study.claims
+        if "size" not in claims:  # an earlier release saved verdicts without sizes
+            return claims.rename(columns=lambda name: name.replace("_", " ")).fillna("")
         rows = []
-        for claim in self.study.claims.to_dict("records"):
-            control = claim.get("permuted_labels", "not run")  # format 1 had none
-            verdict = [claim["verdict"], control, claim["evidence"]]
-            rows.append([str(claim["claim"]), claim["statement"], *verdict])
-            if isinstance(claim.get("detail"), str):
-                verdict = [claim["detail_verdict"], "", claim["detail_evidence"]]
-                rows.append(["", claim["detail"], *verdict])
-        titles = ["claim", "statement", "verdict", "with shuffled labels", "evidence"]
+        for row in claims.itertuples():
+            # Only a ∇c in very large units needs more than three decimals.
+            form = "{:+.1e}" if 0 < max(abs(row.before), abs(row.after)) < 0.01 else "{:+.3f}"
+            before, after = (form.format(end).lstrip("+") for end in (row.before, row.after))
+            change = f"{form} ({form} to {form})"
+            real = change.format(row.size, row.low, row.high)
+            control = change.format(row.shuffled_size, row.shuffled_low, row.shuffled_high)
+            cells = [
+                f"{row.measured}: {before} to {after}",
+                real,
+                f"{control}, {row.shuffled_verdict}",
+            ]
+            cells = [row.measured, "–", "–"] if np.isnan(row.size) else cells
+            rows.append([row.statement, row.verdict, *cells])
+        titles = ["the paper says", "verdict", "measured", "change", "with shuffled labels"]
         return pd.DataFrame(rows, columns=titles)
 
     # Choosing a classifier.

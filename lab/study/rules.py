@@ -19,8 +19,6 @@ from lab.study.metrics import OBJECTIVES, WINDOW_METRICS
 from lab.tuning.splits import INNER_FOLDS
 from lab.util.arrays import Floats
 
-_AUC_SLACK = 0.02
-
 
 def _window_of(row: pd.Series) -> Window:
     return float(row.lambda_min), float(row.lambda_max)
@@ -52,28 +50,29 @@ def best_cell(summary: pd.DataFrame) -> pd.Series:
 
 def _least_sensitive(summary: pd.DataFrame) -> pd.Series:
     """The lowest RMS gradient norm. Of windows that keep the same components, the widest."""
-    calm = summary[summary.gradient_rms <= summary.gradient_rms.min() * (1 + 1e-9)]
-    return calm.sort_values(["lambda_max", "lambda_min"], ascending=[False, True]).iloc[0]
+    lowest = summary[summary.gradient_rms <= summary.gradient_rms.min() * (1 + 1e-9)]
+    return lowest.sort_values(["lambda_max", "lambda_min"], ascending=[False, True]).iloc[0]
 
 
-def one_standard_error(summary: pd.DataFrame, objective: str = "accuracy") -> Window:
-    """The least sensitive window whose objective is within one standard error of the best.
+def _near_the_best(cells: pd.DataFrame, objective: str) -> pd.DataFrame:
+    """The windows whose mean score is within one standard error of the best."""
+    score = WINDOW_METRICS[objective].sign * cells[objective]
+    if score.isna().all():  # no test fold holds both classes, so nothing speaks for a threshold
+        return cells[:1]
+    error = np.nan_to_num(cells[f"{objective}_se"][score.idxmax()])
+    return cells[score >= score.max() - error - 1e-12]
 
-    Only windows that keep the classes apart are considered: their AUC is within one standard error
-    of the best AUC, and within 0.02. Without that, naming the larger class can look as good as any.
-    Sensitivity is the RMS gradient norm here, because ∇c saturates.
-    """
 
-    def near_the_best(cells: pd.DataFrame, measure: str, most: float = np.inf) -> pd.DataFrame:
-        merit = WINDOW_METRICS[measure].sign * cells[measure]
-        if merit.isna().all():
-            return cells
-        best = _least_sensitive(cells[merit >= merit.max() - 1e-12])
-        slack = min(np.nan_to_num(best[f"{measure}_se"]), most)
-        return cells[merit >= merit.max() - slack - 1e-12]
+def one_standard_error(summary: pd.DataFrame, objective: str = "auc") -> Window:
+    """The largest λ_min whose score is within one standard error of the best."""
+    curve = w.sweep(summary, "lambda_min")
+    return OPEN if curve.empty else _window_of(_near_the_best(curve, objective).iloc[-1])
 
-    discriminating = near_the_best(summary, "auc", _AUC_SLACK)
-    return _window_of(_least_sensitive(near_the_best(discriminating, objective)))
+
+def both_thresholds(summary: pd.DataFrame, objective: str = "auc") -> Window:
+    """The same over both thresholds, where the simplest window is that of the lowest gradient."""
+    cells = summary[summary.fewest_components > 0]
+    return OPEN if cells.empty else _window_of(_least_sensitive(_near_the_best(cells, objective)))
 
 
 def monte_carlo(spectrum: Floats, rows: int, seed: int) -> Window:
@@ -108,6 +107,7 @@ class Evidence:
 # Each gives its window, or None if it does not apply to the study.
 RULES: dict[str, Callable[[Evidence], Window | None]] = {
     "one_standard_error": lambda seen: one_standard_error(seen.summary, seen.settings.objective),
+    "both_thresholds": lambda seen: both_thresholds(seen.summary, seen.settings.objective),
     "first_trough": lambda seen: first_trough(seen.summary),
     "monte_carlo": lambda seen: monte_carlo(seen.spectrum, seen.rows, seen.settings.seed),
     "best_accuracy": lambda seen: _window_of(best_cell(seen.summary)),

@@ -35,7 +35,7 @@ _COLUMNS = {  # those that later work reads, in every format
     "windows": f"fold balanced_accuracy {_MEASURES}",
     "components": "fold component eigenvalue gaussians_negative gaussians_positive",
     "rules": f"fold rule {_MEASURES}",
-    "claims": "claim statement verdict evidence",
+    "claims": "claim statement verdict",
     "predictions": "row fold method probability",
     "evaluation": "method metric estimate low high",
     "differences": "method against metric estimate low high",
@@ -147,7 +147,7 @@ def _rows(path: Path, names: list[str]) -> pd.DataFrame:
 
 def _has_its_columns(table: pd.DataFrame, name: str) -> bool:
     columns = set(_COLUMNS.get(name, "").split())
-    numbers = columns - {"method", "against", "metric", "rule", "statement", "verdict", "evidence"}
+    numbers = columns - {"method", "against", "metric", "rule", "statement", "verdict"}
     return columns <= set(table) and numbers <= set(table.select_dtypes("number"))
 
 

@@ -159,10 +159,12 @@ class Study:
 
     @property
     def claims(self) -> pd.DataFrame:
-        """The paper's six claims: each verdict, its evidence, and that on shuffled labels."""
-        return self._table(
-            "claims", lambda: claims.assess(self._folds, self._shuffled_folds, self._settings)
-        )
+        """A row for each thing that the paper says: its size, its interval and its verdict."""
+
+        def compute() -> pd.DataFrame:
+            return claims.assess(self._folds, self._shuffled_folds, self.rules, self._settings)
+
+        return self._table("claims", compute)
 
     def _with_noise(self, given: Any) -> Settings:
         if given is None:

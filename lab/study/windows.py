@@ -4,6 +4,8 @@ The log-odds are a sum over components, so a window is a partial sum. Terms can 
 of 10¹⁵, so each window sums only its own terms: subtracting two prefix sums would lose it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -19,21 +21,20 @@ ENDS = ["lambda_min", "lambda_max"]
 _BATCH = 150_000  # windows times rows scored in one numpy pass
 
 
-def thresholds(folds: list[Fold], settings: Settings, unit: float = 1.0) -> Floats:
+def thresholds(folds: list[Fold], settings: Settings) -> Floats:
     """The thresholds to sweep, in ascending order.
 
     By default about 50, evenly spaced in the logarithm, between the whole powers of ten that
-    enclose the training spectra, counted in `unit` squared. The ends of the user's own window are
-    always among them.
+    enclose the training spectra. The ends of the user's own window are always among them.
     """
     grid = list(settings.thresholds or ())
     if not grid:
-        logs = np.log10(np.concatenate([fold.spectrum for fold in folds]) / unit**2)
+        logs = np.log10(np.concatenate([fold.spectrum for fold in folds]))
         low = int(np.ceil(logs.min())) - 1 if len(logs) else 0
         high = int(np.floor(logs.max())) + 1 if len(logs) else 1
         per_decade = min(10, max(1, round(48 / (high - low))))
         steps = range(low * per_decade, high * per_decade + 1)
-        grid = [unit**2 * float(f"{10 ** (step / per_decade):.3g}") for step in steps]
+        grid = [float(f"{10 ** (step / per_decade):.3g}") for step in steps]
     return np.setdiff1d([*grid, *(settings.own_window or ())], [0, np.inf])
 
 
@@ -41,12 +42,6 @@ def surface(grid: Floats) -> Floats:
     """Every window between two thresholds or an open end, as rows (lambda_min, lambda_max)."""
     edges = np.r_[0, grid, np.inf]
     return np.asarray(edges[np.column_stack(np.triu_indices(len(edges), 1))])
-
-
-def sweeps(grid: Floats) -> Floats:
-    """The windows with at least one open end."""
-    windows = surface(grid)
-    return np.asarray(windows[(windows[:, 0] == 0) | (windows[:, 1] == np.inf)])
 
 
 def distinct(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
@@ -59,8 +54,8 @@ def distinct(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
     return kept[firsts], which
 
 
-def score_fold(fold: Fold, windows: Floats, settings: Settings, unit: float = 1.0) -> pd.DataFrame:
-    """One row of measures for each window, on the fold's test rows. Slopes are per `unit`."""
+def sampler(fold: Fold, settings: Settings) -> Callable[[Array], Sample]:
+    """The function that scores the fold's test rows, for each row of a mask of components."""
     model = fold.model
     truth = fold.data.is_positive[fold.test]
     scores = fold.component_scores(fold.test)
@@ -82,14 +77,19 @@ def score_fold(fold: Fold, windows: Floats, settings: Settings, unit: float = 1.
         else:
             slope = steepness * (kept @ (slopes * ones).T)
         count = len(fold.data.features) if by_feature else kept.sum(axis=1, keepdims=True).clip(1)
-        per_length = slope * unit / count**0.5  # a vector of `count` ones has the length √count
-        squared = (unit * steepness) ** 2 * (kept @ slopes.T**2)
+        per_length = slope / count**0.5  # a vector of `count` ones has the length √count
+        squared = steepness**2 * (kept @ slopes.T**2)
         return Sample(truth, log_odds, slope=per_length, squared_gradient=squared)
 
+    return sample
+
+
+def score_fold(fold: Fold, windows: Floats, settings: Settings) -> pd.DataFrame:
+    """One row of measures for each window, on the fold's test rows."""
     masks, which = distinct(fold.spectrum, windows)
-    passes = min(len(masks), 1 + len(masks) * len(truth) // _BATCH)
+    passes = min(len(masks), 1 + len(masks) * len(fold.test) // _BATCH)
     measures = []
-    for batch in map(sample, np.array_split(masks, passes)):
+    for batch in map(sampler(fold, settings), np.array_split(masks, passes)):
         measures.append([metric.of(batch) for metric in WINDOW_METRICS.values()])
     columns = dict(zip(ENDS, windows.T, strict=True))
     columns["components"] = masks.sum(axis=1)[which]
@@ -98,12 +98,12 @@ def score_fold(fold: Fold, windows: Floats, settings: Settings, unit: float = 1.
 
 
 def score_folds(
-    folds: list[Fold], data: Dataset, windows: Floats, settings: Settings, unit: float = 1.0
+    folds: list[Fold], data: Dataset, windows: Floats, settings: Settings
 ) -> pd.DataFrame:
     """The table of windows.csv."""
 
     def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        return score_fold(fold, windows, inner, unit)
+        return score_fold(fold, windows, inner)
 
     return with_fold_numbers(for_each_fold(folds, score, data, settings))
 
@@ -127,7 +127,6 @@ def summarise(windows: pd.DataFrame) -> pd.DataFrame:
     grouped = windows.groupby(ENDS)
     table = grouped[["components", *WINDOW_METRICS]].mean()
     table["fewest_components"] = grouped.components.min()
-    table["accuracy_range"] = grouped.accuracy.max() - grouped.accuracy.min()
     return table.join(grouped[OBJECTIVES].sem().add_suffix("_se")).reset_index()
 
 
