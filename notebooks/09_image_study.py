@@ -19,7 +19,7 @@
 # - judge the paper's statements on real mammograms.
 #
 # *You need:* [lesson 7](07_experiment.ipynb).
-# *Time:* 80 minutes, and 75 more for the homework.
+# *Time:* 100 minutes, and 75 more for the homework.
 #
 # The paper starts from pixels, and this lesson covers its section 4.2. The photographs are real,
 # and come with scikit-image. To study your own images, set `data` in [the study](08_study.ipynb).
@@ -58,7 +58,7 @@ show.figure(axes, "Grey photographs of a brick wall, grass and gravel.")
 # %% [markdown]
 # ## Grey levels
 #
-# *Checkpoint: about 5 minutes in.*
+# *Checkpoint: about 6 minutes in.*
 #
 # Each pixel is a whole number from 0 (black) to 255 (white). We are about to count pairs of values.
 # With 256 values there are 65,536 kinds of pair, which is far more than a small patch has pixels.
@@ -95,7 +95,7 @@ show.say(f"The levels hold {np.bincount(coarse.ravel()).tolist()} pixels.")
 # %% [markdown]
 # ## Pairs of pixels
 #
-# *Checkpoint: about 15 minutes in.*
+# *Checkpoint: about 16 minutes in.*
 #
 # A histogram of grey levels ignores where the pixels are: if you shuffle them, the histogram stays
 # the same. Texture is about how *neighbouring* pixels relate. So we choose an offset, such as "one
@@ -139,7 +139,7 @@ lab.check(vertical_cooccurrence)
 # %% [markdown]
 # ## From a matrix to features
 #
-# *Checkpoint: about 26 minutes in.*
+# *Checkpoint: about 27 minutes in.*
 #
 # Divide the counts by their total to get probabilities $p_{ij}$. Haralick described this table with
 # 13 numbers, and you will write three of them.
@@ -242,7 +242,7 @@ show.explore(pull_apart, 2, distance=(1, 30, 1, 1))
 # %% [markdown]
 # ## Many features, few directions
 #
-# *Checkpoint: about 60 minutes in.*
+# *Checkpoint: about 62 minutes in.*
 #
 # Now we cut the photographs into patches. For each patch, `lab` computes all 13 features at three
 # distances and four angles, as the paper does. That gives 156 features. A name such as
@@ -311,7 +311,7 @@ show.say(f"The rank is {len(spectrum)}, and the eigenvalues span {span:.0f} powe
 # %% [markdown]
 # ## The paper on mammograms
 #
-# *Checkpoint: about 70 minutes in.*
+# *Checkpoint: about 71 minutes in.*
 #
 # The paper's images come from CBIS-DDSM, a public collection of mammograms (Lee and others, 2017).
 # We ran lesson 7's experiment on all 1,698 of its *masses*, to tell the malignant from the benign.
@@ -367,7 +367,7 @@ def draw_curves(ax, measure):
     sns.lineplot(raised, x="lambda_min", label="raising λ_min", **band)
     sns.lineplot(lowered, x="lambda_max", label="lowering λ_max", linestyle="--", **band)
     ax.axvspan(1e-6, 1e-4, color="grey", alpha=0.25, label="the paper's best λ_min")
-    ax.set(xscale="log", xlabel="threshold")
+    ax.set(xscale="log", xlabel="threshold", xticks=[1e-10, 1e-5, 1, 1e5])
 
 
 # %%
@@ -431,7 +431,7 @@ show.say(
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 76 minutes in.*
+# *Checkpoint: about 93 minutes in.*
 #
 # - A co-occurrence matrix counts the pairs of grey levels at one offset. Haralick's features
 #   describe its shape.
@@ -443,7 +443,7 @@ show.say(
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 76 minutes in.*
+# *Checkpoint: about 94 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #

@@ -192,7 +192,7 @@ def test_mistakes_in_the_study_notebook_are_short_early_and_leave_no_old_study(t
     NotebookClient(notebook, kernel_manager_class=own_kernel(tmp_path), allow_errors=True).execute()
     (misspelt,), (taken,), (gap,) = [output.traceback for output in notebooks.outputs(notebook)]
     assert "Did you mean 'positive'" in misspelt and "holds an earlier run" in taken
-    assert "missing='drop'" in gap and "--" not in gap
+    assert "--missing drop" in gap and "In Python" in gap
 
 
 @pytest.mark.long

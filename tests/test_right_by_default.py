@@ -397,7 +397,7 @@ def test_a_report_holds_no_path_and_no_identifier(saved, cli, tmp_path):
     frame["patient"] = [f"Zed{name}_{k % 3 + 1}" for k, name in enumerate(frame.patient)]
     frame.loc[1, "patient"] = frame.patient[1].lower()
     noise = saved(pd.DataFrame({"feature": list("abcd"), "sd": 0.5}), "noise.csv")
-    options = ["--group", "stem:patient", "--noise", noise, "--folds", 3, "--repeats", 1]
+    options = ["--group", "stem:patient", "--noise", noise, "--folds", 3]
     status, said = cli("study", "--data", saved(frame), *options, "--out", tmp_path / "out")
     assert status == 0 and "ZedP0" in said
     for name in ("report.html", "methods.md", "methods.tex", "model.json"):

@@ -1,7 +1,7 @@
 """How often the intervals of the paper's statements, and of the threshold's gain, cover the truth.
 
-The samples are synthetic. The truth is the same measurement for the classifier that is fitted to the
-whole sample, on 200 test folds of new cases.
+The samples are synthetic. The truth is the same measurement for the classifier that is fitted to
+the whole sample, on 200 test folds of new cases.
 """
 
 from dataclasses import replace
@@ -50,7 +50,7 @@ def covered(kind: str, seed: int) -> pd.DataFrame:
     folds = [replace(whole, test=rows) for rows in np.split(whole.test, 40 * FOLDS)]
     for fold in folds:
         vars(fold)["model"] = whole.model  # which is fitted once
-    scored = [claims.score_places(fold, kept, settings) for fold in folds]
+    scored = [claims.score_places(fold, fold.test, kept, settings) for fold in folds]
     weights = np.ones((1, len(labels)))
     runs = [
         claims.curves(folds[k : k + FOLDS], scored[k : k + FOLDS], weights)

@@ -8,11 +8,14 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from ruamel.yaml import YAML
 
 import lab
 from lab.cli import main as lab_command
 from lab.util.files import ROOT, staged
 
+DATA = ROOT / "data"
+RESULTS = ROOT / "results"
 PROTOCOLS = {"row": "as printed", "group": "corrected"}
 
 
@@ -41,13 +44,34 @@ def of_masses(sweep: Path, out: Path) -> dict[str, pd.DataFrame]:
 
 def write(tables: dict[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        with staged(ROOT / f"data/{name}.csv", replace=True) as scratch:
+        with staged(DATA / f"{name}.csv", replace=True) as scratch:
             table.to_csv(scratch, index=False, float_format="%.5g", lineterminator="\n")
         print(f"Wrote data/{name}.csv.")
 
 
+def of_tables(sweep: Path, out: Path) -> pd.DataFrame:
+    """The learning curves of every run."""
+    runs = swept(sweep, out).run
+    return pd.concat(pd.read_csv(out / "runs" / run / "curves.csv") for run in runs)
+
+
+def replication() -> pd.DataFrame:
+    """The curves of both files. If the downloads are absent, their committed curves are kept."""
+    curves = of_tables(DATA / "replication.yaml", RESULTS / "replication")
+    second = DATA / "replication-downloads.yaml"
+    tables = YAML(typ="safe").load(second)["parameters"]
+    if all((DATA / each["data"]).exists() for each in tables):
+        return pd.concat([curves, of_tables(second, RESULTS / "replication-downloads")])
+    print(f"Some data of {second.name} are absent, so its results stay as they are.")
+    stored = pd.read_csv(DATA / "replication.csv")
+    return pd.concat([curves, stored[stored.table.isin(each["table"] for each in tables)]])
+
+
 if __name__ == "__main__":
-    if sys.argv[1:] != ["masses"]:
+    if sys.argv[1:] == ["masses"]:
+        write(of_masses(DATA / "masses.yaml", RESULTS / "masses"))
+    elif sys.argv[1:] == ["replication"]:
+        write({"replication": replication()})
+    else:
         sys.exit(__doc__)
-    write(of_masses(ROOT / "data/masses.yaml", ROOT / "results/masses"))
-    print("Now run: python run.py refresh 09")
+    print("Now run: python run.py refresh 09 10")

@@ -16,7 +16,7 @@ from lab.parameters import Settings
 from lab.pca import in_window
 from lab.study.folds import Fold, Window, fit_folds
 from lab.study.intervals import CROSS_VALIDATED, Z_95, resamples
-from lab.study.metrics import Sample
+from lab.study.metrics import WINDOW_METRICS, Sample
 from lab.study.windows import describe_components, sampler
 from lab.util.arrays import Array, Floats
 
@@ -120,9 +120,9 @@ def components_at(spectrum: Floats, chosen: dict[str, Window]) -> dict[str, Arra
     }
 
 
-def score_places(fold: Fold, kept: dict[str, Array], settings: Settings) -> Sample:
-    """The fold's test rows, scored at each of `PLACES`."""
-    return sampler(fold, settings)(np.array([kept[place] for place in PLACES]))
+def score_places(fold: Fold, rows: Array, kept: dict[str, Array], settings: Settings) -> Sample:
+    """Some rows, scored with the fold's fit at each of `PLACES`."""
+    return sampler(fold, rows, settings)(np.array([kept[place] for place in PLACES]))
 
 
 @np.errstate(invalid="ignore", divide="ignore")  # a resample may leave a small fold no rows
@@ -152,15 +152,25 @@ def _about_windows(
     rows_in_order = np.argsort(np.concatenate([fold.test for fold in folds]))
     cases = pd.factorize(np.concatenate([fold.test_units for fold in folds])[rows_in_order])[0]
     kept = [components_at(fold.spectrum, each) for fold, each in zip(folds, chosen, strict=True)]
-    scored = [score_places(fold, each, settings) for fold, each in zip(folds, kept, strict=True)]
+    fits = list(zip(folds, kept, strict=True))
+    scored = [score_places(fold, fold.test, masks, settings) for fold, masks in fits]
     found = curves(folds, scored, np.ones((1, len(cases))))
     batches = [curves(folds, scored, weights) for weights in resamples(cases, settings.seed)]
+
+    # ∇c depends far more on the fit than the accuracy does, and the bootstrap holds the fits fixed.
+    # So its error also includes how far the folds' fits differ, when they score the same rows.
+    common = np.arange(len(cases))[:: 1 + len(cases) // 500]
+    on_common = [score_places(fold, common, masks, settings) for fold, masks in fits]
+    by_fit = pd.DataFrame(map(WINDOW_METRICS["sensitivity"].of, on_common), columns=PLACES)
 
     def measure(each: Statement) -> dict[str, Any]:
         before, after = each.levels(found[each.measure])
         starts, ends = each.levels(pd.concat([batch[each.measure] for batch in batches]))
-        reach = Z_95 * CROSS_VALIDATED * (ends - starts).std()
-        return _row(before.item(), after.item(), reach, each.direction)
+        error = CROSS_VALIDATED * (ends - starts).std()
+        if each.measure == "∇c":
+            starts, ends = each.levels(by_fit)
+            error = np.hypot(error, (ends - starts).std())
+        return _row(before.item(), after.item(), Z_95 * error, each.direction)
 
     rows = []
     for each in STATEMENTS:

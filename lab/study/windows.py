@@ -54,11 +54,11 @@ def distinct(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
     return kept[firsts], which
 
 
-def sampler(fold: Fold, settings: Settings) -> Callable[[Array], Sample]:
-    """The function that scores the fold's test rows, for each row of a mask of components."""
+def sampler(fold: Fold, rows: Array, settings: Settings) -> Callable[[Array], Sample]:
+    """The function that scores some rows with the fold's fit, under masks of its components."""
     model = fold.model
-    truth = fold.data.is_positive[fold.test]
-    scores = fold.component_scores(fold.test)
+    truth = fold.data.is_positive[rows]
+    scores = fold.component_scores(rows)
     terms, slopes = component_terms(model.mixtures_, scores)
     prior = np.log(model.priors_[1] / model.priors_[0])
 
@@ -89,7 +89,7 @@ def score_fold(fold: Fold, windows: Floats, settings: Settings) -> pd.DataFrame:
     masks, which = distinct(fold.spectrum, windows)
     passes = min(len(masks), 1 + len(masks) * len(fold.test) // _BATCH)
     measures = []
-    for batch in map(sampler(fold, settings), np.array_split(masks, passes)):
+    for batch in map(sampler(fold, fold.test, settings), np.array_split(masks, passes)):
         measures.append([metric.of(batch) for metric in WINDOW_METRICS.values()])
     columns = dict(zip(ENDS, windows.T, strict=True))
     columns["components"] = masks.sum(axis=1)[which]

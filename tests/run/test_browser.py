@@ -47,7 +47,7 @@ def test_the_report_fits_a_printed_page(page, tmp_path):
     file = tmp_path / "report.html"
     file.write_text(report.page(notebooks.read(notebooks.STUDY_NOTEBOOK)), "utf-8")
     inspect(page, [file])
-    assert page.locator(".panels").count() == 6 and page.locator("math").first.is_visible()
+    assert page.locator("img.figure").count() == 6 and page.locator("math").first.is_visible()
     assert page.locator("table").first.bounding_box()["y"] < 700  # on the first screen
     widest = (
         "Math.max(...[...document.querySelectorAll('table, pre, img')].map(e => "

@@ -25,7 +25,7 @@ def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
     frame = pd.DataFrame(X, columns=["$x_{$", "=1+1", "<script>"])
     frame = frame.assign(**{"<script> id": range(60), "kind": np.where(y, "=1+1", "<script>$x_{$")})
     frame.to_csv("my {table}.csv", sep=";", decimal=",", index=False)
-    options = ["--label", "kind", "--folds", 3, "--repeats", 1, "--lambda-min", "0.5"]
+    options = ["--label", "kind", "--folds", 3, "--lambda-min", "0.5"]
     status, said = cli("study", "--data", "my {table}.csv", *options, "--out", "a {b}")
     assert status == 0 and "60 rows, 3 features" in said and "Positive class: '=1+1'" in said
     out = tmp_path / "a {b}"
@@ -63,7 +63,7 @@ def test_a_table_from_study_to_prediction(cli, tmp_path, monkeypatch):
 def test_a_folder_of_images(cli, tmp_path):
     for k in range(24):
         write_image(tmp_path / "images" / "ab"[k % 2] / f"{k}.png", noise_image(k) >> k % 2)
-    options = ["--folds", 3, "--repeats", 1, "--distances", 1, "--out", tmp_path / "out"]
+    options = ["--folds", 3, "--distances", 1, "--out", tmp_path / "out"]
     status, said = cli("study", "--data", tmp_path / "images", *options)
     assert status == 0 and "24 rows, 52 features" in said
     accuracy = lab.load_study(tmp_path / "out").rules.groupby("rule").accuracy.mean()

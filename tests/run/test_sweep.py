@@ -128,7 +128,7 @@ def test_a_changed_notebook_or_data_file_is_a_new_run(sweep_file, tmp_path):
 
 
 def test_a_shipped_study_leaves_its_results_in_the_table(sweep_file, tmp_path):
-    file = sweep_file("parameters: {data: wine, folds: 3, repeats: 1, lambda_min: 1e-9}", "study")
+    file = sweep_file("parameters: {data: wine, folds: 3, lambda_min: 1e-9}", "study")
     (row,) = run_sweep(file, tmp_path / "out").itertuples()
     table = pd.read_csv(tmp_path / "out/runs" / row.run / "evaluation.csv")
     expected = table.query("method == 'your_window'").set_index("metric").estimate

@@ -58,7 +58,7 @@ def test_a_kernel_forgets_each_run_and_is_replaced_if_it_dies(tmp_path):
 def test_a_study_and_a_comparison_give_the_same_report_after_another_study(tmp_path, warm):
     for name, scalings, kernels in [("second", "zscore, none", warm), ("alone", "none", None)]:
         (tmp_path / "sweep.yaml").write_text(
-            "notebook: study\nparameters: {data: wine, folds: 3, repeats: 1}\n"
+            "notebook: study\nparameters: {data: wine, folds: 3}\n"
             f"grid: {{scaling: [{scalings}]}}"
         )
         table = run_sweep(tmp_path / "sweep.yaml", tmp_path / name, n_jobs=1, warm=kernels)

@@ -14,6 +14,7 @@ from lab import show
 from lab.runner.html import markdown
 from lab.show import output, sliders
 from lab.show.sliders import Explorer
+from lab.show.study_plots import what_the_threshold_does
 from lab.study.export import slider_arrays
 from lab.util.text import as_text, number, percent
 from tests.helpers import said_by, two_classes
@@ -59,19 +60,13 @@ def test_awkward_names_stay_text_in_tables_and_figures():
     assert len(axes[2].get_legend().texts) == 4
 
 
-def test_the_sweep_figure_shows_the_tables_means_and_extremes(wdbc_study):
-    ax = show.sweep(wdbc_study, "accuracy")
-    folds = wdbc_study.windows.query("lambda_min == 1 and lambda_max == inf").accuracy
+def test_the_first_figure_shows_the_tables_means_and_extremes(wdbc_study):
+    chosen = wdbc_study.rules.lambda_min
+    _, ax, *_ = what_the_threshold_does(wdbc_study.windows, wdbc_study.shuffled, chosen)
+    folds = wdbc_study.windows.query("lambda_min == 1 and lambda_max == inf").auc
     place = list(ax.lines[0].get_xdata()).index(1)
     assert ax.lines[0].get_ydata()[place] == pytest.approx(folds.mean())
     assert list(ax.collections[0].get_segments()[place][:, 1]) == [folds.min(), folds.max()]
-
-
-def test_nothing_beats_a_point_of_the_front(wdbc_study):
-    cells, front = (line.get_xydata() for line in show.front(wdbc_study).lines[:2])
-    assert len(front) > 2
-    for rms, accuracy in front:
-        assert not ((cells[:, 0] <= rms) & (cells[:, 1] > accuracy)).any()
 
 
 @pytest.mark.long
@@ -79,15 +74,9 @@ def test_nothing_beats_a_point_of_the_front(wdbc_study):
 @pytest.mark.parametrize("size", [0, 1])
 def test_odd_studies_can_be_drawn_and_described(options, size):
     X, y = two_classes(40, 2)
-    study = lab.run_study(size * X, y, folds=2, repeats=1, **options)
-    axes = show.panels(4)
-    show.gaussian_counts(study, ax=axes[0])
-    show.sweep(study, "gradient_rms", ax=axes[1])
-    show.surface(study, "gradient_rms", ax=axes[2])
-    show.front(study, ax=axes[3])
-    assert output.png(axes[0].figure)
+    study = lab.run_study(size * X, y, folds=2, **options)
+    assert output.png(show.surface(study, "gradient_rms").figure)
     show.describe(study)
-    show.conclusions(study)
     for part in (
         "experiment",
         "model",

@@ -5,12 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from pytest import approx
 
 import lab
 from lab import show
-from lab.study.export import classifier_results
-from tests.helpers import said_by, two_classes
+from lab.study.export import classifier_results, markdown
+from tests.helpers import noise_image, said_by, two_classes, write_image
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?%?"
 
@@ -46,15 +47,19 @@ CASES = {  # each with words that its first sentence must hold
     "empty window": (two_classes, {"lambda_min": 1e9}, "keeps no component"),
     "nothing removed": (two_classes, {"lambda_min": 1e-5}, "does nothing"),
     "one in twenty": (rare, {"max_flips": 0.01, "noise": 0.1}, "no clear difference"),
-    "outliers": (skewed, {}, "The eigenvalue threshold"),
+    "outliers": (skewed, {}, "the eigenvalue threshold"),
 }
 
 
 def numbers(text):
     return [
         float(n.rstrip("%")) / (100 if "%" in n else 1)
-        for n in re.findall(rf"(?<![\w.]){NUMBER}", text)
+        for n in re.findall(rf"(?<![\w.]){NUMBER}", re.sub(r"(?<=\d),(?=\d{3})", "", text))
     ]
+
+
+def two_digits(value):
+    return float(f"{value:.2g}")
 
 
 def near(values):
@@ -65,7 +70,7 @@ def near(values):
 @pytest.mark.parametrize("case", CASES)
 def test_the_first_screen_is_the_saved_tables(case, tmp_path, monkeypatch):
     make, options, words = CASES[case]
-    study = lab.run_study(*make(), folds=5, repeats=1, **options)
+    study = lab.run_study(*make(), folds=5, **options)
     page, _ = said_by(lambda: show.report(study, "experiment"), monkeypatch)
     assert "evaluation" not in study.tables and "flip" not in page
     study.save(tmp_path)
@@ -78,20 +83,27 @@ def test_the_first_screen_is_the_saved_tables(case, tmp_path, monkeypatch):
         scores = gains.loc[name].loc[["accuracy", "auc"], ["estimate", "low", "high"]]
         of_folds = means.loc[name, ["sensitivity", "gradient_rms"]]
         assert float(row[1]) == approx(means.components[name], abs=0.051)
-        assert numbers(" ".join(row[2:])) == near([*scores.to_numpy().ravel(), *of_folds])
-    finding = re.search(r"\*\*The eigenvalue.*?\*\*", page)[0]
+        assert numbers(" ".join(row[2:])) == near(
+            [*scores.to_numpy().ravel(), of_folds.iloc[0], two_digits(of_folds.iloc[1])]
+        )
+    finding = re.search(r"\*\*In the features' own units.*?\*\*", page)[0]
     assert words in finding
-    if "AUC" in finding:
-        gain = gains.loc[rule, "auc"]
-        assert numbers(finding)[:3] == near(gain[["gain", "gain_low", "gain_high"]])
-        assert ("raises" in finding, "lowers" in finding) == (gain.gain_low > 0, gain.gain_high < 0)
-        fall = means.gradient_rms["no_threshold"] / means.gradient_rms[rule]
-        assert ("times less" in finding, "times more" in finding) == (fall >= 1.5, fall <= 1 / 1.5)
+    for metric, name in {"auc": "AUC", "accuracy": "accuracy"}.items() if "AUC" in finding else ():
+        verb, said = re.search(rf"(\w+) the {name} (\(.*?\))", finding).groups()
+        gain = gains.loc[rule, metric]
+        before = gains.estimate["no_threshold", metric]
+        assert numbers(said) == near([before, *gain[["estimate", "gain_low", "gain_high"]]])
+        assert (verb == "raises", verb == "lowers") == (gain.gain_low > 0, gain.gain_high < 0)
+    norms = saved["rules"].pivot(index="fold", columns="rule", values="gradient_rms")
+    for ends in re.findall(r"gradient norm by ([\d,]+) to ([\d,]+)", finding):
+        low, high = (float(end.replace(",", "")) for end in ends)
+        assert (norms.no_threshold / norms[rule]).between(low, high).mean() >= 0.5
 
     control = []
     for name in ("no_threshold", rule):
         windows = saved["rules"].query(f"rule == {name!r}")[["fold", "lambda_min", "lambda_max"]]
-        control.append(windows.merge(saved["shuffled"])[["sensitivity", "gradient_rms"]].mean())
+        shuffled = windows.merge(saved["shuffled"]).mean()
+        control.append([shuffled.sensitivity, two_digits(shuffled.gradient_rms)])
     assert numbers(re.search("With shuffled labels.*", page)[0]) == near(
         np.transpose(control).ravel()
     )
@@ -140,3 +152,72 @@ def test_the_methods_paragraph_states_the_design(monkeypatch):
         "a limit of 10.0% flips",
     ]
     assert [fact for fact in facts if fact not in text] == [] and r"5\% of each" in text
+
+
+def small_table(**columns):
+    X, y = two_classes(60, 3)
+    return pd.DataFrame(X, columns=list("abc")).assign(label=y, **columns)
+
+
+def images(folder, masks=False, broken=False):
+    for k in range(12):
+        write_image(folder / "ab"[k % 2] / f"{k}.png", noise_image(k))
+        if masks:
+            write_image(folder / "ab"[k % 2] / f"{k}_mask.png", np.tri(16, dtype=np.uint8))
+    if broken:
+        (folder / "a/Zed.png").write_bytes(b"nothing")
+    return folder
+
+
+GAP = small_table(a=[np.nan, *np.arange(59) / 7 % 1])
+SENTENCES = {  # some words, a study whose methods have them, and one whose methods do not
+    "z-scores, with": [{"scaling": "zscore"}, {}],
+    "features in their own units": [{}, {"scaling": "zscore"}],
+    "had one Gaussian": [{"max_gaussians": 1}, {}],
+    "a mixture of up to 5": [{}, {"gaussians": 1}],
+    "a mixture of 2 Gaussians": [{"gaussians": 2}, {"gaussians": 1}],
+    "fixed at λ > 1": [{"lambda_min": 1}, {}],
+    "largest λ_min whose log loss": [{"objective": "log_loss"}, {}],
+    "forward difference with h = 1e-06": [{"gradient": "finite", "h": 1e-6}, {}],
+    "direction of the input features": [{"direction": "features"}, {}],
+    "not used as features: c.": [{"drop": "c"}, {}],
+    "indicators of categories": [{"X": small_table(s=list("uv") * 30), "encode": "s"}, {}],
+    "Left out 1 rows with missing": [{"X": GAP, "missing": "drop"}, {"missing": "drop"}],
+    "Missing values (1) were replaced": [{"X": GAP, "missing": "impute"}, {"missing": "impute"}],
+    "by group": [{"X": small_table(g=np.arange(60) % 20), "group": "g"}, {}],
+    "covariance of the measurement noise": [{"noise": 0.1}, {}],
+    "reject option": [{"noise": 0.1, "max_flips": 0.1}, {"noise": 0.1}],
+    "a recall of 0.9": [{"min_recall": 0.9}, {}],
+    "from the whole image": [{"X": {"masks": True}, "mask": "ignore"}, {"X": {"masks": True}}],
+    "pixels inside its mask": [{"X": {"masks": True}}, {"X": {}}],
+    "bounding box": [{"X": {"masks": True}, "mask": "box"}, {"X": {"masks": True}}],
+    "1 of 13 images: 1 because it is not an image": [{"X": {"broken": True}}, {"X": {}}],
+}
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("words", SENTENCES)
+def test_each_sentence_of_the_methods_in_both_branches(words, tmp_path, monkeypatch):
+    for is_true, options in zip([True, False], SENTENCES[words]):
+        options = {"X": small_table(), "folds": 2, "thresholds": [1]} | options
+        if isinstance(options["X"], dict):
+            options["X"] = images(tmp_path / str(is_true), **options["X"])
+        study = lab.run_study(**options)
+        methods = markdown(study).partition("\n")[0]
+        assert (words in methods) == is_true and "Zed" not in methods
+        if study.data.layout.images:
+            top = said_by(lambda s=study: show.report(s, "experiment"), monkeypatch)[0]
+            assert (words in top.partition("**")[0]) == is_true
+
+
+def test_a_report_names_its_files_and_keeps_a_long_equation_in_one(tmp_path, monkeypatch):
+    study = lab.run_study(*two_classes(80, 60), folds=2, gaussians=1, thresholds=[1])
+    for part in ("evaluation", "paste"):
+        show.report(study, part, out=tmp_path)
+    page, _ = said_by(lambda: show.report(study, "model", out=tmp_path), monkeypatch)
+    study.save(tmp_path)
+    assert "<table" not in page and len(pd.read_csv(tmp_path / "equation.csv")) == 62
+    assert set(re.findall(r"`(\w+\.\w+)`", page)) == {path.name for path in tmp_path.glob("*.*")}
+    with Image.open(tmp_path / "figures/evaluation.png") as figure:
+        assert "`evaluation`" in page and round(figure.info["dpi"][0]) == 300

@@ -7,7 +7,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import lab
-from lab.study import claims, rules
+from lab.exercise import known
+from lab.study import rules
 from tests.helpers import two_classes
 
 FLAT = [0.8] * 8
@@ -26,63 +27,7 @@ def summary(accuracy=FLAT, sensitivity=FLAT, spread=FLAT, max_accuracy=FLAT, max
     return table.assign(gradient_rms=table.sensitivity).reset_index(drop=True)
 
 
-def components(counts):
-    columns = {"component": range(8), "eigenvalue": np.logspace(3.5, -3.5, 8)}
-    return pd.DataFrame(columns | {"gaussians_negative": counts, "gaussians_positive": counts})
-
-
 PAPER = [1, 0.7, 0.3, 0.3, 0.3, 0.5, 0.2, 0.1]
-PEAK = [0.8, 0.77, 0.84, 0.86, 0.86, 0.8, 0.7, 0.6]
-NARROW = [0.2, 0.2, 0.1, 0.05, 0.05, 0.1, 0.2, 0.2]
-ONES = components([1] * 8)
-
-
-@pytest.mark.parametrize(
-    ("claim", "table", "counts", "expected"),
-    [
-        (1, summary(), components([5, 4, 3, 2, 1, 1, 1, 1]), "holds"),
-        (1, summary(), components([1, 1, 1, 2, 3, 3, 3, 3]), "does not hold"),
-        (1, summary(), components([8, 7, 6, 5, 4, 3, 2, 1]), "does not hold"),
-        (1, summary(), ONES.assign(eigenvalue=5.0), "inconclusive"),
-        (2, summary(max_accuracy=[0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.55, 0.55]), ONES, "holds"),
-        (
-            2,
-            summary(max_accuracy=[0.8, 0.8, 0.8, 0.8, 0.79, 0.78, 0.75, 0.5]),
-            ONES,
-            "does not hold",
-        ),
-        (2, summary(), ONES, "does not hold"),
-        (3, summary(PEAK, spread=NARROW), ONES, "holds"),
-        (3, summary(PEAK), ONES, "does not hold"),
-        (3, summary(np.linspace(0.9, 0.6, 8), spread=NARROW), ONES, "does not hold"),
-        (4, summary(sensitivity=PAPER), ONES, "holds"),
-        (4, summary(sensitivity=sorted(PAPER, reverse=True)), ONES, "holds"),
-        (4, summary(), ONES, "does not hold"),
-        (5, summary(), ONES, "holds"),
-        (5, summary(max_sensitivity=PAPER), ONES, "does not hold"),
-        (6, summary([0.8, 0.8, 0.9, *FLAT[3:]], PAPER), ONES, "holds"),
-        (6, summary([0.9, 0.9, 0.7, *FLAT[3:]], PAPER), ONES, "does not hold"),
-    ],
-)
-def test_each_verdict_on_constructed_curves(claim, table, counts, expected):
-    criterion = claims.CLAIMS[claim - 1].criterion
-    assert claims.verdict([criterion(table, counts)])[0] == expected
-
-
-def test_the_bump_and_the_late_drop_are_judged_apart():
-    bump, drop = (claims.CLAIMS[k].detail.criterion for k in (3, 4))
-    assert all(bump(summary(sensitivity=PAPER), ONES).values())
-    assert not all(bump(summary(sensitivity=sorted(PAPER, reverse=True)), ONES).values())
-    late = summary(max_sensitivity=[0.8] * 5 + [0.5, 0.2, 0.1])
-    assert all(drop(late, ONES).values()) and all(claims.CLAIMS[4].criterion(late, ONES).values())
-    assert not all(drop(summary(), ONES).values())
-
-
-@pytest.mark.long
-def test_verdicts_do_not_depend_on_units(wdbc):
-    tables = [lab.run_study(wdbc.X * k, wdbc.y, repeats=2).claims for k in (1, 1000, 1e-3)]
-    assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
-    assert set(tables[0].permuted_labels) == {"holds", "does not hold"}
 
 
 @pytest.mark.long
@@ -95,28 +40,31 @@ def test_the_rule_keeps_discrimination_where_accuracy_cannot_see_it(seed):
     study = lab.run_study(X, y)
     means = study.rules.groupby("rule").auc.mean()
     assert means["one_standard_error"] > means["no_threshold"] - 0.04 > 0.55
-    assert (
-        study.summary.set_index(["lambda_min", "lambda_max"]).auc[study.window]
-        >= study.summary.auc.max() - 0.02
-    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_rule_is_the_one_that_students_write(seed):
+    study = lab.run_study(*two_classes(80, 30, seed, gap=0.5), folds=5)
+    raised = study.windows.query("lambda_max == inf")
+    raised = raised[raised.groupby("lambda_min").components.transform("min") > 0]
+    scores = raised.pivot(index="fold", columns="lambda_min", values="auc")
+    chosen = known()["one_standard_error"].reference(scores.to_numpy())
+    assert study.window == (scores.columns[chosen], np.inf)
 
 
 def test_the_objective_decides():
     table = summary([0.9, *FLAT[1:]], np.linspace(1, 0.1, 8)).assign(log_loss=1.0, log_loss_se=0.01)
     table.loc[2, "log_loss"] = 0.5
-    assert rules.one_standard_error(table) == (0, np.inf)
+    assert rules.one_standard_error(table, "accuracy") == (0, np.inf)
     assert rules.one_standard_error(table, "log_loss") == (10, np.inf)
-
-
-def test_repeats_that_disagree_are_inconclusive():
-    for passes, expected in [(4, "holds"), (3, "inconclusive"), (1, "does not hold")]:
-        assert claims.verdict([{"a": k < passes} for k in range(5)]) == (expected, f"a: {passes}/5")
 
 
 def test_rules_on_constructed_curves():
     assert rules.first_trough(summary(sensitivity=PAPER)) == (10, np.inf)
     table = summary([0.8, 0.9, 0.895, 0.88, *FLAT[4:]], np.linspace(1, 0.1, 8))
-    assert rules.one_standard_error(table) == (10, np.inf)
+    assert rules.one_standard_error(table, "accuracy") == (10, np.inf)
+    table.loc[table.lambda_max == 1e3, ["accuracy", "gradient_rms"]] = 0.9, 0.01
+    assert rules.both_thresholds(table, "accuracy") == (0, 1e3)
 
 
 def test_monte_carlo_equals_brute_force_simulation():
@@ -130,7 +78,7 @@ def test_monte_carlo_equals_brute_force_simulation():
 def test_on_pure_noise_every_rule_is_at_chance_and_the_best_cell_is_not():
     studies = [lab.run_study(*two_classes(200, 12, seed, gap=0), folds=5) for seed in range(10)]
     nested = pd.concat(study.rules for study in studies).groupby("rule").accuracy.mean()
-    assert len(nested) == 5 and nested.to_numpy() == approx(0.5, abs=0.035)  # 3 standard errors
+    assert len(nested) == 6 and nested.to_numpy() == approx(0.5, abs=0.035)  # 3 standard errors
     assert np.mean([study.summary.accuracy.max() for study in studies]) > nested.max()
 
 
