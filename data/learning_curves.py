@@ -103,13 +103,11 @@ def compare(
     squared = np.sum(scores**2 / pca.spectrum_, axis=1)
     results["no threshold"]["distance"] = np.median(squared[test]) / np.median(squared[train])
     if other is not None:  # the same PCA, with densities from rows that it has not seen
-        terms = np.zeros((len(test), scores.shape[1]))
-        for sign, rows in [(1, other[y[other]]), (-1, other[~y[other]])]:
-            terms += sign * lab.ColumnMixtures(gaussians).fit(scores[rows]).log_density(
-                scores[test]
-            )
         for name, lambda_min in {"no threshold": 0, "nested threshold": nested}.items():
-            log_odds = terms @ (pca.spectrum_ > lambda_min)
+            kept = scores[:, : max(1, np.sum(pca.spectrum_ > lambda_min))]
+            positive = lab.ColumnMixtures(gaussians).fit(kept[other[y[other]]])
+            negative = lab.ColumnMixtures(gaussians).fit(kept[other[~y[other]]])
+            log_odds = positive.score_samples(kept[test]) - negative.score_samples(kept[test])
             results[name]["auc_from_other_rows"] = roc_auc_score(y[test], log_odds)
     return results
 
