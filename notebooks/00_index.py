@@ -12,9 +12,56 @@
 # **A tiny error in a measurement can change a classifier's answer. Can you make the classifier
 # steadier, without making it worse?**
 #
-# These notebooks lead from Bayes' rule to one experiment that answers this question. In each lesson
-# you derive a method, and build it a few lines at a time. In lesson 7 you build the experiment
-# itself.
+# A published paper says that you can, by leaving out the smallest principal components. In this course you
+# **referee that paper, with your own code**. Here is the problem that it sets out to solve.
+#
+# We train the paper's classifier on half of 569 real breast biopsies. Then we measure each of the others again, and get
+# just one of its 30 numbers wrong: the mean radius of the cell nuclei comes out 2% too small.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+import lab
+from lab import show
+from lab.util.files import ROOT
+
+show.setup()
+biopsies = lab.load_data("wdbc")
+model = lab.EigenBayes().fit(biopsies.X[::2], biopsies.is_positive[::2])
+measured = biopsies.X[1::2]
+again = measured.copy()
+again[:, 0] *= 0.98
+
+# %%
+before, after = (model.predict_proba(rows)[:, 1] for rows in (measured, again))
+k = np.abs(after - before).argmax()
+show.say(
+    f"The worst case is a {biopsies.y[1::2][k]} biopsy. With a radius of {measured[k, 0]:.2f}, its "
+    f"probability of cancer is **{before[k]:.0%}**. With {again[k, 0]:.2f}, it is **{after[k]:.0%}**. "
+    f"In all, {np.sum((before > 0.5) != (after > 0.5))} of the {len(measured)} predictions flip."
+)
+
+# %% [markdown]
+# In each lesson you derive a method, build it a few lines at a time, and use it to check one claim of our sources. Then you
+# do the same job with the standard library. In lesson 7 you rebuild the paper's experiment.
+#
+# The course ends on the picture below. By lesson 10 you will know why the paper's classifier has that trough, why its threshold
+# helps, and how to do better in one line.
+
+# %%
+curves = pd.read_csv(ROOT / "data/replication.csv").query("method != 'fixed threshold'")
+figure, ax = plt.subplots(figsize=(6.5, 3.9))
+lines = {"hue": "method", "style": "method", "markers": True, "errorbar": None}
+sns.lineplot(curves, x="rows_per_feature", y="auc", ax=ax, **lines)
+ax.set(xscale="log", xlabel="training rows per feature", ylabel="mean held-out AUC")
+ax.set_xticks([0.5, 1, 2, 5, 10, 20], [0.5, 1, 2, 5, 10, 20])
+ax.legend(title=None)
+show.figure(
+    figure, f"Four classifiers against rows per feature, on {curves.table.nunique()} tables."
+)
 
 # %% [markdown]
 # ## The route
@@ -30,18 +77,21 @@
 # | [5. When covariance breaks](05_covariance.ipynb) | What if one feature repeats the others? | 70 |
 # | [6. Mixtures, scores and sensitivity](06_mixtures.ipynb) | How easily does a prediction change? | 90 |
 # | [7. The experiment](07_experiment.ipynb) | Does an eigenvalue threshold control the sensitivity? | 100 |
-# | **On other data** | | |
-# | [8. The study](08_study.ipynb) | What does the threshold do on your data? | read |
-# | [9. From images to the paper's curves](09_image_study.ipynb) | How does an image become a row of numbers? | 80 |
-# | [10. When does the threshold help?](10_beyond_the_paper.ipynb) | Does the result hold on many real tables? | 90 |
-# | [11. Comparing runs](11_compare_runs.ipynb) | Which parameters matter? | read |
+# | **The verdict** | | |
+# | [9. From images to the paper's curves](09_image_study.ipynb) | Do the paper's claims hold on mammograms? | 80 |
+# | [10. Why the threshold works](10_beyond_the_paper.ipynb) | What is the cause, and is there a better cure? | 90 |
 # | **Going further** | | |
 # | [12. Judging a classifier](12_judging.ipynb) | Is being right nine times in ten good enough? | 85 |
 # | [13. Measurement noise](13_noise.ipynb) | How often does a prediction flip, and what can you do? | 75 |
 # | [14. Project](14_project.ipynb) | Does the result hold on your data, with your code? | 115 |
 #
 # The minutes are estimates for the core of each lesson. Most lessons also have homework, after the
-# summary. Notebooks 8 and 11 have no exercises: they are tools that you can run on your own data.
+# summary.
+#
+# Two notebooks lie beside the route. They are **tools** for your own data, and have no exercises.
+#
+# - [8. The study](08_study.ipynb) says what the threshold does on your data, and which classifier to use.
+# - [11. Comparing runs](11_compare_runs.ipynb) says which parameters of a sweep matter.
 
 # %% [markdown]
 # ## How to work
@@ -56,12 +106,9 @@
 # Later cells run your functions through `lab.use`. If you are stuck, go on: they use a reference
 # solution instead, and say so. After you change an answer, run the cells below it again.
 #
-# Run the next cell to check that everything is installed.
+# If the cells of this notebook run, everything is installed.
 
 # %%
-from lab import show
-
-show.say("Everything is installed.")
 show.versions()
 
 # %% [markdown]

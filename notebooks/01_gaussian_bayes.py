@@ -17,10 +17,11 @@
 # - evaluate a Gaussian density, and fit one by maximum likelihood;
 # - build the Bayes classifier, and derive its posterior $\sigma(w^\top x + w_0)$;
 # - predict what a prior does to the decision boundary;
-# - explain how a generative classifier differs from a discriminative one.
+# - explain how a generative classifier differs from a discriminative one;
+# - fit LDA, QDA and logistic regression with scikit-learn.
 #
 # *You need:* matrix products, conditional probability and a little numpy.
-# *Time:* 90 minutes, and 120 more for the homework.
+# *Time:* 90 minutes, and 125 more for the homework.
 #
 # You will write the classifier yourself, a few lines at a time. After each function, `lab.check`
 # tests your answer and gives a hint if it is wrong. Later cells run your functions through
@@ -42,6 +43,7 @@ seed = 0
 # %%
 from itertools import product
 
+import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 from scipy.special import expit as sigmoid
@@ -138,31 +140,13 @@ def fit_gaussian(points):
 lab.check(fit_gaussian)
 
 # %% [markdown]
-# ### Exercise 3: the priors
-#
-# The *prior* $P(C_k)$ says how common a class is, before you look at the point. Its maximum
-# likelihood estimate is the fraction of the rows that belong to the class.
-
-
-# %%
-def class_priors(is_first):
-    """The priors of class 1 and class 2, from an array that is True for class 1."""
-    # BEGIN SOLUTION
-    prior1 = np.mean(is_first)
-    return np.array([prior1, 1 - prior1])
-    # END SOLUTION
-
-
-# %%
-lab.check(class_priors)
-
-# %% [markdown]
 # ## From Bayes' rule to the sigmoid
 #
-# *Checkpoint: about 39 minutes in.*
+# *Checkpoint: about 32 minutes in.*
 #
 # The likelihood says where a class puts its points. We want the reverse: given a point, which
-# class? That probability is the *posterior*, and Bayes' rule gives it:
+# class? That probability is the *posterior*. Bayes' rule gives it from the *prior* $P(C_k)$, which says
+# how common a class is:
 #
 # $$P(C_1 \mid x) = \frac{p(x \mid C_1) \, P(C_1)}{\sum_k p(x \mid C_k) \, P(C_k)}.$$
 #
@@ -174,7 +158,7 @@ lab.check(class_priors)
 # The function $\sigma$ is the *sigmoid*. The **Bayes classifier** predicts the more probable class,
 # which is class 1 where $a > 0$. Its *decision boundary* is the curve $a = 0$.
 #
-# ### Exercise 4: the log-odds
+# ### Exercise 3: the log-odds
 #
 # You are given the two likelihoods, as arrays with one value for each point. Multiply each by its
 # prior.
@@ -193,12 +177,12 @@ def log_odds(density1, density2, prior1):
 lab.check(log_odds)
 
 # %% [markdown]
-# Your four functions make a whole classifier. We fit each class, and give both classes the average
+# Your three functions make a whole classifier. We fit each class, and give both classes the average
 # of the two covariances. The black line is your boundary. The wide grey line is the true boundary,
 # from the true $\mu$ and $\Sigma$. The two differ because a sample is random.
 
 # %%
-my = lab.use(gaussian_density, fit_gaussian, class_priors, log_odds)
+my = lab.use(gaussian_density, fit_gaussian, log_odds)
 m1, own1 = my.fit_gaussian(X[y == 1])
 m2, own2 = my.fit_gaussian(X[y == 2])
 
@@ -206,7 +190,7 @@ m2, own2 = my.fit_gaussian(X[y == 2])
 # %%
 def my_classifier(points):
     shared = (own1 + own2) / 2
-    prior1 = my.class_priors(y == 1)[0]
+    prior1 = np.mean(y == 1)
     density1 = np.array([my.gaussian_density(x, m1, shared) for x in points])
     density2 = np.array([my.gaussian_density(x, m2, shared) for x in points])
     return my.log_odds(density1 + 1e-300, density2 + 1e-300, prior1)  # never the log of 0
@@ -239,16 +223,39 @@ w = np.linalg.solve(Sigma, mu1 - mu2)
 points = np.array([mu1, middle, mu2])
 
 # %%
-left, right = show.panels(2, height=4.3)
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.3))
 show.posterior(A, points, surface=True, ax=left)
 show.posterior(A, points, ax=right)
-show.figure(right, "The posterior as a surface, and as parallel contours.")
+show.figure(figure, "The posterior as a surface, and as parallel contours.")
 show.say(f"Problem A has w = ({w[0]:.3f}, {w[1]:.3f}) and w₀ = {-w @ middle:.3f}.")
+
+# %% [markdown]
+# ### Exercise 4: check this claim
+#
+# A referee checks what a source says. The report's equation (1) prints the posterior $P(C_1 \mid x)$ as
+#
+# $$\frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) + p(x \mid C_2) P(C_2)}.$$
+#
+# With equal priors, what does this formula give at the midpoint b? What is the largest value that
+# it can give? What is missing? The table has the posteriors from your `log_odds`, and from that formula.
+
+# %%
+p1 = np.array([my.gaussian_density(x, mu1, Sigma) for x in points]) + 1e-300
+p2 = np.array([my.gaussian_density(x, mu2, Sigma) for x in points]) + 1e-300
+posteriors = {"yours": sigmoid(my.log_odds(p1, p2, 0.5)), "as printed": p1 / 2 / (p1 + p2 / 2)}
+show.table({"point": ["a", "b", "c"]} | posteriors)
+
+# %% [markdown] tags=["solution"]
+# At b the two likelihoods are equal, so the formula gives (½)/(1 + ½) = ⅓. By symmetry the answer
+# must be ½. Even where class 2 is impossible, the formula gives only $P(C_1)$, and never 1.
+#
+# The first term of the denominator lacks its prior. The denominator must be the sum of the
+# numerators of both classes, or the posteriors do not add up to 1.
 
 # %% [markdown]
 # ## Unequal priors
 #
-# *Checkpoint: about 60 minutes in.*
+# *Checkpoint: about 62 minutes in.*
 #
 # The prior appears in the *bias* $w_0$, and not in $w$. Before you go on, predict what a prior does
 # to the boundary.
@@ -287,7 +294,6 @@ def move_prior(ax, prior1):
     show.boundary(A.log_odds, "equal priors", dashes=":", ax=show.classes(X, y, A, ax=ax))
     show.boundary(problem.log_odds, "true", reference=True, ax=ax)
     show.boundary(lambda points: points @ w + w0, "yours", ax=ax)
-    ax.set_title(f"P(class 1) = {prior1:.2f}")
     called = np.mean(X @ w + w0 > 0)
     return f"Your bias is {w0:.3f}, so {called:.0%} of the points are predicted as class 1."
 
@@ -305,53 +311,42 @@ show.explore(move_prior, prior1=(0.01, 0.99, 0.01, 0.9))
 # </details>
 
 # %% [markdown]
-# ## Logistic regression
+# ## The same in scikit-learn
 #
-# *Checkpoint: about 78 minutes in.*
+# *Checkpoint: about 79 minutes in.*
 #
-# Gaussian Bayes is a *generative* classifier: it models how each class generates its points, and
-# the sigmoid follows. *Logistic regression* is *discriminative*: it assumes the sigmoid, and fits
-# $w$ and $w_0$ directly to the labels.
+# Gaussian Bayes is *generative*: it models how each class generates its points, and the sigmoid follows.
+# With a covariance for each class, it is *quadratic* discriminant analysis (QDA). *Logistic regression* is
+# *discriminative*: it assumes the sigmoid, and fits $w$ and $w_0$ directly to the labels. That is often
+# safer when the classes are not Gaussian.
 #
-# Let $t_i$ be 1 for class 1 and 0 for class 2. The log-likelihood of the labels has the gradient
-# $\sum_i (t_i - \sigma(a_i)) \, x_i$. No formula gives its maximum, so we climb it in small steps.
-# A column of ones lets us treat $w_0$ as one more weight.
+# We fit all three to two features of 569 real breast biopsies. These lines need no `lab`.
 
-# %%
-rows = np.column_stack([(X - middle) / X.std(axis=0), np.ones(len(X))])  # scaled, for even steps
-weights = np.zeros(3)
-for _ in range(2000):
-    errors = (y == 1) - sigmoid(rows @ weights)
-    weights += errors @ rows / len(rows)
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+
+biopsies = load_breast_cancer(as_frame=True)
+nuclei = biopsies.data[["worst radius", "worst texture"]].to_numpy()
+is_malignant = biopsies.target.to_numpy() == 0
+lda = LinearDiscriminantAnalysis(solver="lsqr")
+for model in (lda, QuadraticDiscriminantAnalysis(), LogisticRegression()):
+    model.fit(nuclei[::2], is_malignant[::2])  # train on every second row, and test on the others
+    print(f"{type(model).__name__}: {model.score(nuclei[1::2], is_malignant[1::2]):.3f}")
 
 # %% [markdown]
-# The figure shows three posteriors along the line through the midpoint in the direction of $w$. The
-# grey ticks are the points, with class 1 at the top and class 2 at the bottom.
+# What `fit` has learnt is in attributes that end in an underscore. `coef_` is $w$, and `intercept_` is $w_0$.
+# Your bias, from the fitted `means_`, `covariance_` and `priors_`, should be the same.
 
 # %%
-along = (X - middle) @ w / np.linalg.norm(w)
-steps = np.linspace(along.min(), along.max(), 200)
-walk = middle + steps[:, None] * w / np.linalg.norm(w)
-
-# %%
-logistic = sigmoid((walk - middle) / X.std(axis=0) @ weights[:2] + weights[2])
-curves = {"your Gaussian Bayes": sigmoid(my_classifier(walk)), "logistic regression": logistic}
-true = {"true": A.posterior(walk)}
-
-# %%
-ax = show.lines(steps, curves, "distance along w", "P(class 1 | x)", reference=true)
-ax.plot(along, y == 1, "|", color="grey", alpha=0.5)
-show.figure(ax, "The true posterior, Gaussian Bayes and logistic regression: three sigmoids.")
-
-# %% [markdown]
-# When the classes are Gaussian **and have the same covariance**, both methods approach the true
-# posterior, and the generative method needs fewer points. Otherwise the generative model is wrong,
-# and logistic regression is often the safer choice.
+own_bias = bias(lda.means_[1], lda.means_[0], lda.covariance_, lda.priors_[1])
+show.table([{"your bias": own_bias, "intercept_": lda.intercept_[0]}])
 
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 83 minutes in.*
+# *Checkpoint: about 84 minutes in.*
 #
 # - A Gaussian Bayes classifier has a mean, a covariance and a prior for each class. Maximum
 #   likelihood estimates them.
@@ -363,7 +358,7 @@ show.figure(ax, "The true posterior, Gaussian Bayes and logistic regression: thr
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 84 minutes in.*
+# *Checkpoint: about 85 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -371,8 +366,8 @@ show.figure(ax, "The true posterior, Gaussian Bayes and logistic regression: thr
 # straight?
 #
 # <details><summary>(a) Because the sigmoid is nearly straight in the middle.</summary><p><b>No.</b> The sigmoid only turns log-odds into a probability. The boundary is where the log-odds are 0, whatever the sigmoid's shape.</p></details>
-# <details><summary>(b) Because the quadratic terms of the two log-densities cancel.</summary><p><b>Right.</b> Both have the same quadratic term, so their difference is linear in x.</p></details>
-# <details><summary>(c) Because the priors are equal.</summary><p><b>No.</b> The priors change only the bias. The boundary is straight for any priors.</p></details>
+# <details><summary>(b) Because the priors are equal.</summary><p><b>No.</b> The priors change only the bias. The boundary is straight for any priors.</p></details>
+# <details><summary>(c) Because the quadratic terms of the two log-densities cancel.</summary><p><b>Right.</b> Both have the same quadratic term, so their difference is linear in x.</p></details>
 #
 # **Question 2.** The priors are 0.7 and 0.3. At a point where the two likelihoods are equal, what
 # is the posterior of class 1?
@@ -482,6 +477,42 @@ assert sp.expand(step2 - step3).is_zero_matrix
 print("Confirmed: steps 2 and 3 are the same function of x.")
 
 # %% [markdown]
+# ### Fitting logistic regression
+#
+# Let $t_i$ be 1 for class 1 and 0 for class 2. The log-likelihood of the labels has the gradient
+# $\sum_i (t_i - \sigma(a_i)) \, x_i$. No formula gives its maximum, so we climb it in small steps.
+# A column of ones lets us treat $w_0$ as one more weight.
+
+# %%
+rows = np.column_stack([(X - middle) / X.std(axis=0), np.ones(len(X))])  # scaled, for even steps
+weights = np.zeros(3)
+for _ in range(2000):
+    errors = (y == 1) - sigmoid(rows @ weights)
+    weights += errors @ rows / len(rows)
+
+# %% [markdown]
+# The figure shows three posteriors along the line through the midpoint in the direction of $w$. The
+# grey ticks are the points, with class 1 at the top and class 2 at the bottom.
+
+# %%
+along = (X - middle) @ w / np.linalg.norm(w)
+steps = np.linspace(along.min(), along.max(), 200)
+walk = middle + steps[:, None] * w / np.linalg.norm(w)
+
+# %%
+logistic = sigmoid((walk - middle) / X.std(axis=0) @ weights[:2] + weights[2])
+
+# %%
+figure, ax = plt.subplots()
+ax.plot(steps, A.posterior(walk), color="silver", linewidth=5, label="true")
+ax.plot(steps, sigmoid(my_classifier(walk)), label="your Gaussian Bayes")
+ax.plot(steps, logistic, "--", label="logistic regression")
+ax.plot(along, y == 1, "|", color="grey", alpha=0.5)
+ax.set(xlabel="distance along w", ylabel="P(class 1 | x)")
+ax.legend(loc="center right")
+show.figure(figure, "The true posterior, Gaussian Bayes and logistic regression: three sigmoids.")
+
+# %% [markdown]
 # ### Why no classifier does better
 #
 # Take any classifier, and one point $x$. If the classifier predicts class 1, it is wrong with
@@ -510,24 +541,22 @@ print(
 )
 
 # %% [markdown]
-# ### Exercise 8: check this claim
+# ### Exercise 8: the priors
 #
-# The report's equation (1) prints the posterior $P(C_1 \mid x)$ as
-#
-# $$\frac{p(x \mid C_1) P(C_1)}{p(x \mid C_1) + p(x \mid C_2) P(C_2)}.$$
-#
-# With equal priors, what does this formula give at the midpoint b? What is the largest value that
-# it can give? What is missing? The table has the correct posteriors.
+# The maximum likelihood estimate of a prior $P(C_k)$ is the fraction of the rows that belong to the class.
+
 
 # %%
-show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
+def class_priors(is_first):
+    """The priors of class 1 and class 2, from an array that is True for class 1."""
+    # BEGIN SOLUTION
+    prior1 = np.mean(is_first)
+    return np.array([prior1, 1 - prior1])
+    # END SOLUTION
 
-# %% [markdown] tags=["solution"]
-# At b the two likelihoods are equal, so the formula gives (½)/(1 + ½) = ⅓. By symmetry the answer
-# must be ½. Even where class 2 is impossible, the formula gives only $P(C_1)$, and never 1.
-#
-# The first term of the denominator lacks its prior. The denominator must be the sum of the
-# numerators of both classes, or the posteriors do not add up to 1.
+
+# %%
+lab.check(class_priors)
 
 # %% [markdown]
 # ### Problems B and C
@@ -538,7 +567,7 @@ show.table({"point": ["a", "b", "c"], "P(class 1 | x)": A.posterior(points)})
 
 # %%
 B = lab.TwoGaussians(mean1, mean2, cov, priors=priors)
-prior1 = my.class_priors(np.arange(1000) < 1000 * priors[0])[0]
+prior1 = lab.use(class_priors).class_priors(np.arange(1000) < 1000 * priors[0])[0]
 yours = sigmoid(my.log_odds(np.ones(1), np.ones(1), prior1))[0]
 show.say(
     f"At the midpoint, problem B's posterior is {B.posterior(middle)[0]:.2f}, and yours is {yours:.2f}."
@@ -586,7 +615,7 @@ Xc, yc = C.sample(n, seed)
 reach = 2.4 * np.ptp(Xc, axis=0).max() * np.array([-1, 1])
 
 # %%
-axes = show.panels(2)
+figure, axes = plt.subplots(1, 2, figsize=(10, 4.2))
 show.classes(Xc, yc, C, ax=axes[0])
 show.classes(Xc, yc, ax=axes[1]).set(xlim=middle[0] + reach, ylim=middle[1] + reach)
 for ax in axes:
@@ -637,8 +666,8 @@ show.table({"problem": ["A", "B", "C"], "Bayes accuracy": ceilings})
 # ### Real data
 #
 # The Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian) describes cell
-# nuclei from 569 biopsies. We use two of its features, so that we can draw them, and we call
-# malignant class 1. These data are not truly Gaussian.
+# nuclei from 569 biopsies. We use two of its features, so that we can draw them. Malignant is
+# the first class in our formulas. These data are not truly Gaussian.
 #
 # We fit your functions to every second row, and test them on the other rows. Each class has its own
 # covariance, so the black boundary is curved. The markers are the test rows.
@@ -665,28 +694,30 @@ show.say(
 )
 
 # %%
-ax = show.boundary(on_real_rows, "yours", ax=show.classes(test, 2 - malignant[1::2]))
+ax = show.boundary(on_real_rows, "yours", ax=show.classes(test, wdbc.y[1::2]))
 ax.set(xlabel="worst radius", ylabel="worst texture")
-show.figure(ax, "Your quadratic boundary between malignant (class 1) and benign test rows.")
+show.figure(ax, "Your quadratic boundary between malignant and benign test rows.")
 
 # %% [markdown]
 # ### Exercise 10: your plot
 #
 # How confident is the classifier? Draw a histogram of the posterior, `sigmoid(odds)`, for the
-# malignant test rows, and another for the benign ones. Start with `ax = show.panels()`, use
-# `ax.hist`, and label the axes. Finish with
-# `show.figure(ax, "a sentence that describes the figure")`. Is the classifier ever confident and
+# malignant test rows, and another for the benign ones. Start with `figure, ax = plt.subplots()`,
+# use `ax.hist`, and label the axes. Finish with `show.figure(figure, "a sentence")`, which shows the
+# figure with that sentence for readers who cannot see it. Is the classifier ever confident and
 # wrong?
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels()
+figure, ax = plt.subplots()
 posterior = sigmoid(odds)
 ax.hist(
     [posterior[malignant[1::2]], posterior[~malignant[1::2]]], 10, label=["malignant", "benign"]
 )
 ax.set(xlabel="P(malignant | x)", ylabel="test rows")
-show.figure(ax.legend().axes, "Histograms of the posterior, with most rows near 0 or 1.")
+ax.legend()
+show.figure(figure, "Histograms of the posterior, with most rows near 0 or 1.")
+# Yes: a few malignant rows have a posterior near 0, although most rows are confident and right.
 # END SOLUTION
 
 # %% [markdown]

@@ -19,7 +19,7 @@
 # - explain why the line between the means is usually not the best direction.
 #
 # *You need:* [lesson 1](01_gaussian_bayes.ipynb), and the gradient of a quadratic function.
-# *Time:* 95 minutes, and 75 more for the homework.
+# *Time:* 90 minutes, and 80 more for the homework.
 #
 # The data are synthetic. They are problem A from lesson 1.
 
@@ -34,8 +34,6 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
-from scipy.stats import kurtosis
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lab
 from lab import show
@@ -83,7 +81,7 @@ lab.check(project)
 # %% [markdown]
 # On the left, thin lines join a few points of each class to their projections on the black line.
 # The dotted line passes through the two means. On the right are the histograms of all the
-# projections.
+# projections, filled for class 1 and outlined for class 2.
 #
 # **Move the slider** to turn the black line. At which angle do the histograms overlap least? Does
 # the black line then lie along the dotted line?
@@ -108,10 +106,18 @@ def draw_projections(ax, w):
 
 
 # %%
+def draw_histograms(ax, w, name):
+    bins = np.linalg.norm(X - centre, axis=1).max() * np.linspace(-1, 1, 41)
+    ax.hist(projected(X1 - centre, w), bins, histtype="stepfilled", alpha=0.5)
+    ax.hist(projected(X2 - centre, w), bins, histtype="step", linewidth=1.5)
+    ax.set(xlabel=name, ylabel="points")
+
+
+# %%
 def turn(axes, angle):
     w = 2 * unit(angle)  # of length 2, which should make no difference
     draw_projections(axes[0], w)
-    show.histograms(projected(X - centre, w), y, "projection", ax=axes[1])
+    draw_histograms(axes[1], w, "projection")
     return f"At {angle}°, the projections of the true means are {abs(problem.separation(unit(angle))):.2f} standard deviations apart."
 
 
@@ -172,16 +178,20 @@ J = np.array([my.fisher_criterion(unit(angle), X1, X2) for angle in angles])
 truth = [problem.separation(unit(angle)) ** 2 / 2 for angle in angles]
 
 # %%
-ax = show.lines(
-    angles, {"population": truth, "yours, on this sample": J}, "angle of w (degrees)", "J(w)"
+figure, ax = plt.subplots()
+ax.plot(angles, truth, label="population")
+ax.plot(angles, J, "--", label="yours, on this sample")
+ax.set(xlabel="angle of w (degrees)", ylabel="J(w)")
+ax.legend()
+show.figure(
+    figure, "Fisher's criterion against the angle: one peak, and one angle where it is zero."
 )
-show.figure(ax, "Fisher's criterion against the angle: one peak, and one angle where it is zero.")
 show.say(f"The search finds its peak, J = {J.max():.2f}, at {angles[J.argmax()]:.1f}°.")
 
 # %% [markdown]
 # ## The best direction
 #
-# *Checkpoint: about 37 minutes in.*
+# *Checkpoint: about 39 minutes in.*
 #
 # With thirty features there are too many directions to search, so we need a formula. Write
 # $g = \hat\mu_1 - \hat\mu_2$ for the gap between the means, and $W = \hat\Sigma_1 + \hat\Sigma_2$
@@ -189,27 +199,10 @@ show.say(f"The search finds its peak, J = {J.max():.2f}, at {angles[J.argmax()]:
 #
 # $$J(w) = \frac{(w^\top g)^2}{w^\top W w}.$$
 #
-# ### Exercise 3: derive the maximum, on paper
+# Its gradient is zero where $Ww$ is parallel to $g$, as you will show in the homework. So the maximum is at
+# *Fisher's direction*, $w_F = W^{-1} g$, where $J(w_F) = g^\top W^{-1} g$.
 #
-# The gradient of $w^\top g$ is $g$, and the gradient of $w^\top W w$ is $2Ww$. Use the quotient
-# rule, and set the gradient of $J$ to zero. There are two kinds of solution. Show that one kind is
-# the minimum, and that the other, $w = W^{-1} g$, is the maximum. The marks are for the steps.
-
-# %% [markdown] tags=["solution"]
-# The gradient is zero where
-#
-# $$(w^\top W w) (w^\top g) \, g = (w^\top g)^2 \, W w.$$
-#
-# The factors in brackets are scalars. One solution is $w^\top g = 0$, where $J$ is zero: the
-# minimum. Otherwise $Ww$ must be parallel to $g$. The length of $w$ does not matter, so take
-# $w = W^{-1}g$.
-# There $J = g^\top W^{-1} g$, and by the Cauchy–Schwarz inequality no $w$ gives more.
-
-# %% [markdown]
-# The result is *Fisher's direction*, $w_F = W^{-1} g$. The criterion there is
-# $J(w_F) = g^\top W^{-1} g$.
-#
-# ### Exercise 4: the direction
+# ### Exercise 3: the direction
 #
 # Write Fisher's direction for two tables of points, in any number of dimensions. Add the two
 # covariances, and solve. Your vector may have any length, but class 1 must get the higher
@@ -244,10 +237,11 @@ show.say(
 )
 
 # %%
-ax = show.classes(X, y, problem)
+figure, ax = plt.subplots()
 ax.axline(X1.mean(axis=0), X2.mean(axis=0), color="black", linestyle=":", label="between the means")
 ax.axline(centre, centre + exact, color="#aaaaaa", linewidth=5, label="true direction")
-show.arrow(fisher, "yours", centre, ax=ax).legend(loc="lower left")
+show.classes(X, y, problem, ax=ax)
+show.arrow(fisher, "yours", centre, ax=ax)
 show.figure(ax, "Fisher's direction as an arrow over both classes.")
 
 # %% [markdown]
@@ -262,19 +256,36 @@ random = unit(np.random.default_rng(seed).uniform(0, 360))
 directions = {"Fisher": fisher, "between the means": gap, "random": random}
 
 # %%
-bins = np.linalg.norm(X - centre, axis=1).max() * np.linspace(-1, 1, 41)
+figure, axes = plt.subplots(1, 3, figsize=(11, 3.3), sharey=True)
+for ax, (name, w) in zip(axes, directions.items()):
+    draw_histograms(ax, w, f"projection: {name}")
+show.figure(axes, "Histograms of both classes on three directions, on the same axes.")
+
+# %% [markdown]
+# ### Exercise 4: check this claim
+#
+# The report's Figure 7 finds that the line between the means gives the "best performance", ahead of Fisher's
+# direction. The table has your criterion for each direction, with its top and its bottom. Could any sample give the
+# line between the means a higher $J$? What could have misled the report?
 
 # %%
-axes = show.panels(3, height=3.3)
-for ax, (name, w) in zip(axes, directions.items()):
-    show.histograms(projected(X - centre, w), y, f"projection: {name}", bins=bins, ax=ax)
-plt.setp(axes, ylim=(0, max(ax.get_ylim()[1] for ax in axes)))
-show.figure(axes, "Histograms of both classes on three directions, on the same axes.")
+pairs = {name: (projected(X1, w), projected(X2, w)) for name, w in directions.items()}
+parts = {"gap": [a.mean() - b.mean() for a, b in pairs.values()]}
+parts["variances"] = [a.var(ddof=1) + b.var(ddof=1) for a, b in pairs.values()]
+parts["your J"] = [my.fisher_criterion(w, X1, X2) for w in directions.values()]
+show.table({"direction": list(directions)} | parts)
+
+# %% [markdown] tags=["solution"]
+# No. Fisher's direction is the maximum of $J$ on the very sample that it is computed from. The line between the means
+# has the wider gap, but its variances are larger too.
+#
+# The report ranks the directions by another measure, the AUC of lesson 3, and may have used a new sample for each. Chance
+# can then reverse their order.
 
 # %% [markdown]
 # ## From a direction to a classifier
 #
-# *Checkpoint: about 67 minutes in.*
+# *Checkpoint: about 64 minutes in.*
 #
 # A direction turns each point into one number. To predict a class, we also need a *threshold* on
 # that number. If the two classes are equally wide and equally common, the best threshold is halfway
@@ -317,11 +328,11 @@ lab.check(projection_classifier)
 
 # %% [markdown]
 # We now fit two classifiers. The solid black boundary uses Fisher's direction, and the dotted
-# boundary uses the line between the means. The grey line is scikit-learn's LDA. Crosses mark the
+# boundary uses the line between the means. Crosses mark the
 # points that your Fisher classifier gets wrong.
 #
 # Each boundary is at right angles to its direction, because all the points on a boundary have the
-# same projection. Your boundaries have small steps only because the figure is drawn on a grid.
+# same projection.
 
 # %%
 my = lab.use(fisher_direction, halfway, projection_classifier)
@@ -334,23 +345,48 @@ def fit(w, first, second):
 
 
 # %%
-theirs = LinearDiscriminantAnalysis().fit(X, y)
-by_fisher = fit(fisher, X1, X2)
-by_means = fit(gap, X1, X2)
+def margin(w):
+    """How far a point's projection is above your threshold. The boundary is where that is 0."""
+    return lambda points: projected(points, w) - my.halfway(projected(X1, w), projected(X2, w))
+
 
 # %%
-ax = show.boundary(theirs.decision_function, "scikit-learn", reference=True, ax=show.classes(X, y))
-show.boundary(lambda points: by_fisher(points) - 1.5, "yours: Fisher", ax=ax)
-show.boundary(lambda points: by_means(points) - 1.5, "yours: the means", dashes=":", ax=ax)
-ax.plot(X[by_fisher(X) != y, 0], X[by_fisher(X) != y, 1], "kx", ms=5, label="your errors")
-show.figure(
-    ax.legend().axes, "The boundaries of your two classifiers, with scikit-learn's under them."
-)
+wrong = X[fit(fisher, X1, X2)(X) != y]
+ax = show.classes(X, y)
+ax.plot(wrong[:, 0], wrong[:, 1], "kx", ms=5, label="your errors")
+show.boundary(margin(fisher), "Fisher", ax=ax)
+show.boundary(margin(gap), "the means", dashes=":", ax=ax)
+show.figure(ax, "The boundaries of your two classifiers, with the errors of Fisher's.")
+
+# %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 83 minutes in.*
+#
+# `LinearDiscriminantAnalysis` finds Fisher's direction, and its `transform` projects onto it. We give it all 30
+# features of 569 real breast biopsies. Equal `priors` make both classes count equally, as they do in our $W$.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+biopsies, is_benign = load_breast_cancer(return_X_y=True)
+lda = LinearDiscriminantAnalysis(solver="eigen", priors=[0.5, 0.5]).fit(biopsies, is_benign)
+print(biopsies.shape, "becomes", lda.transform(biopsies).shape)
+
+# %% [markdown]
+# Its direction is the attribute `coef_`. The length of a direction does not matter, so we compare your projections
+# with its projections by their correlation. That should be 1.
+
+# %%
+own = my.fisher_direction(biopsies[is_benign == 1], biopsies[is_benign == 0])
+agreement = np.corrcoef(biopsies @ own, biopsies @ lda.coef_[0])[0, 1]
+show.say(f"The two projections have the correlation {agreement:.4f}.")
 
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 86 minutes in.*
+# *Checkpoint: about 85 minutes in.*
 #
 # - Fisher's criterion is the squared gap between the projected means, divided by the sum of the
 #   projected variances.
@@ -362,7 +398,7 @@ show.figure(
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 87 minutes in.*
+# *Checkpoint: about 86 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -375,8 +411,8 @@ show.figure(
 # **Question 2.** Why is the line between the means usually not the best direction?
 #
 # <details><summary>(a) Its gap between the projected means is too small.</summary><p><b>No.</b> No direction has a wider gap.</p></details>
-# <details><summary>(b) It ignores the spread within the classes.</summary><p><b>Right.</b> A slightly smaller gap is better if the histograms become much narrower.</p></details>
-# <details><summary>(c) It works only in two dimensions.</summary><p><b>No.</b> It exists in any number of dimensions, and it has the same weakness in all of them.</p></details>
+# <details><summary>(b) It works only in two dimensions.</summary><p><b>No.</b> It exists in any number of dimensions, and it has the same weakness in all of them.</p></details>
+# <details><summary>(c) It ignores the spread within the classes.</summary><p><b>Right.</b> A slightly smaller gap is better if the histograms become much narrower.</p></details>
 #
 # **Question 3.** What does Fisher's criterion assume about the classes?
 #
@@ -387,6 +423,23 @@ show.figure(
 # %% [markdown]
 # ## Homework
 #
+# ### Exercise 7: derive the maximum, on paper
+#
+# The gradient of $w^\top g$ is $g$, and the gradient of $w^\top W w$ is $2Ww$. Use the quotient
+# rule, and set the gradient of $J$ to zero. There are two kinds of solution. Show that one kind is
+# the minimum, and that the other, $w = W^{-1} g$, is the maximum. The marks are for the steps.
+
+# %% [markdown] tags=["solution"]
+# The gradient is zero where
+#
+# $$(w^\top W w) (w^\top g) \, g = (w^\top g)^2 \, W w.$$
+#
+# The factors in brackets are scalars. One solution is $w^\top g = 0$, where $J$ is zero: the
+# minimum. Otherwise $Ww$ must be parallel to $g$. The length of $w$ does not matter, so take
+# $w = W^{-1}g$.
+# There $J = g^\top W^{-1} g$, and by the Cauchy–Schwarz inequality no $w$ gives more.
+
+# %% [markdown]
 # SymPy can confirm your derivation in two dimensions.
 
 # %%
@@ -401,18 +454,7 @@ assert sp.simplify(J_.subs(at_fisher) - g_.T * W_.inv() * g_).is_zero_matrix
 print("Confirmed: at Fisher's direction the gradient is zero, and J has the value above.")
 
 # %% [markdown]
-# The table describes the three pairs of histograms in numbers. It gives the top and the bottom of
-# the criterion separately, so that you can see what each direction is good at.
-
-# %%
-pairs = {name: (projected(X1, w), projected(X2, w)) for name, w in directions.items()}
-rows = [
-    (name, a.mean() - b.mean(), a.var(ddof=1) + b.var(ddof=1)) for name, (a, b) in pairs.items()
-]
-show.table({"direction": name, "gap": g, "variances": v, "J": g**2 / v} for name, g, v in rows)
-
-# %% [markdown]
-# ### Exercise 7: when do the two directions agree?
+# ### Exercise 8: when do the two directions agree?
 #
 # For which covariances is the line between the means also Fisher's direction? There are two cases.
 # Test your answer by changing `cov` at the top of the notebook.
@@ -445,32 +487,10 @@ show.table(
 )
 
 # %% [markdown]
-# ### Exercise 8: check this claim
-#
-# The report says that the Euclidean distance ignores a distribution's "kurtosis and variance", and
-# it offers the Mahalanobis distance as the remedy. The table shows one projection, and the same
-# projection stretched ten times. What does each of the two statistics measure? Can a method that
-# uses only means and covariances take account of both?
-
-# %%
-stretched = {k: k * projected(X1, fisher) for k in (1, 10)}
-show.table(
-    {"stretch": k, "variance": s.var(), "excess kurtosis": kurtosis(s)}
-    for k, s in stretched.items()
-)
-
-# %% [markdown] tags=["solution"]
-# The variance grows a hundred times, and the kurtosis does not change. Variance measures spread.
-# Kurtosis measures how heavy the tails are, *relative to* that spread.
-#
-# Fisher's criterion and the Mahalanobis distance use only means and covariances. So they take
-# account of the variance, and they ignore the kurtosis, just as the Euclidean distance does.
-
-# %% [markdown]
 # ### Real data
 #
 # Your functions work in any number of dimensions. Here we use all 30 features of the Wisconsin
-# breast cancer table (Wolberg, Street and Mangasarian), with malignant as class 1. We fit to every
+# breast cancer table (Wolberg, Street and Mangasarian), with the label 1 for malignant. We fit to every
 # second row, and test on the other rows.
 #
 # The features have very different units. So the line between the means depends mostly on the
@@ -505,16 +525,16 @@ show.table([{k: np.mean(fit(w, first, second)(test) == labels[1::2]) for k, w in
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels()
+figure, ax = plt.subplots()
 for label, name, marker in [(1, "malignant", "o"), (2, "benign", "^")]:
     rows = test[labels[1::2] == label]
     across = projected(rows, real["Fisher"])
     up = projected(rows, real["between the means"])
     ax.plot(across, up, marker, ms=3, label=name)
 ax.set(xlabel="projection on Fisher's direction", ylabel="projection on the line between the means")
-show.figure(
-    ax.legend().axes, "The test rows on both directions. A vertical line separates them better."
-)
+ax.legend()
+show.figure(figure, "The test rows on both directions.")
+# A vertical line separates the classes better, so Fisher's direction is the better one.
 # END SOLUTION
 
 # %% [markdown]
@@ -571,6 +591,14 @@ def accuracy_with(used):
 # %%
 accuracies = [accuracy_with(chosen[: k + 1]) for k in range(8)]
 show.table({"added": np.array(wdbc.features)[chosen], "J": values, "test accuracy": accuracies})
+
+# %% [markdown]
+# <details><summary>Show our answer</summary>
+#
+# No. The criterion is measured on the training rows, which any further feature fits a little better.
+# The test accuracy levels off after a few features, and then moves up and down by chance.
+#
+# </details>
 
 # %%
 show.record(best_criterion=J.max(), population_criterion=problem.separation(exact) ** 2 / 2)

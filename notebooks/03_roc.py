@@ -19,7 +19,7 @@
 # - choose a threshold from the costs of the two kinds of error.
 #
 # *You need:* [lesson 2](02_fisher.ipynb), and the normal distribution function $\Phi$.
-# *Time:* 90 minutes, and 85 more for the homework.
+# *Time:* 100 minutes, and 85 more for the homework.
 #
 # We start with the synthetic problem A, and call class 1 the *positive* class. Our score is the
 # projection onto Fisher's direction. We take that direction from the true means and covariance, so
@@ -35,6 +35,7 @@ draws = 2000  # repeated samples, for the homework
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
@@ -122,11 +123,23 @@ counting = lab.use(confusion_counts, rates)
 
 
 # %%
+def draw_roc(ax, truth, values, dashes="-", label=None):
+    curve = lab.roc(truth, values, True)
+    ax.plot([0, 1], [0, 1], color="grey", linewidth=0.5)
+    ax.plot(curve.fpr, curve.tpr, dashes, label=label)
+    ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
+
+
+# %%
 def slide(axes, threshold):
-    show.histograms(scores, y, "score", ax=axes[0]).axvline(threshold, color="black")
+    axes[0].hist(scores[positive], 25, histtype="stepfilled", alpha=0.5)
+    axes[0].hist(scores[~positive], 25, histtype="step", linewidth=1.5)
+    axes[0].axvline(threshold, color="black")
+    axes[0].set(xlabel="score (filled: the positives)", ylabel="points")
     tp, fn, fp, tn = counting.confusion_counts(positive, scores >= threshold)
     fpr, tpr = counting.rates(tp, fn, fp, tn)
-    show.roc_curves(y, {"Fisher": scores}, ax=axes[1]).plot(fpr, tpr, "ko")
+    draw_roc(axes[1], positive, scores)
+    axes[1].plot(fpr, tpr, "ko")
     return f"At the threshold {threshold:.2f}, the TPR is {tpr:.1%} and the FPR is {fpr:.1%}."
 
 
@@ -147,7 +160,7 @@ show.explore(slide, 2, threshold=(low, high, (high - low) / 100, low + 0.62 * (h
 # %% [markdown]
 # ## The whole curve
 #
-# *Checkpoint: about 35 minutes in.*
+# *Checkpoint: about 37 minutes in.*
 #
 # Let us build the curve for eight points, which are few enough to follow by hand. The rates change
 # only when the threshold passes a score, so we need only try the scores themselves. Three points
@@ -185,7 +198,8 @@ lab.check(roc_points)
 # together, which makes the sloping segment.
 
 # %%
-ax = show.roc_curves(toy_positive, {"eight points": toy})
+figure, ax = plt.subplots()
+draw_roc(ax, toy_positive, toy)
 ax.plot(*lab.use(roc_points).roc_points(toy_positive, toy), "ko")
 show.figure(ax, "A staircase ROC curve with one sloping segment, where scores are tied.")
 
@@ -212,7 +226,7 @@ lab.check(roc_area)
 # %% [markdown]
 # ## The area is a probability
 #
-# *Checkpoint: about 57 minutes in.*
+# *Checkpoint: about 60 minutes in.*
 #
 # Each negative point adds one strip to the area. The height of that strip is the fraction of the
 # positives that score higher than this point. So the AUC is **the probability that a random
@@ -248,7 +262,9 @@ random = np.array([np.cos(angle), np.sin(angle)])
 directions = {"Fisher": fisher, "means": gap, "random": random, "reversed": -fisher}
 
 # %%
-ax = show.roc_curves(y, {name: X @ u for name, u in directions.items()})
+figure, ax = plt.subplots()
+for (name, u), dashes in zip(directions.items(), ["-", "--", "-.", ":"]):
+    draw_roc(ax, positive, X @ u, dashes, name)
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show.figure(ax, "ROC curves of four directions. The reversed one lies below the diagonal.")
 
@@ -289,7 +305,7 @@ show.table({"direction": list(directions), "your AUC": areas} | theory)
 # %% [markdown]
 # ## Choosing a threshold from costs
 #
-# *Checkpoint: about 73 minutes in.*
+# *Checkpoint: about 76 minutes in.*
 #
 # Accuracy treats both kinds of error alike, but a missed cancer is far worse than an unnecessary
 # second test. So we give each kind of error a *cost*, and choose the prediction with the lower
@@ -340,9 +356,38 @@ errors = {"false negatives": counts[:, 1], "false positives": counts[:, 2]}
 show.table({"cost of a false negative": costs, "threshold": thresholds} | errors)
 
 # %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 87 minutes in.*
+#
+# `confusion_matrix` and `roc_curve` give the numbers, and the displays draw them. scikit-learn puts the
+# negative class first, so its matrix reads TN, FP, FN, TP.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay, confusion_matrix, roc_curve
+
+biopsies = load_breast_cancer(as_frame=True)
+radius = biopsies.data["mean radius"].to_numpy()  # one feature is a score too
+is_malignant = biopsies.target.to_numpy() == 0
+matrix = confusion_matrix(is_malignant, radius >= 15)
+false_rates, true_rates, cutoffs = roc_curve(is_malignant, radius, drop_intermediate=False)
+
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.9))
+ConfusionMatrixDisplay(matrix, display_labels=["benign", "malignant"]).plot(ax=left)
+left.grid(False)
+drawn = RocCurveDisplay.from_predictions(is_malignant, radius, name="mean radius", ax=right)
+show.figure(figure, "The confusion matrix at a radius of 15, and the ROC curve of the radius.")
+
+# %%
+same_counts = np.array_equal(my.confusion_counts(is_malignant, radius >= 15), matrix.ravel()[::-1])
+show.say(f"Your counts are {'the same' if same_counts else 'different'}.")
+show.table([{"your AUC": my_auc(is_malignant, radius), "roc_auc": drawn.roc_auc}], 4)
+
+# %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 84 minutes in.*
+# *Checkpoint: about 92 minutes in.*
 #
 # - Each threshold gives a confusion matrix, and one point on the ROC curve.
 # - The AUC is the probability that a positive scores higher than a negative. It is not an accuracy.
@@ -351,7 +396,7 @@ show.table({"cost of a false negative": costs, "threshold": thresholds} | errors
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 84 minutes in.*
+# *Checkpoint: about 92 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -371,8 +416,8 @@ show.table({"cost of a false negative": costs, "threshold": thresholds} | errors
 # the ROC curve?
 #
 # <details><summary>(a) It falls, because there are more false positives.</summary><p><b>No.</b> The count of false positives grows, but the curve uses their rate among the negatives.</p></details>
-# <details><summary>(b) It stays about the same.</summary><p><b>Right.</b> Each rate is computed within one class, so the sizes of the classes do not matter.</p></details>
-# <details><summary>(c) It rises, because the classifier has more data.</summary><p><b>No.</b> The score is fixed here. More test points only make the estimate of its curve more precise.</p></details>
+# <details><summary>(b) It rises, because the classifier has more data.</summary><p><b>No.</b> The score is fixed here. More test points only make the estimate of its curve more precise.</p></details>
+# <details><summary>(c) It stays about the same.</summary><p><b>Right.</b> Each rate is computed within one class, so the sizes of the classes do not matter.</p></details>
 
 # %% [markdown]
 # ## Homework
@@ -413,16 +458,15 @@ show.table({"cost of a false negative": costs, "threshold": thresholds} | errors
 curve = lab.roc(y, scores)
 t = np.linspace(low, high, 241)
 best = curve.loc[curve.accuracy.idxmax()]
-both = {
-    "population": problem.accuracy(fisher, t),
-    "this sample": [np.mean((scores >= v) == positive) for v in t],
-}
 
 # %%
-left, right = show.panels(2)
-yours = my.roc_points(positive, scores)
-show.roc_curves(y, {"Fisher": scores}, ax=left).plot(*yours, "ko", ms=3, markevery=10)
-show.lines(t, both, "threshold", "accuracy", ax=right)
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.9))
+draw_roc(left, positive, scores)
+left.plot(*my.roc_points(positive, scores), "ko", ms=3, markevery=10)
+right.plot(t, problem.accuracy(fisher, t), label="population")
+right.plot(t, [np.mean((scores >= v) == positive) for v in t], "--", label="this sample")
+right.set(xlabel="threshold", ylabel="accuracy")
+right.legend()
 show.figure(left, "The Fisher ROC curve, and accuracy against threshold.")
 
 # %% [markdown]
@@ -480,8 +524,12 @@ print("Confirmed: this threshold reaches the Bayes accuracy.")
 # before.
 
 # %%
-both = {"equal": problem.accuracy(fisher, t), f"priors {priors}": unequal.accuracy(fisher, t)}
-show.figure(show.lines(t, both, "threshold", "accuracy"), "Accuracy under both priors.")
+figure, ax = plt.subplots()
+ax.plot(t, problem.accuracy(fisher, t), label="equal priors")
+ax.plot(t, unequal.accuracy(fisher, t), "--", label=f"priors {priors}")
+ax.set(xlabel="threshold", ylabel="accuracy")
+ax.legend()
+show.figure(figure, "Accuracy against the threshold, under both priors.")
 show.say(f"The best threshold is now {moved:.3f}, with accuracy {unequal.bayes_accuracy():.3f}.")
 
 # %% [markdown]
@@ -522,7 +570,7 @@ auc_fisher, auc_means = (
 lead = auc_fisher - auc_means
 
 # %%
-left, right = show.panels(2, height=3.3)
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.3))
 left.hist(auc_fisher.round(6), 40)
 left.set(xlabel="AUC of Fisher's direction", ylabel="samples")
 right.hist(lead.round(6), 40)
@@ -571,11 +619,12 @@ show.say(
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels()
+figure, ax = plt.subplots()
 ax.plot(*my.roc_points(malignant, p), label=f"the classifier: AUC {my_auc(malignant, p):.3f}")
 ax.plot(*my.roc_points(malignant, wdbc.X[1::2, 1]), "--", label="mean texture")
 ax.set(xlabel="false positive rate", ylabel="true positive rate")
-show.figure(ax.legend().axes, "The classifier's ROC curve lies far above that of one feature.")
+ax.legend()
+show.figure(figure, "The classifier's ROC curve lies far above that of one feature.")
 # END SOLUTION
 
 # %% [markdown]
@@ -626,6 +675,14 @@ for wanted in (0.8, 0.9, 0.99):
     show.say(
         f"For a target of {wanted:.0%}, *{wdbc.features[column]}* ≥ {threshold:.3g} has a test TPR of {tpr:.1%} and an FPR of {fpr:.1%}."
     )
+
+# %% [markdown]
+# <details><summary>Show our answer</summary>
+#
+# Not always. The threshold sits exactly where the training rows reach the target, so new rows fall
+# short of it about half of the time.
+#
+# </details>
 
 # %%
 show.record(auc=lab.auc(y, scores), best_accuracy=best.accuracy, population_auc=problem.auc(fisher))

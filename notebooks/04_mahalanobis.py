@@ -16,10 +16,10 @@
 #
 # - compute the Mahalanobis distance, and build the nearest-mean classifier with it;
 # - write k-fold cross-validation, and compare classifiers with it;
-# - recognise overfitting in a learning curve.
+# - draw a learning curve, and recognise overfitting in it.
 #
 # *You need:* [lesson 1](01_gaussian_bayes.ipynb).
-# *Time:* 85 minutes, and 95 more for the homework.
+# *Time:* 105 minutes, and 110 more for the homework.
 #
 # We start with the synthetic problem A, and end with real data.
 
@@ -33,15 +33,13 @@ splits = 100
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from scipy.stats import kurtosis
 from sklearn.datasets import load_wine
-from sklearn.model_selection import (
-    PredefinedSplit,
-    cross_val_score,
-    learning_curve,
-    train_test_split,
-)
+from sklearn.model_selection import PredefinedSplit, cross_val_score, train_test_split
 
 import lab
 from lab import show
@@ -147,9 +145,9 @@ def nearest_mean(X, means, cov):
 lab.check(nearest_mean)
 
 # %% [markdown]
-# This is the report's Figure 10. The solid black boundary uses your pooled covariance, and should
-# lie on `lab`'s grey line. The dotted boundary uses the identity matrix, which gives the Euclidean
-# distance. With equal priors and a shared covariance, the Mahalanobis classifier is the same as
+# This is the report's Figure 10. On the left, the covariance is the identity matrix, which gives the
+# Euclidean distance. On the right, it is your pooled covariance. The crosses are your errors, and should all
+# lie on the wrong side of the boundary. With equal priors and a shared covariance, the Mahalanobis classifier is the same as
 # LDA.
 
 # %%
@@ -159,48 +157,17 @@ pooled = my.pooled_covariance(X[y == 1], X[y == 2])
 
 
 # %%
-theirs = lab.NearestMean("mahalanobis").fit(X, y)
-
-# %%
-ax = show.boundary(theirs.decision_function, "lab", reference=True, ax=show.classes(X, y, problem))
-show.boundary(lambda P: my.nearest_mean(P, means, pooled) - 0.5, "yours: Mahalanobis", ax=ax)
-show.boundary(lambda P: my.nearest_mean(P, means, np.eye(2)) - 0.5, "Euclidean", dashes=":", ax=ax)
-show.figure(ax, "Your nearest-mean boundaries, by the Euclidean and the Mahalanobis distance.")
-
-# %% [markdown]
-# **Move the slider** to change the correlation within both classes. At which correlation do the two
-# boundaries agree? Where does the Euclidean classifier lose the most accuracy?
-
-
-# %%
-def correlate(ax, correlation):
-    tilted = lab.TwoGaussians(mean1, mean2, [[2, 2 * correlation], [2 * correlation, 2]])
-    gap = tilted.means[0] - tilted.means[1]
-    middle = tilted.means.mean(axis=0)
-    show.classes(*tilted.sample(n, seed), tilted, ax=ax)
-    show.boundary(tilted.log_odds, "Mahalanobis", ax=ax)
-    show.boundary(lambda points: (points - middle) @ gap, "Euclidean", dashes=":", ax=ax)
-    euclidean = tilted.accuracy(gap, gap @ middle)
-    best = tilted.bayes_accuracy()
-    return f"At correlation {correlation:.2f}, the Euclidean accuracy is {euclidean:.3f}, and the Mahalanobis accuracy is {best:.3f}."
-
-
-# %%
-show.explore(correlate, correlation=(-0.95, 0.95, 0.05, 0.85))
-
-# %% [markdown]
-# <details><summary>Show the answer</summary>
-#
-# The boundaries agree at a correlation of 0, where the clouds are round. The Euclidean classifier
-# loses most at the ends of the slider. The clouds are then long and thin, so a tilted boundary
-# separates them almost perfectly, and the Euclidean boundary cannot tilt.
-#
-# </details>
+figure, axes = plt.subplots(1, 2, figsize=(10, 4))
+for ax, (name, matrix) in zip(axes, {"Euclidean": np.eye(2), "Mahalanobis": pooled}.items()):
+    wrong = X[1 + my.nearest_mean(X, means, matrix) != y]
+    show.classes(X, y, ax=ax).plot(wrong[:, 0], wrong[:, 1], "kx", ms=5, label="your errors")
+    show.boundary(lab.NearestMean(name.lower()).fit(X, y).decision_function, name, ax=ax)
+show.figure(figure, "The nearest-mean boundaries and errors, by each of the two distances.")
 
 # %% [markdown]
 # ## Cross-validation
 #
-# *Checkpoint: about 45 minutes in.*
+# *Checkpoint: about 37 minutes in.*
 #
 # A classifier must be tested on rows that it was not fitted to. One small test set gives a noisy
 # result, so *k-fold cross-validation* uses every row. Divide the rows into $k$ *folds*. Hold out
@@ -271,44 +238,119 @@ for name, rule in (rules | {"Euclidean": lab.NearestMean()}).items():
 
 # %%
 real = pd.DataFrame({name: pd.Series(scores) for name, scores in real.items()})
-long = real.melt(var_name="distance", value_name="accuracy")
 
 # %%
-ax = show.dots(long, "distance", "accuracy", ax=show.panels(height=2.8))
-show.figure(ax, "Accuracy of each distance on ten folds of the breast cancer table.")
+figure, ax = plt.subplots(figsize=(6.5, 3.9))
+sns.swarmplot(real, color="C0", size=4, ax=ax)  # which sets equal values side by side
+ax.plot(real.mean().to_numpy(), "kD", fillstyle="none", ms=10)
+ax.set(ylabel="accuracy")
+show.figure(figure, "Accuracy of each distance on ten folds of the breast cancer table.")
 
 
 # %% [markdown]
 # ## Overfitting and learning curves
 #
-# *Checkpoint: about 74 minutes in.*
+# *Checkpoint: about 67 minutes in.*
 #
 # A covariance of 30 features has 465 different entries. If we estimate them from a few rows, they
 # describe the accidents of those rows. The classifier then does well on its training rows and badly
 # on new rows. This is called **overfitting**.
 #
-# A *learning curve* shows the accuracy as the number of training rows grows. The solid curve is the
-# accuracy on the training rows, and the dashed curve is the accuracy on held-out rows. The gap
-# between them measures the overfitting.
+# To watch it happen, we train your classifier on only some rows, half from each class. The function gives its
+# accuracy on those training rows, and on all the others.
+
 
 # %%
-sizes = [35, 50, 70, 100, 200, 450]
-options = {"train_sizes": sizes, "cv": 10, "shuffle": True, "random_state": seed}
-_, on_training, on_held_out = learning_curve(rules["shared"], wdbc.X, wdbc.y, **options)
+def both_accuracies(size, rng):
+    labels = wdbc.is_positive.astype(int)
+    train = [rng.permutation(np.flatnonzero(labels == k))[: size // 2] for k in (0, 1)]
+    X0, X1 = wdbc.X[train[0]], wdbc.X[train[1]]
+    means = [X0.mean(axis=0), X1.mean(axis=0)]
+    right = my.nearest_mean(wdbc.X, means, my.pooled_covariance(X0, X1)) == labels
+    is_training = np.isin(np.arange(len(labels)), train)
+    return right[is_training].mean(), right[~is_training].mean()
 
-# %%
-curves = {"training rows": on_training.mean(axis=1), "held-out rows": on_held_out.mean(axis=1)}
-ax = show.lines(sizes, curves, "number of training rows", "accuracy", markers=True)
-show.figure(ax, "A learning curve: the training and held-out accuracies meet as the rows grow.")
 
 # %% [markdown]
-# There are two cures for overfitting: more rows, or a simpler model. Making a model simpler on
-# purpose is called *regularisation*, and lesson 5 shows one way to do it.
+# ### Exercise 6: your learning curve
+#
+# A *learning curve* shows the accuracy as the number of training rows grows. For each of the `sizes`, average
+# `both_accuracies(size, rng)` over 20 draws. Plot the training accuracy and the held-out accuracy with `ax.plot`. The gap
+# between the curves measures the overfitting. Where is it widest, and which curve moves more?
+
+# %%
+sizes = [36, 50, 70, 100, 200, 300]
+rng = np.random.default_rng(seed)
+
+# %%
+# BEGIN SOLUTION
+curves = np.array([np.mean([both_accuracies(size, rng) for _ in range(20)], 0) for size in sizes])
+figure, ax = plt.subplots()
+ax.plot(sizes, curves, "o-", label=["training rows", "held-out rows"])
+ax.set(xlabel="number of training rows", ylabel="accuracy")
+ax.legend()
+show.figure(figure, "A learning curve: the training and held-out accuracies meet as the rows grow.")
+# END SOLUTION
+
+# %% [markdown]
+# <details><summary>Show our answer</summary>
+#
+# The gap is widest with the fewest rows. As rows are added, the training accuracy falls a little, and the held-out
+# accuracy rises a lot.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 7: check this claim
+#
+# For the default problem, the report's Table I gives the Mahalanobis classifier 99% on its training rows and 93% on its
+# test rows. It concludes that the classifier "attains an accuracy of 99%". Give two reasons to doubt that. The table has
+# your own result on that problem, and the best that any classifier can do.
+
+# %%
+dealt = validation.fold_numbers(len(y), 10, rng)
+yours = validation.cross_validated_accuracy(X, y - 1, dealt).mean()
+show.table([{"your cross-validation": yours, "Bayes accuracy": problem.bayes_accuracy()}])
+
+# %% [markdown] tags=["solution"]
+# First, 99% is the *training* accuracy, on the points that the means and the covariance were fitted to. Second, it is far
+# above the Bayes accuracy of the default problem, which no classifier beats on average.
+
+# %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 93 minutes in.*
+#
+# There are two cures for overfitting: more rows, or a simpler model. Making a model simpler on purpose is called
+# *regularisation*. LDA's `shrinkage` does it by pulling the covariance towards a round one. We try that on only 57 biopsies.
+# `StratifiedKFold` deals the folds so that each has both classes in proportion.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import StratifiedKFold, cross_validate
+
+biopsies, is_benign = load_breast_cancer(return_X_y=True)
+splitter = StratifiedKFold(5, shuffle=True, random_state=0)
+for shrinkage in (None, "auto"):
+    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
+    found = cross_validate(lda, biopsies[::10], is_benign[::10], cv=splitter)
+    print(f"With shrinkage={shrinkage}, the accuracy is {found['test_score'].mean():.2f}.")
+
+# %% [markdown]
+# With equal priors and no shrinkage, LDA is your classifier. Its fitted `means_` are your means, and its predictions
+# should be yours.
+
+# %%
+lda = LinearDiscriminantAnalysis(priors=[0.5, 0.5]).fit(biopsies, is_benign)
+within = my.pooled_covariance(biopsies[is_benign == 0], biopsies[is_benign == 1])
+agree = my.nearest_mean(biopsies, lda.means_, within) == lda.predict(biopsies)
+show.say(f"You and scikit-learn agree on {agree.sum()} of the {len(agree)} biopsies.")
 
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 78 minutes in.*
+# *Checkpoint: about 96 minutes in.*
 #
 # - The Mahalanobis distance counts in standard deviations, so it allows for units and correlations.
 # - In cross-validation, everything is fitted to the training folds and tested on the held-out fold.
@@ -318,7 +360,7 @@ show.figure(ax, "A learning curve: the training and held-out accuracies meet as 
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 78 minutes in.*
+# *Checkpoint: about 97 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -333,8 +375,8 @@ show.figure(ax, "A learning curve: the training and held-out accuracies meet as 
 # is most likely to help?
 #
 # <details><summary>(a) More features.</summary><p><b>No.</b> More features mean more parameters, so the overfitting usually gets worse.</p></details>
-# <details><summary>(b) More training rows.</summary><p><b>Right.</b> The large gap shows overfitting, and the gap closes as the rows grow.</p></details>
-# <details><summary>(c) A larger test set.</summary><p><b>No.</b> That makes the estimate of 0.75 more precise. It does not improve the classifier.</p></details>
+# <details><summary>(b) A larger test set.</summary><p><b>No.</b> That makes the estimate of 0.75 more precise. It does not improve the classifier.</p></details>
+# <details><summary>(c) More training rows.</summary><p><b>Right.</b> The large gap shows overfitting, and the gap closes as the rows grow.</p></details>
 #
 # **Question 3.** You compute the covariance from all the rows, and fit only the means inside each
 # fold. What is wrong?
@@ -346,6 +388,60 @@ show.figure(ax, "A learning curve: the training and held-out accuracies meet as 
 # %% [markdown]
 # ## Homework
 #
+# ### Correlation
+#
+# **Move the slider** to change the correlation within both classes. At which correlation do the two
+# boundaries agree? Where does the Euclidean classifier lose the most accuracy?
+
+
+# %%
+def correlate(ax, correlation):
+    tilted = lab.TwoGaussians(mean1, mean2, [[2, 2 * correlation], [2 * correlation, 2]])
+    gap = tilted.means[0] - tilted.means[1]
+    middle = tilted.means.mean(axis=0)
+    show.classes(*tilted.sample(n, seed), tilted, ax=ax)
+    show.boundary(tilted.log_odds, "Mahalanobis", ax=ax)
+    show.boundary(lambda points: (points - middle) @ gap, "Euclidean", dashes=":", ax=ax)
+    euclidean = tilted.accuracy(gap, gap @ middle)
+    best = tilted.bayes_accuracy()
+    return f"At correlation {correlation:.2f}, the Euclidean accuracy is {euclidean:.3f}, and the Mahalanobis accuracy is {best:.3f}."
+
+
+# %%
+show.explore(correlate, correlation=(-0.95, 0.95, 0.05, 0.85))
+
+# %% [markdown]
+# <details><summary>Show the answer</summary>
+#
+# The boundaries agree at a correlation of 0, where the clouds are round. The Euclidean classifier
+# loses most at the ends of the slider. The clouds are then long and thin, so a tilted boundary
+# separates them almost perfectly, and the Euclidean boundary cannot tilt.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 8: check this claim
+#
+# The report says that the Euclidean distance ignores a distribution's "kurtosis and variance", and
+# it offers the Mahalanobis distance as the remedy. The table shows one feature, and the same
+# feature stretched ten times. What does each of the two statistics measure? Can a method that
+# uses only means and covariances take account of both?
+
+# %%
+stretched = {k: k * X[y == 1, 0] for k in (1, 10)}
+show.table(
+    {"stretch": k, "variance": s.var(), "excess kurtosis": kurtosis(s)}
+    for k, s in stretched.items()
+)
+
+# %% [markdown] tags=["solution"]
+# The variance grows a hundred times, and the kurtosis does not change. Variance measures spread.
+# Kurtosis measures how heavy the tails are, *relative to* that spread.
+#
+# The Mahalanobis distance uses only a mean and a covariance. So it takes
+# account of the variance, and it ignores the kurtosis, just as the Euclidean distance does.
+
+# %% [markdown]
 # ### Whitening
 #
 # In lesson 1's homework, the Cholesky factor $L$ stretched a round cloud into an ellipse. The
@@ -353,7 +449,7 @@ show.figure(ax, "A learning curve: the training and held-out accuracies meet as 
 # $z^\top z = (x-\mu)^\top \Sigma^{-1} (x-\mu)$, the Mahalanobis distance is the Euclidean distance
 # after whitening.
 #
-# ### Exercise 6: whiten a table
+# ### Exercise 9: whiten a table
 #
 # Estimate the mean and the covariance from the rows, and take the Cholesky factor. Then apply its
 # inverse with `np.linalg.solve`, which expects the points as columns. There are many right answers,
@@ -386,7 +482,7 @@ far = lab.mahalanobis(cloud, [0, 0], np.cov(cloud.T))
 around = np.linspace(0, 2 * np.pi, 90)
 
 # %%
-axes = show.panels(2)
+figure, axes = plt.subplots(1, 2, figsize=(10, 3.9))
 for ax, (title, points) in zip(axes, panels.items()):
     for radius in (1, 2, 3):
         ax.plot(radius * np.cos(around), radius * np.sin(around), color="#aaaaaa", zorder=0)
@@ -396,7 +492,7 @@ ax.figure.colorbar(dots, label="Mahalanobis distance")
 show.figure(axes, "Class 1 before and after whitening, which turns ellipses into circles.")
 
 # %% [markdown]
-# ### Exercise 7: derive that units do not matter, on paper
+# ### Exercise 10: derive that units do not matter, on paper
 #
 # If you change the units or mix the features, each $x$ becomes $Ax$, for some invertible matrix
 # $A$. What are the new mean and the new covariance? Show that $D$ does not change. Is the same true
@@ -492,24 +588,17 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 8: check this claim
+# ### Exercise 11: which classifier is better?
 #
-# For the default problem, the report's table gives these accuracies. Euclidean: 94% on training and
-# 96% on test. Mahalanobis: 99% on training and 93% on test. The report concludes that the
-# Mahalanobis classifier "attains an accuracy of 99%". Give two reasons to doubt that conclusion.
-# Should you conclude that the Euclidean classifier is better?
+# On its test rows, the report's Table I gives the Euclidean classifier 96%, and the Mahalanobis classifier 93%. Should you
+# conclude that the Euclidean classifier is better?
 
 # %% [markdown] tags=["solution"]
-# First, 99% is the *training* accuracy, on the points that the means and the covariance were fitted
-# to. Second, it is far above the Bayes accuracy of the default problem, which no classifier beats
-# on average.
-#
-# Nor does 96% against 93% show that the Euclidean classifier is better. The accuracy on one small
-# test set varies by more than that difference, and sometimes the order of the two classifiers is
-# reversed.
+# No. The accuracy on one small test set varies by more than that difference, and sometimes the order of the two
+# classifiers is reversed.
 
 # %% [markdown]
-# ### Exercise 9: your plot
+# ### Exercise 12: your plot
 #
 # Some folds are harder than others, for every classifier. So it is best to compare two classifiers
 # *within* each fold. Draw a bar for each fold that shows `real["yours"] - real["Euclidean"]`. In
@@ -517,14 +606,15 @@ show.say(
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels(height=3)
+figure, ax = plt.subplots(figsize=(5.8, 3))
 ax.bar(real.index, real["yours"] - real["Euclidean"])
 ax.set(xlabel="fold", ylabel="your accuracy minus Euclidean", xticks=real.index)
 show.figure(ax, "The lead of the Mahalanobis rule over the Euclidean one, in each fold.")
+# A bar below 0 is a fold that the Euclidean classifier wins. With the default seed there are few or none.
 # END SOLUTION
 
 # %% [markdown]
-# ### Exercise 10: more flexible, and worse?
+# ### Exercise 13: more flexible, and worse?
 #
 # Separate covariances can describe everything that a shared covariance can. Why might they still
 # give a lower accuracy on the breast cancer table? There are two reasons.
@@ -538,7 +628,7 @@ show.figure(ax, "The lead of the Mahalanobis rule over the Euclidean one, in eac
 # classifier overfits more.
 
 # %% [markdown]
-# ### Exercise 11: a regularised classifier for any number of classes
+# ### Exercise 14: a regularised classifier for any number of classes
 #
 # A *ridge* $r$ regularises a covariance. It adds $r$ times each feature's variance to the diagonal,
 # which weakens the estimated correlations. The best $r$ depends on the data, so we choose it by
@@ -594,9 +684,9 @@ classify = lab.use(ridge_classifier).ridge_classifier
 accuracies, predicted = classify(wines[few], grape[few], dealt, ridges, wines[~few])
 
 # %%
-ax = show.lines(
-    ridges, {"yours": accuracies}, "ridge r", "cross-validated accuracy", log="x", markers=True
-)
+figure, ax = plt.subplots()
+ax.semilogx(ridges, accuracies, "o-")
+ax.set(xlabel="ridge r", ylabel="cross-validated accuracy")
 show.figure(ax, "Cross-validated accuracy against the ridge, on the wine table.")
 show.say(
     f"On the {len(predicted)} test wines, your classifier's accuracy is {np.mean(predicted == grape[~few]):.3f}."

@@ -20,7 +20,7 @@
 # - explain why choosing that threshold needs nested cross-validation.
 #
 # *You need:* [lesson 4](04_mahalanobis.ipynb), and eigenvectors.
-# *Time:* 70 minutes, and 120 more for the homework.
+# *Time:* 95 minutes, and 115 more for the homework.
 #
 # From here on we follow *the paper*, by Han, Du and Jassim (2018). This lesson covers its sections
 # 2.1, 3.1 and 3.2. We start with synthetic data.
@@ -33,10 +33,11 @@ n = 200  # points per class
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import Covariance, multivariate_normal, norm
 from sklearn.datasets import load_digits
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 import lab
@@ -51,7 +52,7 @@ X, y = problem.sample(n, seed)
 # %% [markdown]
 # ## A feature that adds nothing
 #
-# *Checkpoint: about 4 minutes in.*
+# *Checkpoint: about 5 minutes in.*
 #
 # We add a third feature to problem A: the total of the first two. The points then lie on a flat
 # sheet in three dimensions. The figure shows that sheet from the front and from the side.
@@ -91,10 +92,13 @@ def both_scores(thickness):
 # %%
 thickness = np.logspace(-5, 0, 11)
 clean, noisy = np.transpose([both_scores(value) for value in thickness])
-curves = {"exact test points": clean, "measured with an error of 0.01": noisy}
 
 # %%
-ax = show.lines(thickness, curves, "thickness of the sheet", "accuracy", log="x", markers=True)
+figure, ax = plt.subplots()
+ax.semilogx(thickness, clean, "o-", label="exact test points")
+ax.semilogx(thickness, noisy, "^--", label="with an error of 0.01")
+ax.set(xlabel="thickness of the sheet", ylabel="accuracy")
+ax.legend()
 show.figure(ax, "Accuracy against the sheet's thickness, with and without measurement error.")
 show.say(
     f"On the thinnest sheet, that small error takes the accuracy from {clean[0]:.2f} to {noisy[0]:.2f}."
@@ -110,8 +114,9 @@ show.say(
 # *Checkpoint: about 12 minutes in.*
 #
 # *Principal component analysis* (PCA) finds the directions in which the data vary most and least.
-# Along a unit vector $u$, the variance of the data is $u^\top \hat\Sigma u$. Maximising that with a
-# Lagrange multiplier $\lambda$ gives $\hat\Sigma u = \lambda u$.
+# Along a unit vector $u$, the variance of the data is $u^\top \hat\Sigma u$. Its gradient is $2\hat\Sigma u$. At the widest
+# direction, no small turn of $u$ can raise the variance, so that gradient must point along $u$ itself. In symbols,
+# $\hat\Sigma u = \lambda u$ for some number $\lambda$.
 #
 # So the *principal axes* are the eigenvectors of the covariance, and each *eigenvalue* $\lambda_j$
 # is the variance along its axis. The thin directions are the axes with small eigenvalues.
@@ -183,6 +188,23 @@ def pca_scores(X, mean, axes):
 lab.check(pca_scores)
 
 # %% [markdown]
+# ### Exercise 4: check this claim
+#
+# The paper says that a covariance "must be positive semi-definite", or else $\Sigma^{-1}$ is
+# undefined. Is that the right condition? Here are your eigenvalues of the flat sheet.
+
+# %%
+flat = lab.use(pca_eigenvalues).pca_eigenvalues(with_total(X))
+show.table({"axis": [1, 2, 3], "eigenvalue": flat.round(9)})
+
+# %% [markdown] tags=["solution"]
+# No. *Every* covariance is positive semi-definite, since $u^\top \Sigma u$ is the variance along
+# $u$
+# and cannot be negative. The covariance of the flat sheet is positive semi-definite too, and it has
+# no inverse. The density needs positive
+# *definite*: a variance above zero in every direction.
+
+# %% [markdown]
 # PCA is easiest to see on images. Each handwritten digit below (Alpaydin and Kaynak) is a row of 64
 # pixels. We keep only its first $k$ coordinates, and rebuild it as the mean plus
 # $z_1 u_1 + \dots + z_k u_k$. The top row of the picture shows five originals, and the bottom row
@@ -205,8 +227,10 @@ def rebuild(panels, k):
     rebuilt = mean + coordinates[:, :k] @ digit_axes[:k]
     images = np.reshape([digits[:5], rebuilt], (2, 5, 8, 8))
     images = np.pad(images, [(0, 0), (0, 0), (1, 1), (1, 1)])  # a border around each digit
-    show.picture(16 * np.vstack([np.hstack(row) for row in images]), ax=panels[0]).set_axis_off()
-    show.lines(range(1, 61), {"λ": spectrum[:60]}, "component", "eigenvalue", ax=panels[1])
+    panels[0].imshow(np.vstack([np.hstack(row) for row in images]), "gray", vmin=0, vmax=16)
+    panels[0].set_axis_off()
+    panels[1].plot(range(1, 61), spectrum[:60])
+    panels[1].set(xlabel="component", ylabel="eigenvalue")
     panels[1].plot(k, spectrum[k - 1], "ko")
     return f"With k = {k}, we keep {spectrum[:k].sum() / spectrum.sum():.0%} of the variance."
 
@@ -226,7 +250,7 @@ show.explore(rebuild, 2, k=(2, 60, 2, 10))
 # %% [markdown]
 # ## The paper's remedy: an eigenvalue window
 #
-# *Checkpoint: about 47 minutes in.*
+# *Checkpoint: about 56 minutes in.*
 #
 # The paper's classifier takes one PCA of both classes together. It then treats the coordinates as
 # independent within each class, which is called *naive Bayes*. The density of a class becomes a
@@ -236,7 +260,7 @@ show.explore(rebuild, 2, k=(2, 60, 2, 10))
 # along that component changes the log-odds greatly. The paper's remedy is to keep only the
 # components in a *window*, $\lambda_\text{min} < \lambda_j < \lambda_\text{max}$.
 #
-# ### Exercise 4: the window
+# ### Exercise 5: the window
 #
 # Both inequalities are strict. numpy cannot chain two comparisons, so put each in brackets, and
 # join them with `&`.
@@ -284,7 +308,7 @@ show.table({"λ_min": t, "yours": my_accuracy(*sheet, t), "lab's": repaired[t]} 
 # %% [markdown]
 # ## Choosing the threshold fairly
 #
-# *Checkpoint: about 58 minutes in.*
+# *Checkpoint: about 67 minutes in.*
 #
 # Real tables have no single thin direction, so we must choose $\lambda_\text{min}$. We could
 # cross-validate many thresholds, and report the best accuracy. But each accuracy contains some
@@ -295,28 +319,100 @@ show.table({"λ_min": t, "yours": my_accuracy(*sheet, t), "lab's": repaired[t]} 
 # threshold, from the training rows of one *outer* fold. The held-out rows of that outer fold then
 # test the choice.
 #
-# To see the difference, we use synthetic tables of pure noise, on which no classifier can truly
-# beat 0.5. `GridSearchCV` does the choosing, and `cross_val_score` adds the outer folds. We average
-# over six tables.
+# ### Exercise 6: nested cross-validation
+#
+# Both tables have a row for each outer fold, and a column for each threshold. `inner` holds the accuracies from
+# the inner cross-validation, and `outer` holds those on the held-out rows. In each row, let `inner` choose the
+# column, or the first of several equal ones. Return the mean of the chosen entries of `outer`.
+
 
 # %%
-grid = {"lambda_min": np.linspace(0, 3, 10)}
-search = GridSearchCV(lab.EigenBayes(gaussians=1), grid, cv=3)
-tables = rng.normal(size=(6, 48, 30))
-coin = np.arange(48) % 2
+def nested_accuracy(inner, outer):
+    """One number: the held-out accuracy of the thresholds that the inner folds choose."""
+    # BEGIN SOLUTION
+    chosen = inner.argmax(axis=1)
+    return outer[np.arange(len(outer)), chosen].mean()
+    # END SOLUTION
+
 
 # %%
-best = np.mean([search.fit(table, coin).best_score_ for table in tables])
-nested = np.mean([cross_val_score(search, table, coin, cv=3) for table in tables])
-show.table([{"best of 10 thresholds": best, "nested cross-validation": nested, "truth": 0.5}], 2)
+lab.check(nested_accuracy)
 
 # %% [markdown]
-# On average, the first number is too high. The second number only varies around the truth.
+# We try it on synthetic tables of pure noise, where no classifier can truly beat 0.5. `by_fold` cross-validates eight
+# thresholds. A trial runs it on a whole table, and again inside the training rows of each fold.
+
+# %%
+nested = lab.use(nested_accuracy).nested_accuracy
+splitter = StratifiedKFold(3)
+
+
+def by_fold(rows, labels):
+    folds = [(rows[a], labels[a], rows[b], labels[b]) for a, b in splitter.split(rows, labels)]
+    return np.array([[my_accuracy(*fold, t) for t in np.linspace(0, 2, 8)] for fold in folds])
+
+
+# %%
+def trial(rows, labels):
+    outer = by_fold(rows, labels)
+    inner = [by_fold(rows[a], labels[a]).mean(axis=0) for a, _ in splitter.split(rows, labels)]
+    return outer.mean(axis=0).max(), nested(np.array(inner), outer)
+
+
+# %%
+best, fair = np.transpose([trial(rng.normal(size=(48, 30)), np.arange(48) % 2) for _ in range(30)])
+
+# %%
+figure, ax = plt.subplots(figsize=(7, 3.5))
+ax.plot(best, "^", label="the best of eight thresholds")
+ax.plot(fair, "o", label="nested cross-validation")
+ax.axhline(0.5, color="black", label="the truth")
+ax.set(xlabel="trial", ylabel="accuracy")
+figure.legend(loc="outside upper center", ncols=3)
+show.figure(figure, "Thirty trials on noise: the best threshold's accuracy, and the nested one.")
+show.say(
+    f"The best threshold averages {best.mean():.2f}, and is above 0.5 in {np.sum(best > 0.501)} of 30 trials. "
+    f"Nested cross-validation averages {fair.mean():.2f}, and is above 0.5 in {np.sum(fair > 0.501)}."
+)
+
+# %% [markdown]
+# One trial shows little, because both numbers scatter. But the best threshold's accuracy is too high *on average*, and the
+# nested one only varies around the truth.
+
+# %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 82 minutes in.*
+#
+# A *pipeline* joins PCA and a classifier, so that both are fitted inside each fold. `GridSearchCV` is the inner
+# cross-validation, and chooses how many components to keep. `cross_val_score` adds the outer one. The data are 569 real
+# breast biopsies. `svd_solver="full"` keeps the smallest eigenvalues accurate.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+
+biopsies, is_benign = load_breast_cancer(return_X_y=True)
+pipeline = make_pipeline(PCA(svd_solver="full"), GaussianNB(var_smoothing=0))
+search = GridSearchCV(pipeline, {"pca__n_components": [2, 5, 10, 20, 30]})
+print(f"Nested accuracy: {cross_val_score(search, biopsies, is_benign).mean():.3f}")
+print("Chosen on all the rows:", search.fit(biopsies, is_benign).best_params_)
+
+# %% [markdown]
+# A fitted `PCA` has your axes as `components_`, and your eigenvalues as `explained_variance_`.
+
+# %%
+fitted = PCA(svd_solver="full").fit(biopsies)
+both = {"yours": my.pca_eigenvalues(biopsies), "explained_variance_": fitted.explained_variance_}
+show.table({name: values[[0, 1, -1]] for name, values in both.items()})
 
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 62 minutes in.*
+# *Checkpoint: about 86 minutes in.*
 #
 # - A nearly singular covariance gives a classifier that passes an ordinary test, and fails under
 #   tiny errors.
@@ -328,7 +424,7 @@ show.table([{"best of 10 thresholds": best, "nested cross-validation": nested, "
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 62 minutes in.*
+# *Checkpoint: about 87 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -368,20 +464,7 @@ except lab.InputError as error:
     show.say(f"> {error}")
 
 # %% [markdown]
-# ### Exercise 5: check this claim
-#
-# The paper says that a covariance "must be positive semi-definite", or else $\Sigma^{-1}$ is
-# undefined. Is that the right condition?
-
-# %% [markdown] tags=["solution"]
-# No. *Every* covariance is positive semi-definite, since $u^\top \Sigma u$ is the variance along
-# $u$
-# and cannot be negative. The covariance of the flat sheet is positive semi-definite too, and it has
-# no inverse. The density needs positive
-# *definite*: a variance above zero in every direction.
-
-# %% [markdown]
-# ### Exercise 6: derive the eigenvalues, on paper
+# ### Exercise 7: derive the eigenvalues, on paper
 #
 # In the SVD $A = U \, \text{diag}(s) \, V^\top$, the columns of $U$ are unit vectors at right
 # angles to each other, and so are the columns of $V$. That is, $U^\top U = I$ and $V^\top V = I$.
@@ -521,7 +604,7 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 7: the height of the peak
+# ### Exercise 8: the height of the peak
 #
 # The area under each factor is 1, so a narrow factor must be tall. Return the logarithm of the
 # product at the mean. Derive it from the formula above, because the paper's version has a misprint.
@@ -540,8 +623,8 @@ def log_peak(eigenvalues):
 lab.check(log_peak)
 
 # %% [markdown]
-# **Move the slider** to change the eigenvalue. The solid curve is the density of one component, and
-# the dot is your peak. By how many powers of ten must the eigenvalue fall to make the peak ten
+# **Move the slider** to change the eigenvalue. The solid curve is the density of one component, the
+# dot is your peak, and the dashed curve has λ = 1. By how many powers of ten must the eigenvalue fall to make the peak ten
 # times higher? And to make the steepest slope ten times steeper?
 
 # %%
@@ -552,10 +635,10 @@ peak_of = lab.use(log_peak).log_peak
 def shrink(ax, log10_eigenvalue):
     z = np.linspace(-3, 3, 1201)
     sd = 10 ** (log10_eigenvalue / 2)
-    curves = {f"λ = {sd**2:.3g}": norm.pdf(z, scale=sd), "for comparison, λ = 1": norm.pdf(z)}
     peak = np.exp(peak_of(np.array([sd**2])))
     slope = norm.pdf(sd, scale=sd) / sd
-    show.lines(z, curves, "coordinate z", "density", ax=ax).plot(0, peak, "ko")
+    ax.plot(z, norm.pdf(z, scale=sd), "-", z, norm.pdf(z), "--", 0, peak, "ko")
+    ax.set(xlabel="coordinate z", ylabel="density")
     return f"With λ = {sd**2:.3g}, your peak is {peak:.3g}. The steepest slope is {slope:.3g}."
 
 
@@ -571,7 +654,7 @@ show.explore(shrink, log10_eigenvalue=(-3.0, 1.0, 0.25, -1.0))
 # </details>
 
 # %% [markdown]
-# ### Exercise 8: fit naive Bayes
+# ### Exercise 9: fit naive Bayes
 #
 # We used scikit-learn's naive Bayes above. Now write your own. For each class, take the mean and
 # the variance of every column of coordinates. Use numpy's default variance, which divides by $n$.
@@ -591,7 +674,7 @@ def fit_naive(Z, positive):
 lab.check(fit_naive)
 
 # %% [markdown]
-# ### Exercise 9: the term of each component, and its slope
+# ### Exercise 10: the term of each component, and its slope
 #
 # In naive Bayes, each component adds one *term* to the log-odds: the log-density of the positive
 # class minus that of the negative class. The slope of a Gaussian log-density is
@@ -635,14 +718,18 @@ halves = wdbc.X[::2], wdbc.y[::2], wdbc.X[1::2], wdbc.y[1::2]
 spectra = {"lab": lab.WindowPCA().fit(halves[0]).spectrum_, "yours": my.pca_eigenvalues(halves[0])}
 
 # %%
-ax = show.lines(np.arange(1, 31), spectra, "component", "eigenvalue", log="y", markers=True)
+figure, ax = plt.subplots()
+ax.semilogy(range(1, 31), spectra["lab"], color="silver", linewidth=5, label="lab")
+ax.semilogy(range(1, 31), spectra["yours"], "o", label="yours")
+ax.set(xlabel="component", ylabel="eigenvalue")
+ax.legend()
 show.figure(
     ax,
     f"The breast cancer table's eigenvalues, from {spectra['lab'][0]:.1e} to {spectra['lab'][-1]:.1e}.",
 )
 
 # %% [markdown]
-# ### Exercise 10: your plot
+# ### Exercise 11: your plot
 #
 # `my_accuracy(*halves, t)` fits to one half of the table and tests on the other half. Plot it
 # against $\lambda_\text{min}$, for thresholds from $10^{-7}$ to $10^{5}$, on a logarithmic axis.
@@ -652,13 +739,15 @@ show.figure(
 # %%
 # BEGIN SOLUTION
 thresholds = np.logspace(-7, 5, 25)
-curve = {"yours": [my_accuracy(*halves, t) for t in thresholds]}
-ax = show.lines(thresholds, curve, "λ_min", "test accuracy", log="x", markers=True)
-show.figure(ax, "Test accuracy against the lower threshold, on the breast cancer table.")
+figure, ax = plt.subplots()
+ax.semilogx(thresholds, [my_accuracy(*halves, t) for t in thresholds], "o-")
+ax.set(xlabel="λ_min", ylabel="test accuracy")
+show.figure(figure, "Test accuracy against the lower threshold, on the breast cancer table.")
+# One test row is 0.0035, so most steps are a row or two. Leaving out the thin components costs nothing clear.
 # END SOLUTION
 
 # %% [markdown]
-# ### Exercise 11: find unusual rows with PCA
+# ### Exercise 12: find unusual rows with PCA
 #
 # PCA can describe what is normal, so that unusual rows are easy to find. Here `train` holds only
 # normal rows.

@@ -19,7 +19,7 @@
 # - compute the paper's sensitivity coefficient $\nabla c$, and say what it misses.
 #
 # *You need:* [lesson 5](05_covariance.ipynb), and the chain rule.
-# *Time:* 90 minutes, and 115 more for the homework.
+# *Time:* 100 minutes, and 110 more for the homework.
 #
 # This lesson covers sections 2, 3.3 and 4.3 of the paper. The data are the Wisconsin breast cancer
 # table (Wolberg, Street and Mangasarian), with malignant as the positive class.
@@ -32,11 +32,11 @@ seed = 0
 # %%
 import warnings
 
+import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 from scipy.stats import multivariate_normal, norm
 from sklearn.datasets import load_iris
-from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import train_test_split
 
 import lab
@@ -151,10 +151,11 @@ fit = np.array([np.log(parts(z, *mixture).sum(axis=1)).mean() for mixture in his
 # %%
 def watch(axes, step):
     first, second = parts(grid, *history[step]).T
-    curves = {"your mixture": first + second, "Gaussian 1": first, "Gaussian 2": second}
     axes[0].stairs(*np.histogram(z, 25, density=True), fill=True, color="#e4e4e4")
-    show.lines(grid, curves, "standardised coordinate", "density", ax=axes[0])
-    show.lines(range(61), {"fit": fit[:61]}, "step", "log-likelihood per row", ax=axes[1])
+    axes[0].plot(grid, first + second, "-", grid, first, "--", grid, second, "-.")
+    axes[0].set(xlabel="standardised coordinate", ylabel="density")
+    axes[1].plot(fit[:61])
+    axes[1].set(xlabel="step", ylabel="log-likelihood per row")
     axes[1].plot(step, fit[step], "ko")
     return f"After {step} steps, the log-likelihood per row is {fit[step]:.4f}."
 
@@ -173,7 +174,7 @@ show.explore(watch, 2, step=(0, 60, 1, 3))
 # %% [markdown]
 # ## How many Gaussians?
 #
-# *Checkpoint: about 38 minutes in.*
+# *Checkpoint: about 39 minutes in.*
 #
 # More Gaussians always fit the training rows at least as well, so the likelihood alone would
 # overfit. The paper gives no rule for their number. We use the *Bayesian information criterion*,
@@ -208,14 +209,14 @@ lab.check(bic)
 my = lab.use(bic)
 sizes = [1, 2, 3, 4, 5]
 totals = np.array([np.log(parts(z, *run_em(z, k)[-1]).sum(axis=1)).sum() for k in sizes])
-curves = {
-    "your BIC": [my.bic(total, k, len(z)) for total, k in zip(totals, sizes)],
-    "−2ℓ alone": -2 * totals,
-}
+bics = [my.bic(total, k, len(z)) for total, k in zip(totals, sizes)]
 
 # %%
-ax = show.lines(sizes, curves, "Gaussians", "lower is better", markers=True)
-ax.set_xticks(sizes)
+figure, ax = plt.subplots()
+ax.plot(sizes, bics, "o-", label="your BIC")
+ax.plot(sizes, -2 * totals, "^--", label="−2ℓ alone")
+ax.set(xlabel="Gaussians", ylabel="lower is better", xticks=sizes)
+ax.legend()
 show.figure(ax, "BIC, and minus twice the log-likelihood, against the number of Gaussians.")
 
 # %% [markdown]
@@ -311,9 +312,148 @@ def examine(threshold, units=1):
 show.table([examine(0.0), examine(1e-5), examine(1e-2), examine(1.0), examine(1e-2, units=1000)])
 
 # %% [markdown]
-# ### Exercise 6: three weaknesses
+# So $\nabla c$ saturates at 1, and both measures depend on the units.
+
+# %% [markdown]
+# ## The finite difference
 #
-# Use the table and the definition to name three weaknesses of $\nabla c$. Which of them does the
+# *Checkpoint: about 76 minutes in.*
+#
+# The paper does not use the formula for the gradient. It estimates the slope from a small step $h$
+# in the input, as $(S(x + hu) - S(x))/h$. This is called a *finite difference*.
+#
+# We examine the classifier with the `lambda_min` from the top of the notebook. An empty window has
+# no slopes, so we always keep at least the first component.
+
+# %%
+largest = lab.WindowPCA().fit(X).spectrum_
+threshold = lambda_min if lambda_min < largest[0] else np.sqrt(largest[0] * largest[1])
+model = lab.EigenBayes(threshold).fit(X, y)
+
+# %%
+if threshold != lambda_min:
+    show.say(f"No eigenvalue is above {lambda_min:g}, so λ_min is {threshold:.3g} instead.")
+show.table([{"components": len(model.pca_.eigenvalues_), "accuracy": model.score(X_test, y_test)}])
+
+# %% [markdown]
+# If $h$ is large, the estimate misses the curvature of the score. If $h$ is small, rounding spoils
+# it, because a float64 number holds only about 16 digits. We know the true slope, so we can measure
+# the error at every $h$. The dotted line marks the paper's step.
+
+# %%
+u = model.pca_.components_.sum(axis=0) / np.sqrt(len(model.pca_.components_))
+slopes = model.score_gradient(X_test) @ u
+steps = np.logspace(-17, 0, 18)
+
+# %%
+estimates = [
+    (model.decision_score(X_test + h * u) - model.decision_score(X_test)) / h for h in steps
+]
+errors = np.linalg.norm(estimates - slopes, axis=1) / np.linalg.norm(slopes)
+assert errors.min() < 1e-3
+print("Confirmed: at its best step, the finite difference agrees with the formula to 0.1%.")
+
+# %%
+figure, ax = plt.subplots()
+ax.loglog(steps, errors, "o-")
+ax.axvline(1e-15, color="black", linestyle=":")
+ax.set(xlabel="step h", ylabel="relative error")
+show.figure(figure, "The error against h is a V, with the paper's step far up one side.")
+
+# %% [markdown]
+# At the far left the relative error is about 1, so the estimate holds no information at all. The
+# reason is that such a step is often too small to change the stored number.
+
+# %%
+show.say(
+    f"With h = 10⁻¹⁵, {np.mean(X_test + 1e-15 * u == X_test):.0%} of the test table's values do not change at all."
+)
+
+# %% [markdown]
+# ### Exercise 6: check this claim
+#
+# The paper takes $h = 10^{-15}$, because $h$ should be "extremely small". What is
+# `1000.0 + 1e-15 - 1000.0`? Which $h$ would you choose from the figure, and what would be better
+# still?
+
+# %% [markdown] tags=["solution"]
+# The result is exactly 0. Near 1,000, neighbouring float64 numbers are about $10^{-13}$ apart, so
+# the step
+# is lost. For values near 1 the step survives, but it is badly rounded. The error from curvature
+# grows like
+# $h$ and the error from rounding like $10^{-16}/h$, so the best step is at the bottom of the V.
+# Better still is the analytic gradient, which needs no step. The study uses it.
+
+# %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 90 minutes in.*
+#
+# `GaussianMixture` runs EM. Here it fits the mean area of the nuclei in 212 real malignant biopsies. It wants a
+# column, and not a flat array.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.mixture import GaussianMixture
+
+biopsies = load_breast_cancer(as_frame=True)
+area = biopsies.data.loc[biopsies.target == 0, ["mean area"]].to_numpy() / 1000
+mixture = GaussianMixture(2, tol=1e-9, max_iter=5000, reg_covar=0, random_state=0).fit(area)
+print(f"Its BIC is {mixture.bic(area):.1f}.")
+
+# %% [markdown]
+# Its `weights_`, `means_` and `covariances_` are a maximum of the likelihood. So one more step of your EM should leave
+# them as they are, and your BIC should be the same.
+
+# %%
+fitted = mixture.weights_, mixture.means_.ravel(), mixture.covariances_.ravel()
+_, stepped, _ = em.m_step(area[:, 0], em.e_step(area[:, 0], *fitted))
+show.table({"means_": fitted[1], "after your step": stepped}, 2)
+show.say(f"Your BIC is {my.bic(mixture.score_samples(area).sum(), 2, len(area)):.1f}.")
+
+# %% [markdown]
+# ## Summary
+#
+# *Checkpoint: about 94 minutes in.*
+#
+# - EM fits a mixture by alternating between responsibilities and weighted estimates. BIC chooses
+#   the number of Gaussians.
+# - The decision score is $\tanh(a/2)$. Thin components dominate its gradient.
+# - Read $\nabla c$ together with the gradient norm, and remember that both depend on the units.
+
+# %% [markdown]
+# ## Quick questions
+#
+# *Checkpoint: about 94 minutes in.*
+#
+# Choose an answer, and then click on it to see whether it is right.
+#
+# **Question 1.** Why do we not choose the number of Gaussians by the likelihood of the training
+# rows?
+#
+# <details><summary>(a) It would always choose the most Gaussians.</summary><p><b>Right.</b> A larger mixture can always fit at least as well, so this choice overfits.</p></details>
+# <details><summary>(b) It would always choose one Gaussian.</summary><p><b>No.</b> One Gaussian has the lowest likelihood. It is the penalty in BIC that favours small mixtures.</p></details>
+# <details><summary>(c) EM does not compute the likelihood.</summary><p><b>No.</b> EM raises exactly that likelihood, and we can compute it at any step.</p></details>
+#
+# **Question 2.** A test row has the score S = 0.999. What can you say about the gradient of S
+# there?
+#
+# <details><summary>(a) It is large, because the classifier is confident.</summary><p><b>No.</b> The score is flat near 1. It is steep near 0, on the decision boundary.</p></details>
+# <details><summary>(b) It is exactly 0.</summary><p><b>No.</b> The factor 1 − S² is small, but it is not 0.</p></details>
+# <details><summary>(c) It is small, unless a term is very steep.</summary><p><b>Right.</b> The factor 1 − S² is only 0.002.</p></details>
+#
+# **Question 3.** A classifier has ∇c = 0. Is it a good classifier?
+#
+# <details><summary>(a) Yes, because it is perfectly stable.</summary><p><b>No.</b> A classifier that ignores its input is perfectly stable too.</p></details>
+# <details><summary>(b) We cannot tell without its accuracy.</summary><p><b>Right.</b> ∇c does not use the labels of the test rows at all.</p></details>
+# <details><summary>(c) No, because its score must be constant.</summary><p><b>No.</b> ∇c is also 0 if the slope is the same at every row, or if it is 0 along this one direction.</p></details>
+
+# %% [markdown]
+# ## Homework
+#
+# ### Exercise 7: three weaknesses
+#
+# Use the table of thresholds above and the definition to name three weaknesses of $\nabla c$. Which of them does the
 # gradient norm also have?
 
 # %% [markdown] tags=["solution"]
@@ -329,45 +469,6 @@ show.table([examine(0.0), examine(1e-5), examine(1e-2), examine(1.0), examine(1e
 # features.
 
 # %% [markdown]
-# ## Summary
-#
-# *Checkpoint: about 82 minutes in.*
-#
-# - EM fits a mixture by alternating between responsibilities and weighted estimates. BIC chooses
-#   the number of Gaussians.
-# - The decision score is $\tanh(a/2)$. Thin components dominate its gradient.
-# - Read $\nabla c$ together with the gradient norm, and remember that both depend on the units.
-
-# %% [markdown]
-# ## Quick questions
-#
-# *Checkpoint: about 82 minutes in.*
-#
-# Choose an answer, and then click on it to see whether it is right.
-#
-# **Question 1.** Why do we not choose the number of Gaussians by the likelihood of the training
-# rows?
-#
-# <details><summary>(a) It would always choose the most Gaussians.</summary><p><b>Right.</b> A larger mixture can always fit at least as well, so this choice overfits.</p></details>
-# <details><summary>(b) It would always choose one Gaussian.</summary><p><b>No.</b> One Gaussian has the lowest likelihood. It is the penalty in BIC that favours small mixtures.</p></details>
-# <details><summary>(c) EM does not compute the likelihood.</summary><p><b>No.</b> EM raises exactly that likelihood, and we can compute it at any step.</p></details>
-#
-# **Question 2.** A test row has the score S = 0.999. What can you say about the gradient of S
-# there?
-#
-# <details><summary>(a) It is large, because the classifier is confident.</summary><p><b>No.</b> The score is flat near 1. It is steep near 0, on the decision boundary.</p></details>
-# <details><summary>(b) It is small, unless a term is very steep.</summary><p><b>Right.</b> The factor 1 − S² is only 0.002.</p></details>
-# <details><summary>(c) It is exactly 0.</summary><p><b>No.</b> The factor 1 − S² is small, but it is not 0.</p></details>
-#
-# **Question 3.** A classifier has ∇c = 0. Is it a good classifier?
-#
-# <details><summary>(a) Yes, because it is perfectly stable.</summary><p><b>No.</b> A classifier that ignores its input is perfectly stable too.</p></details>
-# <details><summary>(b) We cannot tell without its accuracy.</summary><p><b>Right.</b> ∇c does not use the labels of the test rows at all.</p></details>
-# <details><summary>(c) No, because its score must be constant.</summary><p><b>No.</b> ∇c is also 0 if the slope is the same at every row, or if it is 0 along this one direction.</p></details>
-
-# %% [markdown]
-# ## Homework
-#
 # ### Other starts
 #
 # EM finds a local maximum, so different starts can end in different places. scikit-learn starts
@@ -387,7 +488,7 @@ show.table({"fit": ["yours", "lab", "scikit-learn"], "log-likelihood per row": e
 # %%
 chosen = lab.ColumnMixtures().fit(z[:, None]).n_gaussians_[0]
 show.say(
-    f"Your BIC is lowest at k = {sizes[np.argmin(curves['your BIC'])]}. `lab`, from its own start, chooses {chosen}."
+    f"Your BIC is lowest at k = {sizes[np.argmin(bics)]}. `lab`, from its own start, chooses {chosen}."
 )
 
 # %% [markdown]
@@ -412,7 +513,7 @@ show.say(
 # For a fixed $q$, the bound is a weighted log-likelihood of separate Gaussians, plus a constant.
 # The M step maximises exactly that.
 #
-# ### Exercise 7: finish the proof, on paper
+# ### Exercise 8: finish the proof, on paper
 #
 # Show that $B = \ell$ when $q$ equals the responsibilities $\gamma$. Then explain why an E step
 # followed by an M step cannot lower $\ell$. Does that mean that EM finds the highest maximum?
@@ -491,7 +592,7 @@ around = np.linspace(0, 2 * np.pi, 90)
 circle = 2 * np.column_stack([np.cos(around), np.sin(around)])
 
 # %%
-axes = show.panels(3, height=3.4)
+figure, axes = plt.subplots(1, 3, figsize=(11, 3.4))
 for ax, done in zip(axes, (0, 2, 40)):
     ax.plot(*plane.T, ".", color="#999999", ms=3)
     for centre, spread, dashes in zip(*mixtures[done][1:], ("-", "--")):
@@ -509,7 +610,7 @@ assert np.allclose(full.covariances_, mixtures[-1][2], atol=1e-6)
 print("Confirmed: after 40 steps from the same start, scikit-learn has the same covariances.")
 
 # %% [markdown]
-# ### Exercise 8: read the clusters
+# ### Exercise 9: read the clusters
 #
 # Within each cluster, do longer petals go with wider sepals or with narrower ones? What about over
 # all the flowers together? What would a single Gaussian get wrong?
@@ -537,7 +638,7 @@ assert sp.simplify(S.diff(a) - (1 - S**2) / 2) == 0
 print("Confirmed: S = tanh(a/2), and its derivative is (1 − S²)/2.")
 
 # %% [markdown]
-# ### Exercise 9: the slope of a mixture
+# ### Exercise 10: the slope of a mixture
 #
 # The log-density of one Gaussian has the slope $(\mu - z)/\sigma^2$, which points towards its mean.
 # For a mixture, the slope is the average of these slopes, weighted by the responsibilities:
@@ -589,9 +690,11 @@ known = np.isfinite(yours).all(axis=1)
 # %%
 gradients = {"lab": everything.score_gradient(X_test, by="component")[known], "yours": yours[known]}
 rms = {name: np.sqrt(np.mean(gradient**2, axis=0)) for name, gradient in gradients.items()}
-ax = show.lines(
-    everything.pca_.eigenvalues_, rms, "eigenvalue", "RMS of ∂S/∂z", log="xy", markers=True
-)
+figure, ax = plt.subplots()
+ax.loglog(everything.pca_.eigenvalues_, rms["lab"], color="silver", linewidth=5, label="lab")
+ax.loglog(everything.pca_.eigenvalues_, rms["yours"], "o", label="yours")
+ax.set(xlabel="eigenvalue", ylabel="RMS of ∂S/∂z")
+ax.legend()
 show.figure(ax, "The slope of the score along each component, against that component's eigenvalue.")
 
 # %%
@@ -603,7 +706,7 @@ show.say(
 )
 
 # %% [markdown]
-# ### Exercise 10: your plot
+# ### Exercise 11: your plot
 #
 # Plot $\nabla c$ against $\lambda_\text{min}$, from $10^{-7}$ to $10^{4}$ on a logarithmic axis.
 # `examine(t)["∇c"]` gives the value at the threshold `t`. Where does the curve become flat?
@@ -611,77 +714,12 @@ show.say(
 # %%
 # BEGIN SOLUTION
 thresholds = np.logspace(-7, 4, 12)
-ax = show.lines(
-    thresholds, {"∇c": [examine(t)["∇c"] for t in thresholds]}, "λ_min", "∇c", log="x", markers=True
-)
-show.figure(ax, "The sensitivity coefficient against the lower threshold.")
+figure, ax = plt.subplots()
+ax.semilogx(thresholds, [examine(t)["∇c"] for t in thresholds], "o-")
+ax.set(xlabel="λ_min", ylabel="∇c")
+show.figure(figure, "The sensitivity coefficient against the lower threshold.")
+# It is flat at 1 for the smallest thresholds, where ∇c saturates, and flat near 0 from about 1 on.
 # END SOLUTION
-
-# %% [markdown]
-# ### The finite difference
-#
-# The paper does not use the formula for the gradient. It estimates the slope from a small step $h$
-# in the input, as $(S(x + hu) - S(x))/h$. This is called a *finite difference*.
-#
-# We examine the classifier with the `lambda_min` from the top of the notebook. An empty window has
-# no slopes, so we always keep at least the first component.
-
-# %%
-largest = lab.WindowPCA().fit(X).spectrum_
-threshold = lambda_min if lambda_min < largest[0] else np.sqrt(largest[0] * largest[1])
-model = lab.EigenBayes(threshold).fit(X, y)
-
-# %%
-if threshold != lambda_min:
-    show.say(f"No eigenvalue is above {lambda_min:g}, so λ_min is {threshold:.3g} instead.")
-show.table([{"components": len(model.pca_.eigenvalues_), "accuracy": model.score(X_test, y_test)}])
-
-# %% [markdown]
-# If $h$ is large, the estimate misses the curvature of the score. If $h$ is small, rounding spoils
-# it, because a float64 number holds only about 16 digits. We know the true slope, so we can measure
-# the error at every $h$. The dotted line marks the paper's step.
-
-# %%
-u = model.pca_.components_.sum(axis=0) / np.sqrt(len(model.pca_.components_))
-slopes = model.score_gradient(X_test) @ u
-steps = np.logspace(-17, 0, 18)
-
-# %%
-estimates = [
-    (model.decision_score(X_test + h * u) - model.decision_score(X_test)) / h for h in steps
-]
-errors = np.linalg.norm(estimates - slopes, axis=1) / np.linalg.norm(slopes)
-assert errors.min() < 1e-3
-print("Confirmed: at its best step, the finite difference agrees with the formula to 0.1%.")
-
-# %%
-ax = show.lines(steps, {"error": errors}, "step h", "relative error", log="xy", markers=True)
-ax.axvline(1e-15, color="black", linestyle=":", label="the paper's h")
-show.figure(ax.legend().axes, "The error against h is a V, with the paper's step far up one side.")
-
-# %% [markdown]
-# At the far left the relative error is about 1, so the estimate holds no information at all. The
-# reason is that such a step is often too small to change the stored number.
-
-# %%
-show.say(
-    f"With h = 10⁻¹⁵, {np.mean(X_test + 1e-15 * u == X_test):.0%} of the test table's values do not change at all."
-)
-
-# %% [markdown]
-# ### Exercise 11: check this claim
-#
-# The paper takes $h = 10^{-15}$, because $h$ should be "extremely small". What is
-# `1000.0 + 1e-15 - 1000.0`? Which $h$ would you choose from the figure, and what would be better
-# still?
-
-# %% [markdown] tags=["solution"]
-# The result is exactly 0. Near 1,000, neighbouring float64 numbers are about $10^{-13}$ apart, so
-# the step
-# is lost. For values near 1 the step survives, but it is badly rounded. The error from curvature
-# grows like
-# $h$ and the error from rounding like $10^{-16}/h$, so the best step is at the bottom of the V.
-# Better still is the analytic gradient, which needs no step. The study uses it.
 
 # %% [markdown]
 # ### Exercise 12: the paper's classifier on one component
@@ -735,9 +773,12 @@ classify = lab.use(mixture_classifier).mixture_classifier
 score, slope = classify(first, wdbc.is_positive, 2, 30, line)
 
 # %%
-curves = {"score S": score, "your slope": slope}
-numerical = {"numerical": np.gradient(score, line)}
-ax = show.lines(line, curves, "standardised coordinate", "S, and dS/dz", reference=numerical)
+figure, ax = plt.subplots()
+ax.plot(line, np.gradient(score, line), color="silver", linewidth=5, label="numerical slope")
+ax.plot(line, score, label="score S")
+ax.plot(line, slope, "--", label="your slope")
+ax.set(xlabel="standardised coordinate", ylabel="S, and dS/dz")
+ax.legend()
 show.figure(ax, "The decision score rises from -1 to 1, and its slope peaks near the boundary.")
 
 # %%

@@ -16,10 +16,10 @@
 #
 # - build the paper's experiment, and draw its three figures;
 # - test a result with a control, and with an independent program;
-# - rerun a notebook with papermill.
+# - run the same experiment with scikit-learn alone.
 #
 # *You need:* lessons [5](05_covariance.ipynb) and [6](06_mixtures.ipynb).
-# *Time:* 100 minutes, and 15 more for the homework.
+# *Time:* 100 minutes, and 40 more for the homework.
 #
 # We use the Wisconsin breast cancer table (Wolberg, Street and Mangasarian).
 
@@ -33,6 +33,8 @@ save_to = None  # a file for the accuracy curve
 # %%
 from tempfile import TemporaryDirectory
 
+import matplotlib.pyplot as plt
+import nbformat
 import numpy as np
 import pandas as pd
 import papermill
@@ -69,12 +71,12 @@ trains = [np.isin(np.arange(len(X)), rows) for rows, _ in splits]  # True for a 
 # %% [markdown]
 # ## Fit one fold
 #
-# *Checkpoint: about 11 minutes in.*
+# *Checkpoint: about 12 minutes in.*
 #
 # ### Exercise 2: bring your tools
 #
-# Copy these four functions from lessons 5 and 6. If you skipped those lessons, just run the cells
-# to use `lab`'s versions.
+# Copy these four functions from lessons 5 and 6. If this lesson is marked, they count. Until they
+# work, later cells use `lab`'s versions.
 
 
 # %% tags=["copied"]
@@ -134,6 +136,10 @@ my = lab.use(principal_axes, e_step, m_step, bic)
 # %% [markdown]
 # These helpers join your tools together. `signed_axes` gives the axes, and `class_model` fits the
 # mixtures of one class.
+#
+# Far from a mixture, its densities round to 0. So `class_model` keeps their logarithms. `logsumexp` gives the logarithm
+# of their sum, and `softmax` gives the responsibilities $\gamma_k$. The slope of the mixture's log-density is the average
+# of its Gaussians' slopes, $\sum_k \gamma_k (\mu_k - z)/\sigma_k^2$.
 
 
 # %%
@@ -178,7 +184,7 @@ def class_model(known, new, most):
 #
 # `train` is True for the training rows. Fit everything to those rows only.
 #
-# 1. Find the coordinates of all the rows. The eigenvalues are the sample variances of the training
+# 1. Find the coordinates of all the rows, along `signed_axes` of the training rows. The eigenvalues are the sample variances of the training
 #    coordinates.
 # 2. Call `class_model` for each class, with the held-out coordinates as the new rows.
 # 3. Return the counts as two rows, with the negative class first. The terms and the slopes are
@@ -205,36 +211,23 @@ fit = lab.use(fit_fold).fit_fold
 fits = [fit(X, positive, train, most_gaussians) for train in trains]
 eigenvalues = np.mean([each[0] for each in fits], axis=0)
 benign, malignant = np.mean([each[1] for each in fits], axis=0)
-counts = {"benign": benign, "malignant": malignant}
-
-# %% [markdown]
-# ### Exercise 4: your plot of Figure 1
-#
-# Plot the mean `counts` against `eigenvalues`, with
-# `show.lines(x, curves, xlabel, ylabel, log="x")`. Do larger eigenvalues need more Gaussians, as
-# the paper says?
-
-# %%
-# BEGIN SOLUTION
-ax = show.lines(eigenvalues, counts, "eigenvalue λ", "Gaussians", log="x", markers=True)
-show.figure(ax, "Figure 1: the number of Gaussians against the eigenvalue, for each class.")
-# END SOLUTION
 
 # %% [markdown]
 # ## Score every window
 #
-# *Checkpoint: about 44 minutes in.*
+# *Checkpoint: about 37 minutes in.*
 #
 # The log-odds are a sum over components, so a new window needs no new fit.
 #
-# ### Exercise 5: `score_window`
+# ### Exercise 4: `score_window`
 #
 # `prior` is the fraction of the training rows that are positive. Add its log-odds to the terms
 # inside the window, and take $S = \tanh(a/2)$. For $\nabla c$, each row's slope along the direction
 # that moves all $m$ kept components equally is
 #
-# $$\frac{1 - S^2}{2\sqrt{m}} \sum_j d_j'.$$
+# $$\frac{1 - S^2}{2\sqrt{m}} \sum_j d_j',$$
 #
+# where $d_j'$ is column $j$ of `slopes`. With $v$ for the sample variance of those values, $\nabla c = \sqrt{v/(1 + v)}$.
 # For an empty window, use $m = 1$.
 
 
@@ -271,26 +264,31 @@ def sweep(fits, labels, windows):
 # %%
 raising = [(threshold, np.inf) for threshold in thresholds]
 accuracy, sensitivity = sweep(fits, positive, raising)
+if save_to is not None:
+    np.savetxt(save_to, accuracy)
 
 # %% [markdown]
-# ### Exercise 6: your plot of Figures 2 and 3
+# ### Exercise 5: your plot of Figures 2 and 3
 #
 # That sweep raised $\lambda_\text{min}$. Now sweep $\lambda_\text{max}$, with
 # $\lambda_\text{min} = 0$. Plot both sweeps against `thresholds`: the accuracy in one panel of
-# `show.panels(2)`, and $\nabla c$ in the other. Was your sketch right?
+# `plt.subplots(1, 2)`, and $\nabla c$ in the other. Was your sketch right?
 
 # %%
 # BEGIN SOLUTION
 lowered = sweep(fits, positive, [(0, threshold) for threshold in thresholds])
-for ax, name, a, b in zip(show.panels(2), ["accuracy", "∇c"], [accuracy, sensitivity], lowered):
-    show.lines(thresholds, {"λ_min": a, "λ_max": b}, "threshold", name, log="x", ax=ax)
-show.figure(ax, "Figures 2 and 3: the accuracy and the sensitivity against each threshold.")
+figure, axes = plt.subplots(1, 2, figsize=(10, 3.9))
+for ax, name, a, b in zip(axes, ["accuracy", "∇c"], [accuracy, sensitivity], lowered):
+    ax.semilogx(thresholds, a, "-", thresholds, b, "--")
+    ax.set(xlabel="λ_min (solid) or λ_max (dashed)", ylabel=name)
+show.figure(figure, "Figures 2 and 3: the accuracy and the sensitivity against each threshold.")
+# Raising λ_min lowers ∇c and keeps the accuracy. Lowering λ_max loses the accuracy and keeps ∇c.
 # END SOLUTION
 
 # %% [markdown]
 # ## Explore
 #
-# *Checkpoint: about 72 minutes in.*
+# *Checkpoint: about 68 minutes in.*
 #
 # We measure the held-out rows of the first fold again, with a synthetic error of 3% of each
 # feature's standard deviation. A row *flips* if that error changes its prediction.
@@ -308,19 +306,20 @@ for values, _, terms, slopes in (fits[0], fit(noisy, positive, train, most_gauss
 # - *Top left:* the filled points are the kept components, and the dotted line is the threshold.
 # - *Top right:* each point is a held-out row. It is right if it lies on its own class's side of 0.
 # - *Bottom left:* each row's score before and after the error. A cross is a row that flips.
-# - *Bottom right:* the circles mark the current threshold on your two curves.
+# - *Bottom right:* the circles mark the current threshold on that fold's two curves.
 #
 # **Move the slider.** How low can the sensitivity go before the accuracy falls? What happens to the
 # flips?
 
 # %%
-show.threshold_slider(thresholds, fits[0][0], positive[~train], *views, accuracy, sensitivity)
+of_that_fold = sweep(fits[:1], positive, raising)
+show.threshold_slider(thresholds, fits[0][0], positive[~train], *views, *of_that_fold)
 
 # %% [markdown]
 # <details><summary>Show the answer</summary>
 #
 # At $\lambda_\text{min} = 1$, only seven components are left. $\nabla c$ has fallen from almost 1
-# to almost 0, and the accuracy has not fallen at all. Far fewer rows flip. The accuracy collapses
+# to almost 0, and the accuracy has hardly changed. Far fewer rows flip. The accuracy collapses
 # only when the last component goes.
 #
 # </details>
@@ -328,7 +327,7 @@ show.threshold_slider(thresholds, fits[0][0], positive[~train], *views, accuracy
 # %% [markdown]
 # ## Try to break the result
 #
-# *Checkpoint: about 80 minutes in.*
+# *Checkpoint: about 76 minutes in.*
 #
 # A *control* is an experiment in which the effect should vanish. We shuffle the labels, so that
 # there is nothing to learn. We also change the units, by multiplying every value by 100. One
@@ -342,70 +341,90 @@ for name, (table, labels) in trials.items():
     results[name] = sweep([fit(table, labels, train, 1) for train in trains], labels, raising)
 
 # %%
-for row, (ax, name) in enumerate(zip(show.panels(2), ["accuracy", "∇c"])):
-    curves = {trial: result[row] for trial, result in results.items()}
-    show.lines(thresholds, curves, "λ_min", name, log="x", ax=ax)
-show.figure(ax, "The accuracy and the sensitivity with shuffled labels, and in other units.")
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.9))
+for (name, curves), dashes in zip(results.items(), ["-", "--", "-."]):
+    left.semilogx(thresholds, curves[0], dashes, label=name)
+    right.semilogx(thresholds, curves[1], dashes)
+left.set(xlabel="λ_min", ylabel="accuracy")
+right.set(xlabel="λ_min", ylabel="∇c")
+figure.legend(loc="outside upper center", ncols=3)
+show.figure(figure, "The accuracy and the sensitivity with shuffled labels, and in other units.")
 
 # %% [markdown]
-# ### Exercise 7: what survives?
+# ### Exercise 6: check this claim
 #
-# Is a fall in $\nabla c$ evidence of a better classifier? Can you use the paper's threshold of
-# $10^{-5}$ on other data?
+# The paper says that the fall in $\nabla c$ "demonstrates" less overfitting, and it recommends a threshold near $10^{-5}$.
+# Is that fall evidence of a better classifier? Can you use its threshold on data in other units?
 
 # %% [markdown] tags=["solution"]
 # No to both. $\nabla c$ also falls with shuffled labels, because thin components are steep whatever
-# the labels are. New units move the curves sideways, and change the height of $\nabla c$, so no
-# value of the threshold carries over.
+# the labels are. New units move the curves sideways, and change the height of $\nabla c$, so a
+# value of the threshold does not carry over to other units.
 #
 # What survives is the combination: on these data, a threshold makes the classifier far less
 # sensitive *and* keeps its accuracy.
 
 # %% [markdown]
-# ## Check it, and rerun it
+# ## The same in scikit-learn
 #
-# *Checkpoint: about 90 minutes in.*
+# *Checkpoint: about 87 minutes in.*
 #
-# `lab.run_study` is a separate program. With one Gaussian it should agree with you exactly. With
-# mixtures it should be close, because its EM differs.
+# This is the whole experiment, with one Gaussian, as a recipe that you can take away. A *transformer* of your own needs only
+# `fit` and `transform`. `validation_curve` then sweeps any parameter of a `Pipeline`, with any splitter as `cv`.
 
-# %%
-gaps = {}
-for most, curves in {1: results["as before"], most_gaussians: (accuracy, sensitivity)}.items():
-    study = lab.run_study(wdbc, folds=k, seed=seed, thresholds=thresholds, max_gaussians=most)
-    theirs = study.summary.query("lambda_min > 0 and lambda_max == inf")
-    gaps[most] = np.abs(theirs[["accuracy", "sensitivity"]] - np.transpose(curves)).max()
-show.table(pd.DataFrame(gaps).T.round(3).add_prefix("largest gap in ").rename_axis("Gaussians"))
+
+# %% tags=["standard-tool"]
+from sklearn.base import BaseEstimator, TransformerMixin
+
+
+class KeepAbove(TransformerMixin, BaseEstimator):
+    def __init__(self, lambda_min=0.0):
+        self.lambda_min = lambda_min
+
+    def fit(self, Z, y=None):
+        self.kept_ = Z.var(axis=0, ddof=1) > self.lambda_min
+        return self
+
+    def transform(self, Z):
+        return Z[:, self.kept_]
+
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.decomposition import PCA
+from sklearn.model_selection import KFold, validation_curve
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline
+
+steps = [("pca", PCA(svd_solver="full")), ("window", KeepAbove())]
+pipeline = Pipeline([*steps, ("bayes", GaussianNB(var_smoothing=0))])
+swept = {"param_name": "window__lambda_min", "param_range": [1e-7, 0.01, 1, 1000]}
+splitter = KFold(5, shuffle=True, random_state=0)
+_, held_out = validation_curve(pipeline, *load_breast_cancer(return_X_y=True), cv=splitter, **swept)
+print(held_out.mean(axis=1).round(3))
 
 # %% [markdown]
-# Would other folds give other curves? *papermill* runs a notebook with new parameters. Set
-# `other_seeds = [1, 2, 3]` at the top, **save this notebook**, and run all cells.
+# `cv` also takes a list of training and test rows. On your folds, it should give your accuracies.
 
 # %%
-if save_to is not None:
-    np.savetxt(save_to, accuracy)
-curves = {f"seed {seed}": accuracy}
-for other in other_seeds:
-    with TemporaryDirectory() as folder:
-        given = {"seed": other, "other_seeds": [], "save_to": f"{folder}/curve.txt"}
-        papermill.execute_notebook("07_experiment.ipynb", None, given, progress_bar=False)
-        curves[f"seed {other}"] = np.loadtxt(given["save_to"])
-ax = show.lines(thresholds, curves, "λ_min", "accuracy", log="x")
-show.figure(ax, f"The accuracy against the threshold, for {', '.join(curves)}.")
+your_folds = [(np.flatnonzero(train), np.flatnonzero(~train)) for train in trains]
+theirs = validation_curve(pipeline, X, positive, cv=your_folds, **swept)[1].mean(axis=1)
+yours = np.interp(swept["param_range"], thresholds, results["as before"][0])
+show.table({"λ_min": swept["param_range"], "yours": yours, "scikit-learn": theirs})
 
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 95 minutes in.*
+# *Checkpoint: about 93 minutes in.*
 #
 # - Raising $\lambda_\text{min}$ lowers the sensitivity, even with shuffled labels. So always report
 #   the accuracy beside it.
-# - A threshold has the units of a variance, so it must be chosen again for each table.
+# - A threshold has the units of a variance, so it must be chosen again when the units change.
 
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 96 minutes in.*
+# *Checkpoint: about 94 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -425,12 +444,29 @@ show.figure(ax, f"The accuracy against the threshold, for {', '.join(curves)}.")
 # **Question 3.** You read the highest accuracy off Figure 2. Can you report it as the accuracy of
 # your method?
 #
-# <details><summary>(a) Yes, because it is cross-validated.</summary><p><b>No.</b> The held-out rows were used to choose that point, so it is too high on average.</p></details>
-# <details><summary>(b) No, that needs nested cross-validation.</summary><p><b>Right.</b> The next notebook chooses the threshold inside each training fold.</p></details>
+# <details><summary>(a) No, that needs nested cross-validation.</summary><p><b>Right.</b> The next notebook chooses the threshold inside each training fold.</p></details>
+# <details><summary>(b) Yes, because it is cross-validated.</summary><p><b>No.</b> The held-out rows were used to choose that point, so it is too high on average.</p></details>
 
 # %% [markdown]
 # ## Homework
 #
+# ### Exercise 7: your plot of Figure 1
+#
+# `benign` and `malignant` hold each component's mean number of Gaussians. Plot them against `eigenvalues`, as points on a
+# logarithmic axis. Do larger eigenvalues need more Gaussians, as the paper says?
+
+# %%
+# BEGIN SOLUTION
+figure, ax = plt.subplots()
+ax.semilogx(eigenvalues, benign, "o", label="benign")
+ax.semilogx(eigenvalues, malignant, "^", label="malignant")
+ax.set(xlabel="eigenvalue λ", ylabel="Gaussians")
+figure.legend(loc="outside upper center", ncols=2)
+show.figure(figure, "Figure 1: the number of Gaussians against the eigenvalue, for each class.")
+# Not on this table: the points show no clear trend. Lesson 9 finds one on mammograms.
+# END SOLUTION
+
+# %% [markdown]
 # ### Exercise 8: other units
 #
 # Standardising makes the threshold independent of the units. Divide each feature by its standard
@@ -440,11 +476,54 @@ show.figure(ax, f"The accuracy against the threshold, for {', '.join(curves)}.")
 # %%
 # BEGIN SOLUTION
 standardised = [fit(X / X[train].std(axis=0), positive, train, 1) for train in trains]
-curves = {"own units": results["as before"][0]}
-curves["standardised"] = sweep(standardised, positive, raising)[0]
-ax = show.lines(thresholds, curves, "λ_min", "accuracy", log="x")
-show.figure(ax, "The accuracy against the threshold, in the features' own units and standardised.")
+figure, ax = plt.subplots()
+ax.semilogx(thresholds, results["as before"][0], label="own units")
+ax.semilogx(thresholds, sweep(standardised, positive, raising)[0], "--", label="standardised")
+ax.set(xlabel="λ_min", ylabel="accuracy")
+ax.legend()
+show.figure(figure, "The accuracy against the threshold, in own units and standardised.")
+# More. With no threshold the standardised classifier is the worse one, and a threshold near 1 mends it.
 # END SOLUTION
+
+# %% [markdown]
+# ### An independent check
+#
+# `lab.run_study` is a separate program. With one Gaussian it should agree with you exactly. With
+# mixtures it should be close, because its EM differs.
+
+# %%
+gaps = {}
+for most, curves in {1: results["as before"], most_gaussians: (accuracy, sensitivity)}.items():
+    study = lab.run_study(wdbc, folds=k, seed=seed, thresholds=thresholds, max_gaussians=most)
+    theirs = study.summary.query("lambda_min > 0 and lambda_max == inf")
+    gaps[most] = np.abs(theirs[["accuracy", "sensitivity"]] - np.transpose(curves)).max()
+show.table(pd.DataFrame(gaps).T.round(3).add_prefix("largest gap in ").rename_axis("Gaussians"))
+
+# %% [markdown]
+# ### Rerun it with papermill
+#
+# Would other folds give other curves? *papermill* runs a notebook with new parameters. Set `other_seeds = [1, 2, 3]` at the top,
+# **save this notebook**, and run all cells. Each rerun needs only the cells down to the one that saves the curve.
+
+
+# %%
+def rerun(other_seed):
+    notebook = nbformat.read("07_experiment.ipynb", 4)
+    saves = ["np.savetxt" in cell.source for cell in notebook.cells]
+    del notebook.cells[saves.index(True) + 1 :]
+    with TemporaryDirectory() as folder:
+        given = {"seed": other_seed, "save_to": f"{folder}/curve.txt"}
+        quiet = {"progress_bar": False, "extra_arguments": ["--log-level=ERROR"]}
+        papermill.execute_notebook(notebook, None, given, **quiet)
+        return np.loadtxt(given["save_to"])
+
+
+# %%
+curves = {f"seed {other}": rerun(other) for other in other_seeds}
+if curves:
+    curves[f"seed {seed}"] = accuracy
+    ax = pd.DataFrame(curves, thresholds).plot(logx=True, xlabel="λ_min", ylabel="accuracy")
+    show.figure(ax, f"The accuracy against the threshold, for {', '.join(curves)}.")
 
 # %%
 show.record(best_accuracy=accuracy.max(), accuracy_no_threshold=accuracy[0])

@@ -71,6 +71,7 @@ h = 1e-15  # the step of the finite difference
 n_jobs = -1  # threads; -1 uses every core
 
 # %% tags=["end-of-experiment"]
+import matplotlib.pyplot as plt
 import numpy as np
 
 import lab
@@ -136,7 +137,7 @@ def draw(ax, table, x, y, label, marker):
 components = study.components.copy()
 components["λ"] = components.groupby("component").eigenvalue.transform("mean")
 
-ax = show.panels(height=3.2)
+figure, ax = plt.subplots(figsize=(5.8, 3.2))
 draw(ax, components, "λ", "gaussians_positive", "positive class", "o")
 draw(ax, components, "λ", "gaussians_negative", "negative class", "^")
 ax.set(xlabel="eigenvalue λ", ylabel="Gaussians in the mixture")
@@ -166,7 +167,7 @@ def both_sweeps(ax, column, title):
 
 
 # %%
-ax = show.panels(height=3.2)
+figure, ax = plt.subplots(figsize=(5.8, 3.2))
 both_sweeps(ax, "accuracy", "accuracy")
 show.figure(ax, "Accuracy against each of the two thresholds.", out=out, name="accuracy")
 
@@ -178,7 +179,7 @@ show.figure(ax, "Accuracy against each of the two thresholds.", out=out, name="a
 # gives some points on the solid curves of Figures 2 and 3.
 
 # %%
-ax = show.panels(height=3.2)
+figure, ax = plt.subplots(figsize=(5.8, 3.2))
 both_sweeps(ax, "sensitivity", "sensitivity ∇c")
 show.figure(
     ax, "The sensitivity ∇c against each of the two thresholds.", out=out, name="sensitivity"
@@ -210,7 +211,7 @@ show.report(study, "slider")
 # cells keep no component. The star marks the study's window: a good one is light on the left, and dark on the right.
 
 # %%
-left, right = show.panels(2, height=3.4, width=9.5)
+figure, (left, right) = plt.subplots(1, 2, figsize=(9.5, 3.4))
 show.surface(study, "accuracy", ax=left)
 show.surface(study, "gradient_rms", ax=right)
 alt = f"Heat maps of the accuracy and the gradient norm over {len(study.summary):,} windows."

@@ -19,10 +19,9 @@
 # - judge the paper's statements on real mammograms.
 #
 # *You need:* [lesson 7](07_experiment.ipynb).
-# *Time:* 100 minutes, and 75 more for the homework.
+# *Time:* 105 minutes, and 80 more for the homework.
 #
-# The paper starts from pixels, and this lesson covers its section 4.2. The photographs are real,
-# and come with scikit-image. To study your own images, set `data` in [the study](08_study.ipynb).
+# This lesson covers the paper's section 4.2. The photographs come with scikit-image.
 
 # %% tags=["parameters"]
 patch = 32  # pixels along the side of a patch, from 8 to 36
@@ -40,6 +39,7 @@ import pandas as pd
 import seaborn as sns
 from skimage import data, io
 from skimage.feature import graycomatrix
+from sklearn.model_selection import cross_val_score
 
 import lab
 from lab import show
@@ -50,15 +50,16 @@ show.setup()
 photos = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
 
 # %%
-axes = show.panels(3, height=3.6)
+figure, axes = plt.subplots(1, 3, figsize=(10, 3.6))
 for ax, (name, photo) in zip(axes, photos.items()):
-    show.picture(photo, name, ax=ax)
-show.figure(axes, "Grey photographs of a brick wall, grass and gravel.")
+    ax.imshow(photo, cmap="gray")
+    ax.set(title=name, xticks=[], yticks=[])
+show.figure(figure, "Grey photographs of a brick wall, grass and gravel.")
 
 # %% [markdown]
 # ## Grey levels
 #
-# *Checkpoint: about 6 minutes in.*
+# *Checkpoint: about 7 minutes in.*
 #
 # Each pixel is a whole number from 0 (black) to 255 (white). We are about to count pairs of values.
 # With 256 values there are 65,536 kinds of pair, which is far more than a small patch has pixels.
@@ -84,18 +85,9 @@ def quantise(image, levels):
 lab.check(quantise)
 
 # %% [markdown]
-# We try your function on an image that has each of the 256 values once. Each of four levels should
-# get 64 pixels.
-
-# %%
-ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
-coarse = lab.use(quantise).quantise(ramp, 4)
-show.say(f"The levels hold {np.bincount(coarse.ravel()).tolist()} pixels.")
-
-# %% [markdown]
 # ## Pairs of pixels
 #
-# *Checkpoint: about 16 minutes in.*
+# *Checkpoint: about 15 minutes in.*
 #
 # A histogram of grey levels ignores where the pixels are: if you shuffle them, the histogram stays
 # the same. Texture is about how *neighbouring* pixels relate. So we choose an offset, such as "one
@@ -103,8 +95,7 @@ show.say(f"The levels hold {np.bincount(coarse.ravel()).tolist()} pixels.")
 # offset. These counts make the *co-occurrence matrix*. We count each pair in both orders, so the
 # matrix is symmetric.
 #
-# Here is Haralick's own example, with four grey levels. Before you run the second cell, count by
-# hand. How many side-by-side pairs are (2, 2)? How many join a 0 and a 1?
+# Here is Haralick's own example. Count by hand first: how many side-by-side pairs are (2, 2)?
 
 # %%
 tiny = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
@@ -139,7 +130,7 @@ lab.check(vertical_cooccurrence)
 # %% [markdown]
 # ## From a matrix to features
 #
-# *Checkpoint: about 27 minutes in.*
+# *Checkpoint: about 26 minutes in.*
 #
 # Divide the counts by their total to get probabilities $p_{ij}$. Haralick described this table with
 # 13 numbers, and you will write three of them.
@@ -219,7 +210,8 @@ my = lab.use(quantise, vertical_cooccurrence, contrast, entropy, correlation)
 
 # %%
 def pull_apart(axes, distance):
-    show.picture(photos["gravel"][:100, :100], "a corner of the gravel", ax=axes[0])
+    axes[0].imshow(photos["gravel"][:100, :100], cmap="gray", interpolation="nearest")
+    axes[0].set(title="a corner of the gravel", xticks=[], yticks=[])
     axes[0].plot([50, 50], [30, 30 + distance], "o-", color="yellow", mec="black")
     matrix = my.vertical_cooccurrence(my.quantise(photos["gravel"], 64), 64, distance)
     axes[1].imshow(np.sqrt(matrix), origin="lower").axes.grid(False)
@@ -242,7 +234,7 @@ show.explore(pull_apart, 2, distance=(1, 30, 1, 1))
 # %% [markdown]
 # ## Many features, few directions
 #
-# *Checkpoint: about 62 minutes in.*
+# *Checkpoint: about 61 minutes in.*
 #
 # Now we cut the photographs into patches. For each patch, `lab` computes all 13 features at three
 # distances and four angles, as the paper does. That gives 156 features. A name such as
@@ -282,10 +274,8 @@ yours["brightness"] = [patches[k].mean() for k in rough]
 
 # %%
 theirs = table.loc[rough, ["contrast_d1_a90", "correlation_d1_a90"]].to_numpy().T
-
-# %%
-left, right = show.panels(2)
-show.histograms(yours.brightness, kind[rough], "mean brightness", ax=left).set(ylabel="patches")
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.9))
+sns.histplot(x=yours.brightness, hue=kind[rough], element="step", ax=left).set(ylabel="patches")
 right.plot(*theirs, "o", color="#cccccc", fillstyle="none", ms=7, label="lab")
 for (name, rows), marker in zip(yours.groupby(kind[rough]), "o^"):
     right.plot(rows.contrast, rows.correlation, marker, ms=3, label=name)
@@ -293,32 +283,56 @@ right.set(xlabel="contrast", ylabel="correlation")
 show.figure(right.legend().axes, "Grass and gravel by brightness, and by contrast and correlation.")
 
 # %% [markdown]
-# The 156 features are not 156 separate facts. Many of them nearly repeat each other, and each near
-# repetition leaves a tiny eigenvalue. This is lesson 5's thin sheet many times over, and it is why
-# the paper needs a threshold.
+# The eigenvalues of these features span a huge range, for two reasons. The first is units: a contrast is in
+# the hundreds, and a correlation is below 1. Standardising removes that. The second is that many features nearly
+# repeat each other, which is lesson 5's thin sheet many times over.
 
 # %%
 spectrum = lab.WindowPCA().fit(table).spectrum_
+standardised = lab.WindowPCA().fit((table - table.mean()) / table.std()).spectrum_
 
 # %%
-ax = show.lines(np.arange(len(spectrum)) + 1, {"λ": spectrum}, "component", "eigenvalue", log="y")
-show.figure(ax, "The eigenvalues of the texture features, falling over many powers of ten.")
+figure, ax = plt.subplots()
+ax.semilogy(spectrum, label="as measured")
+ax.semilogy(standardised, "--", label="standardised")
+ax.set(xlabel="component", ylabel="eigenvalue")
+ax.legend()
+show.figure(figure, "The eigenvalues of the texture features, falling over many powers of ten.")
 
 # %%
-span = np.log10(spectrum[0] / spectrum[-1])
-show.say(f"The rank is {len(spectrum)}, and the eigenvalues span {span:.0f} powers of ten.")
+spans = [np.ptp(np.log10(each)) for each in (spectrum, standardised)]
+show.say(f"They span {spans[0]:.0f} powers of ten as measured, and {spans[1]:.1f} standardised.")
+
+# %% [markdown]
+# ## The same in scikit-image
+#
+# *Checkpoint: about 71 minutes in.*
+#
+# `graycomatrix` counts the pairs for several distances and angles at once, and `graycoprops` turns each matrix into a
+# feature. The angle π/2 is your vertical offset.
+
+# %% tags=["standard-tool"]
+from skimage.data import gravel
+from skimage.feature import graycomatrix, graycoprops
+
+matrices = graycomatrix(gravel(), distances=[1], angles=[np.pi / 2], levels=256, symmetric=True)
+props = {name: graycoprops(matrices, name)[0, 0] for name in ("contrast", "correlation")}
+
+# %%
+down = my.vertical_cooccurrence(gravel(), 256, 1)
+mine = [my.contrast(down), my.correlation(down)]
+show.table({"feature": list(props), "scikit-image": props.values(), "yours": mine})
 
 # %% [markdown]
 # ## The paper on mammograms
 #
-# *Checkpoint: about 71 minutes in.*
+# *Checkpoint: about 74 minutes in.*
 #
 # The paper's images come from CBIS-DDSM, a public collection of mammograms (Lee and others, 2017).
 # We ran lesson 7's experiment on all 1,698 of its *masses*, to tell the malignant from the benign.
 #
 # **These are not the paper's images.** It used the 1,872 *calcifications*, which we could not get. Our
 # crops, by Osuala and others (2024), also have a margin, 128 × 128 pixels, and 8 bits in place of 16.
-# The scanners and the 156 features are the same.
 #
 # There are two protocols. *As printed* has the paper's angles, and folds by image. *Corrected* has
 # four distinct angles, and keeps each patient in one fold. We ran each with three seeds. The next cells
@@ -371,7 +385,7 @@ def draw_curves(ax, measure):
 
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
+figure, axes = plt.subplots(1, 3, figsize=(11, 4))
 axes[0].semilogx(counts.eigenvalue, counts.filter(like="gaussians").mean(axis=1), "o", ms=3)
 axes[0].axvline(1, color="grey", label="its λ = 1")
 axes[0].set(title="Figure 1", xlabel="eigenvalue λ", ylabel="Gaussians in a mixture")
@@ -431,7 +445,7 @@ show.say(
 # %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 93 minutes in.*
+# *Checkpoint: about 96 minutes in.*
 #
 # - A co-occurrence matrix counts the pairs of grey levels at one offset. Haralick's features
 #   describe its shape.
@@ -443,7 +457,7 @@ show.say(
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 94 minutes in.*
+# *Checkpoint: about 97 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -478,6 +492,20 @@ areas = yours.apply(lambda values: lab.auc(kind[rough], values, "gravel"))
 show.table([np.maximum(areas, 1 - areas)])
 
 # %% [markdown]
+# Are 156 features better than one? We cross-validate the paper's classifier on all of them, with no threshold, and on the
+# vertical correlation alone. The patches are in the order of the photographs, so each fold is a strip of each.
+
+# %%
+grass_or_gravel = kind != "brick"
+for name, columns in {"all 156": table, "one": table[["correlation_d1_a90"]]}.items():
+    task = (lab.EigenBayes(), columns[grass_or_gravel], kind[grass_or_gravel])
+    show.say(f"With {name}, the AUC is {cross_val_score(*task, scoring='roc_auc').mean():.3f}.")
+
+# %% [markdown]
+# At the default settings, one feature beats all 156. More features help only if there are enough rows to fit them, which is the subject of
+# [lesson 10](10_beyond_the_paper.ipynb).
+
+# %% [markdown]
 # ### Exercise 7: your plot
 #
 # One distance sees only one scale. For each of the three whole photographs, plot your correlation
@@ -487,13 +515,25 @@ show.table([np.maximum(areas, 1 - areas)])
 # %%
 # BEGIN SOLUTION
 distances = range(1, 31)
-curves = {}
-for name, photo in photos.items():
+figure, ax = plt.subplots()
+for (name, photo), dashes in zip(photos.items(), ["-", "--", ":"]):
     grey = my.quantise(photo, 64)
-    curves[name] = [my.correlation(my.vertical_cooccurrence(grey, 64, d)) for d in distances]
-ax = show.lines(distances, curves, "distance (pixels)", "correlation")
-show.figure(ax, "Correlation falls slowly for brick, whose joints run down the picture.")
+    curve = [my.correlation(my.vertical_cooccurrence(grey, 64, d)) for d in distances]
+    ax.plot(distances, curve, dashes, label=name)
+ax.set(xlabel="distance (pixels)", ylabel="correlation")
+ax.legend()
+show.figure(figure, "Correlation falls slowly for brick, whose joints run down the picture.")
+# Brick keeps it longest: its joints run down the picture, in the direction of the offset.
 # END SOLUTION
+
+# %% [markdown]
+# We try your `quantise` on an image that has each of the 256 values once. Each of four levels should
+# get 64 pixels.
+
+# %%
+ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
+coarse = lab.use(quantise).quantise(ramp, 4)
+show.say(f"The levels hold {np.bincount(coarse.ravel()).tolist()} pixels.")
 
 # %% [markdown]
 # ### Features that repeat each other
@@ -609,8 +649,8 @@ show.record(rank=len(spectrum), rank_with_printed_angles=printed_rank)
 show.versions()
 
 # %% [markdown]
-# **Next:** [10. When does the threshold help?](10_beyond_the_paper.ipynb) repeats the experiment on
-# many tables.
+# **Next:** [10. Why the threshold works](10_beyond_the_paper.ipynb) explains these curves, and finds
+# a better cure.
 #
 # **In the textbooks:** neither textbook covers texture. For entropy, see Bishop, chapter 1.
 #

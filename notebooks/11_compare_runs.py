@@ -26,6 +26,7 @@ from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -93,7 +94,7 @@ if "auc_gain" in numbers:
     )
     names = [f"{k}. {', '.join(settings.loc[k, varied])}" for k in done.index]
     places = np.arange(len(done))
-    ax = show.panels(height=1.2 + 0.24 * min(len(done), 60))
+    ax = plt.subplots(figsize=(5.8, 1.2 + 0.24 * min(len(done), 60)))[1]
     ax.hlines(places, done.auc_gain_low, done.auc_gain_high)
     ax.plot(done.auc_gain, places, "o")
     ax.axvline(0, color="black", linewidth=0.8)
@@ -147,7 +148,7 @@ for result in plotted if compared else []:
     for start in range(0, len(compared), 3):
         names = compared[start : start + 3]
         height = 1.6 + 0.22 * min(settings[names].nunique().max(), 60)
-        axes = np.ravel(show.panels(len(names), height=height))
+        axes = np.ravel(plt.subplots(1, len(names), figsize=(10, height))[1])
         for ax, name in zip(axes, names):
             both = {"x": numbers[result], "y": settings[name][done.index], "orient": "h", "ax": ax}
             sns.stripplot(**both, jitter=False, alpha=0.5)

@@ -19,7 +19,7 @@
 # - recognise data leakage.
 #
 # *You need:* [lesson 3](03_roc.ipynb), and cross-validation from [lesson 4](04_mahalanobis.ipynb).
-# *Time:* 85 minutes, and 65 more for the homework.
+# *Time:* 95 minutes, and 65 more for the homework.
 #
 # The data are 1,797 real handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak). The task is to
 # find one digit among all the others.
@@ -31,9 +31,12 @@ seed = 0
 # %%
 import warnings
 
+import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
+from sklearn.calibration import CalibrationDisplay
 from sklearn.feature_selection import SelectKBest
+from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -110,7 +113,7 @@ lab.check(precision_and_recall)
 
 # %% [markdown]
 # A lower threshold raises the recall, and usually lowers the precision. The curves below are
-# `lab`'s, the grey line is the precision of random guessing, and the dot comes from your function.
+# scikit-learn's, the grey line is the precision of random guessing, and the dot comes from your function.
 #
 # **Move the slider** to set the threshold of the shared classifier, in log-odds. What precision is
 # left if you need a recall of 95%?
@@ -123,7 +126,13 @@ measure = lab.use(precision_and_recall).precision_and_recall
 def trade(ax, log_odds):
     predicted = p["shared"] >= min(1 / (1 + np.exp(-log_odds)), p["shared"].max())
     precision, recall = measure(positive, predicted)
-    show.precision_recall(positive, p, True, ax=ax).plot(recall, precision, "ko")
+    for kind, dashes in zip(p, ["-", "--"]):
+        precisions, recalls, _ = precision_recall_curve(positive, p[kind])
+        ax.step(recalls, precisions, dashes, where="post", label=kind)
+    ax.axhline(positive.mean(), color="grey")
+    ax.plot(recall, precision, "ko")
+    ax.set(xlabel="recall", ylabel="precision", ylim=(0, 1.05))
+    ax.legend(loc="center left")
     return f"It predicts {predicted.sum()} rows as positive, with a precision of {precision:.2f} and a recall of {recall:.2f}."
 
 
@@ -142,7 +151,7 @@ show.explore(trade, log_odds=(-10.0, 10.0, 0.5, 0.0))
 # %% [markdown]
 # ## Precision depends on the population
 #
-# *Checkpoint: about 27 minutes in.*
+# *Checkpoint: about 29 minutes in.*
 #
 # Recall and specificity are each computed within one class, so they do not depend on how common the
 # positives are. Precision does, because the false positives come from the negatives. A test can
@@ -156,7 +165,7 @@ show.explore(trade, log_odds=(-10.0, 10.0, 0.5, 0.0))
 #
 # $$\begin{aligned} \text{TP} &= \text{recall} \cdot \pi, \\ \text{FP} &= (1 - \text{specificity})(1 - \pi). \end{aligned}$$
 #
-# Put these into the formula for precision. The result is Bayes' rule once more.
+# Put these into the formula for precision. The result is Bayes' rule once more. Each argument is a single number.
 
 
 # %%
@@ -179,19 +188,21 @@ lab.check(precision_at)
 # %%
 predicted = predictions["shared"]
 prevalence = np.geomspace(0.0005, 0.5, 100)
-curve = lab.use(precision_at).precision_at(
-    predicted[positive].mean(), 1 - predicted[~positive].mean(), prevalence
-)
+rates = (predicted[positive].mean(), 1 - predicted[~positive].mean())
+precision_where = lab.use(precision_at).precision_at
+curve = [precision_where(*rates, each) for each in prevalence]
 
 # %%
-ax = show.lines(prevalence, {"yours": curve}, "prevalence", "precision", log="x")
+figure, ax = plt.subplots()
+ax.semilogx(prevalence, curve)
+ax.set(xlabel="prevalence", ylabel="precision")
 ax.plot(positive.mean(), positive[predicted].mean(), "ko")
 show.figure(ax, "Precision against prevalence, with the measured point on the curve.")
 
 # %% [markdown]
 # ## Can you trust the probabilities?
 #
-# *Checkpoint: about 41 minutes in.*
+# *Checkpoint: about 43 minutes in.*
 #
 # Of all the rows that get a probability near 0.8, about 80% should be positive. A classifier with
 # this property is *calibrated*. The ROC curve cannot show calibration, because it depends only on
@@ -237,9 +248,9 @@ def brier_score(positive, probability):
 lab.check(brier_score)
 
 # %% [markdown]
-# The black rings are your points, and should lie on `lab`'s curves. A calibrated classifier follows
-# the grey diagonal. A point below the diagonal means that the predicted probability is too high.
-# Each bar is one standard error, and a long bar means that the bin has few rows. An empty bin has
+# The black rings are your points, and should lie on scikit-learn's curves. A calibrated classifier follows
+# the dotted diagonal. A point below the diagonal means that the predicted probability is too high.
+# The middle bins hold few rows, so their points are noisy. An empty bin has
 # no mean, so we silence numpy's warning about that.
 
 # %%
@@ -248,7 +259,11 @@ with warnings.catch_warnings(action="ignore"):
     rings = np.hstack([my.reliability(positive, values, 5) for values in p.values()])
 
 # %%
-ax = show.calibration(positive, p, True)
+figure, ax = plt.subplots(figsize=(5.8, 4.6))
+for kind, marker in zip(p, "s^"):
+    CalibrationDisplay.from_predictions(positive, p[kind], name=kind, marker=marker, ax=ax)
+ax.set(xlabel="predicted probability", ylabel="observed fraction of positives")
+ax.legend(loc="upper left")
 ax.plot(*rings, "ko", fillstyle="none", markersize=10)
 show.figure(
     ax,
@@ -268,7 +283,7 @@ show.table({"classifier": list(p), "AUC": areas, "your Brier score": briers})
 # %% [markdown]
 # ## How certain is a score?
 #
-# *Checkpoint: about 65 minutes in.*
+# *Checkpoint: about 68 minutes in.*
 #
 # Another sample of digits would give other numbers. The *bootstrap* imitates that by drawing new
 # samples from our sample, with replacement. The spread of a score over these *resamples* estimates
@@ -326,7 +341,7 @@ show.say(f"The interval of the difference {verdict}.")
 # %% [markdown]
 # ## Data leakage
 #
-# *Checkpoint: about 77 minutes in.*
+# *Checkpoint: about 80 minutes in.*
 #
 # *Leakage* is any way in which the test rows help to build the classifier. No confidence interval
 # protects you from it.
@@ -352,9 +367,41 @@ show.say(f"Selecting first gives an accuracy of {leaky:.2f}. Selecting inside gi
 # scaling, to PCA, and to the choice of any threshold.
 
 # %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 83 minutes in.*
+#
+# `cross_val_predict` gives each row a held-out probability, and the *displays* draw the curves from those. If several rows come from one
+# person, `GroupKFold` keeps them in one fold. The digits come without their writers, so blocks of 100 neighbouring rows stand in for them.
+
+# %% tags=["standard-tool"]
+from sklearn.calibration import CalibrationDisplay
+from sklearn.datasets import load_digits
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import PrecisionRecallDisplay, brier_score_loss, precision_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+pixels, written = load_digits(return_X_y=True)
+is_eight = written == 8
+by_block = {"cv": GroupKFold(5), "groups": np.arange(len(pixels)) // 100}
+lda = LinearDiscriminantAnalysis()
+held_out = cross_val_predict(lda, pixels, is_eight, method="predict_proba", **by_block)[:, 1]
+standard = [precision_score(is_eight, held_out > 0.5), brier_score_loss(is_eight, held_out)]
+
+# %% tags=["standard-tool"]
+figure, axes = plt.subplots(1, 2, figsize=(10, 4.4))
+PrecisionRecallDisplay.from_predictions(is_eight, held_out, name="LDA", ax=axes[0])
+CalibrationDisplay.from_predictions(is_eight, held_out, name="LDA", ax=axes[1])
+show.figure(figure, "scikit-learn's displays of precision against recall, and of calibration.")
+
+# %%
+yours = [measure(is_eight, held_out > 0.5)[0], my.brier_score(is_eight, held_out)]
+show.table({"measure": ["precision", "Brier score"], "scikit-learn": standard, "yours": yours})
+
+# %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 80 minutes in.*
+# *Checkpoint: about 89 minutes in.*
 #
 # - When one class is rare, give precision and recall, and compare the accuracy with always
 #   predicting the larger class.
@@ -366,7 +413,7 @@ show.say(f"Selecting first gives an accuracy of {leaky:.2f}. Selecting inside gi
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 81 minutes in.*
+# *Checkpoint: about 90 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -436,11 +483,12 @@ print("Confirmed: the expected Brier score is smallest at p = q.")
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels()
+figure, ax = plt.subplots()
 for kind in p:
     ax.hist(bootstrap(right[kind][positive], 2000, rng), 12, alpha=0.6, label=kind)
 ax.set(xlabel="recall", ylabel="resamples")
 show.figure(ax.legend().axes, "The bootstrap distribution of recall for each classifier.")
+# Each histogram is about ten points wide, because recall rests on the positive rows alone.
 # END SOLUTION
 
 # %% [markdown]

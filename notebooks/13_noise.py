@@ -20,9 +20,9 @@
 #
 # *You need:* lessons [2](02_fisher.ipynb) and [5](05_covariance.ipynb), and the normal distribution
 # function $\Phi$.
-# *Time:* 75 minutes, and 100 more for the homework.
+# *Time:* 80 minutes, and 105 more for the homework.
 #
-# The data are synthetic, except in the homework.
+# The data are synthetic, except in the last section and in the homework.
 
 # %% tags=["parameters"]
 mean1 = [0, 3]
@@ -37,6 +37,7 @@ n = 200  # points per class
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import norm
 
@@ -175,7 +176,10 @@ def shake(axes, noise):
     rate = np.interp(noise, factors, rates["your formula"])
     show.boundary(problem.log_odds, ax=show.classes(X, y, ax=axes[0]))
     axes[0].plot(*X[risk > 0.05].T, "ko", fillstyle="none", ms=6, mew=0.7)
-    show.lines(factors, rates, "noise, times the instrument's", "flip rate", ax=axes[1])
+    axes[1].plot(factors, rates["your formula"], label="your formula")
+    axes[1].plot(factors, rates["your count"], "--", label="your count")
+    axes[1].set(xlabel="noise, times the instrument's", ylabel="flip rate")
+    axes[1].legend(loc="upper left")
     axes[1].plot(noise, rate, "ko")
     return f"With {noise:.1f} times the noise, {rate:.1%} of predictions should flip."
 
@@ -195,7 +199,7 @@ show.explore(shake, 2, noise=(0.2, 3.0, 0.2, 1.0))
 # %% [markdown]
 # ## The noise-aware classifier
 #
-# *Checkpoint: about 39 minutes in.*
+# *Checkpoint: about 40 minutes in.*
 #
 # Lesson 2 chose $w$ to make the gap $g = \hat\mu_1 - \hat\mu_2$ large, compared with the variance
 # within the classes. To get fewer flips, we add a penalty for the variance of the noise,
@@ -231,17 +235,19 @@ def noise_aware_direction(gap, pooled, N, t, r):
 lab.check(noise_aware_direction)
 
 # %% [markdown]
-# The figure shows your boundary for four settings, over the Bayes boundary in grey. The black cross
+# We give it the covariance of *measured* rows, which is that of the true values plus $N$. The figure shows your boundary
+# for four settings, over the Bayes boundary of the true values in grey. The black cross
 # shows two standard deviations of the noise in each feature. An error *along* the boundary flips
 # nothing, so the boundary turns towards the longer arm of the cross as $t$ grows. The table shows
-# what each setting costs and gains.
+# what each setting costs and gains, on measured rows.
 
 # %%
 direction = lab.use(noise_aware_direction).noise_aware_direction
 middle = problem.means.mean(axis=0)
 settings = {"t = 0": (0, 0), "t = 1": (1, 0), "t = 10": (10, 0), "t = 0, r = 2": (0, 2)}
 apart = problem.means[0] - problem.means[1]
-within = problem.covs[0]
+within = problem.covs[0] + N
+as_measured = lab.TwoGaussians(mean1, mean2, within)
 turned = {name: direction(apart, within, N, t, r) for name, (t, r) in settings.items()}
 
 # %%
@@ -254,15 +260,21 @@ ax.errorbar(corner[0], corner[1], xerr=arms[0], yerr=arms[1], color="black", cap
 show.figure(ax, "Your boundary for four settings, with a cross for the noise's size.")
 
 # %%
-risks = [flips.flip_probability((X - middle) @ v, v, 2 * N).mean() for v in turned.values()]
-show.table(
-    {"setting": list(turned), "AUC": [problem.auc(v) for v in turned.values()], "flips": risks}
-)
+risks = [flips.flip_probability((many + e1 - middle) @ v, v, 2 * N).mean() for v in turned.values()]
+areas = [as_measured.auc(v) for v in turned.values()]
+show.table({"setting": list(turned), "AUC": areas, "flips": risks})
+
+# %% [markdown]
+# The AUC is highest at $t = 0$, because that direction already allows for the noise once. It is better than the grey boundary,
+# which ignores the noise. A larger $t$ gives up some AUC for fewer flips.
+
+# %%
+show.say(f"On measured rows, the grey boundary has an AUC of {as_measured.auc(w):.3f}.")
 
 # %% [markdown]
 # ## The reject option
 #
-# *Checkpoint: about 57 minutes in.*
+# *Checkpoint: about 58 minutes in.*
 #
 # No direction removes all the flips, because a row on the boundary flips half of the time. But we
 # know which rows are at risk. The *reject option* (Chow, 1970) decides only the rows whose flip
@@ -277,19 +289,26 @@ show.table(
 
 # %%
 count = np.arange(1, len(X) + 1)
-curves = {}
-for m in (1, 2, 5):
+figure, ax = plt.subplots()
+for m, dashes in {1: "-", 2: "--", 5: ":"}.items():
     risk = np.sort(flips.flip_probability(X @ w + w0, w, 2 * N / m))
-    curves[f"mean of {m}"] = np.cumsum(risk) / count
-
-# %%
-ax = show.lines(count / len(X), curves, "coverage", "flip rate of the decided rows")
+    ax.plot(count / len(X), np.cumsum(risk) / count, dashes, label=f"mean of {m}")
+ax.set(xlabel="coverage", ylabel="flip rate of the decided rows")
+ax.legend()
 show.figure(ax, "Flips stay low until the last rows are decided, and fall with more measurements.")
+
+# %% [markdown]
+# <details><summary>Show our answer</summary>
+#
+# At the default settings, a coverage of about 0.85 keeps the flips to 1% with one measurement. More measurements move the
+# rise to the right.
+#
+# </details>
 
 # %% [markdown]
 # ## A sequential test
 #
-# *Checkpoint: about 60 minutes in.*
+# *Checkpoint: about 62 minutes in.*
 #
 # A laboratory must give an answer for every case. It could measure every case three times, and use
 # the mean. Or it can use a *sequential test* (Wald, 1945): measure once, and measure again only
@@ -333,14 +352,45 @@ show.table({"plan": name} | outcome(counts) for name, counts in taken.items())
 # misleading.
 
 # %% [markdown]
+# ## The same in scikit-learn
+#
+# *Checkpoint: about 68 minutes in.*
+#
+# LDA's `shrinkage` moves the covariance towards a multiple of the identity. That is your direction for an instrument that is equally noisy
+# in every standardised feature. On 569 real biopsies, we simulate an error of 0.1 standard deviations, and count the flips.
+
+# %% tags=["standard-tool"]
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.preprocessing import StandardScaler
+
+biopsies, is_benign = load_breast_cancer(return_X_y=True)
+Z = StandardScaler().fit(biopsies[::2]).transform(biopsies)  # the even rows train
+two_readings = Z[1::2] + np.random.default_rng(0).normal(0, 0.1, (2, 20, *Z[1::2].shape))
+for shrinkage in (0, 0.5):
+    lda = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(Z[::2], is_benign[::2])
+    one, two = (lda.predict(each.reshape(-1, 30)) for each in two_readings)
+    print(f"With a shrinkage of {shrinkage}, {np.mean(one != two):.1%} of the predictions flip.")
+
+# %% [markdown]
+# The fitted `coef_` is $w$. Your function finds the same direction, from the unshrunk `covariance_` and the matching noise.
+
+# %%
+plain = LinearDiscriminantAnalysis("lsqr").fit(Z[::2], is_benign[::2])
+equal_noise = np.eye(30) * np.trace(plain.covariance_) / 30
+v = direction(plain.means_[1] - plain.means_[0], plain.covariance_, equal_noise, 1, 0)
+cosine = v @ lda.coef_[0] / np.linalg.norm(v) / np.linalg.norm(lda.coef_)
+show.say(f"The cosine between the two directions is {cosine:.6f}.")
+
+# %% [markdown]
 # ## Summary
 #
-# *Checkpoint: about 66 minutes in.*
+# *Checkpoint: about 72 minutes in.*
 #
 # - Two measurements differ with the covariance $2N$. A row flips with the probability
 #   $\Phi(-|a|/\sqrt{w^\top (2N) w})$.
-# - Adding $tN$ to the covariance gives fewer flips and a lower AUC. It helps if the classes also
-#   differ in quiet directions.
+# - The covariance of measured rows already holds $N$. Adding $tN$ more trades some AUC for fewer flips. That
+#   works if the classes also differ in quiet directions.
 # - The reject option lowers the flip rate by leaving some rows undecided.
 # - A sequential test answers every case, and spends its measurements on the cases near the
 #   boundary.
@@ -348,7 +398,7 @@ show.table({"plan": name} | outcome(counts) for name, counts in taken.items())
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 67 minutes in.*
+# *Checkpoint: about 72 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #
@@ -369,8 +419,8 @@ show.table({"plan": name} | outcome(counts) for name, counts in taken.items())
 # Is the classifier better?
 #
 # <details><summary>(a) Yes, by ten points.</summary><p><b>No.</b> The two numbers come from different rows. The hard rows were left out of the second one.</p></details>
-# <details><summary>(b) Not necessarily, because it skipped the hard rows.</summary><p><b>Right.</b> Always report the coverage beside this selective accuracy.</p></details>
-# <details><summary>(c) No, it must be overfitting.</summary><p><b>No.</b> Nothing new was fitted. The decided rows are simply easier.</p></details>
+# <details><summary>(b) No, it must be overfitting.</summary><p><b>No.</b> Nothing new was fitted. The decided rows are simply easier.</p></details>
+# <details><summary>(c) Not necessarily, because it skipped the hard rows.</summary><p><b>Right.</b> Always report the coverage beside this selective accuracy.</p></details>
 
 # %% [markdown]
 # ## Homework
@@ -467,8 +517,11 @@ ratio = np.logspace(-3, 3, 301)
 left = [my.widened_log_odds(np.ones(1), 1, -1, v, 1)[0] / (2 / v) for v in ratio]  # at z = ν = 1
 
 # %%
-curves = {"widened: yours": left, "a threshold at ν": 1.0 * (ratio > 1)}
-ax = show.lines(ratio, curves, "σ² / ν", "fraction of the term that is left", log="x")
+figure, ax = plt.subplots()
+ax.semilogx(ratio, left, label="widened: yours")
+ax.semilogx(ratio, ratio > 1, "--", label="a threshold at ν")
+ax.set(xlabel="σ² / ν", ylabel="fraction of the term that is left")
+ax.legend()
 show.figure(ax, "Widening removes a thin component smoothly, and a threshold does it at once.")
 
 # %% [markdown]
@@ -504,8 +557,11 @@ nu = my.component_noise(pca.components_, real_noise)
 # noise.
 
 # %%
-curves = {"eigenvalue λ": pca.eigenvalues_, "your noise ν": nu}
-ax = show.lines(np.arange(len(nu)) + 1, curves, "component", "variance", log="y")
+figure, ax = plt.subplots()
+ax.semilogy(pca.eigenvalues_, label="eigenvalue λ")
+ax.semilogy(nu, "--", label="your noise ν")
+ax.set(xlabel="component", ylabel="variance")
+ax.legend()
 show.figure(ax, "Each component's eigenvalue and its noise, on a logarithmic axis.")
 
 # %%
@@ -547,11 +603,13 @@ show.table(ladder, 4)
 
 # %%
 # BEGIN SOLUTION
-ax = show.panels()
+figure, ax = plt.subplots()
 ax.plot([row["flips"] for row in ladder], [row["AUC"] for row in ladder], "o-")
 ax.axvline(limit, color="black", linestyle=":")
 ax.set(xlabel="predicted flips", ylabel="test AUC", xscale="log")
 show.figure(ax, "Test AUC against predicted flips, as the weight of the noise grows.")
+# Take the smallest t that lies left of the line. The first steps remove most of the flips for
+# little AUC, because they only mute directions that are thinner than the noise.
 # END SOLUTION
 
 # %% [markdown]

@@ -9,17 +9,17 @@
 # %% [markdown]
 # # 14. Project: run the study yourself
 #
-# **Does an eigenvalue threshold help on data of your choice? Find out with your own code, and write
-# a report.**
+# **Does an eigenvalue threshold help on data of your choice? Find out with your own code, and
+# referee the paper.**
 #
 # By the end you can:
 #
 # - run the paper's experiment on new data, with functions that you wrote;
 # - check a long computation against an independent one;
-# - report a result with its uncertainty, its control and its limits.
+# - report a result with its uncertainty, its control, a baseline and its limits.
 #
 # *You need:* lessons [4](04_mahalanobis.ipynb) and [7](07_experiment.ipynb).
-# *Time:* 115 minutes. Allow about four more hours for the report.
+# *Time:* 135 minutes. Allow about four more hours for the report.
 #
 # Choose real data with two classes and at least a hundred rows. `data` may be `"wine"`, `"wdbc"`,
 # `"digits"` or `"textures"`. It may also be the path of your own table or folder of images. For a
@@ -48,11 +48,15 @@ k = 5  # folds
 seed = 0
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import lab
 from lab import show
@@ -86,7 +90,7 @@ print(dataset)
 # Copy each function from the lesson in which you wrote it. The checks are the same as before.
 
 
-# %% tags=["copied", "points-2"]
+# %% tags=["copied", "points-1"]
 def fold_numbers(n, k, rng):
     """A fold number, from 0 to k - 1, for each of n rows. From lesson 4."""
     # BEGIN SOLUTION
@@ -193,7 +197,7 @@ def class_model(known, new, most):
     return counts, densities, slopes
 
 
-# %% tags=["copied", "points-4"]
+# %% tags=["copied", "points-2"]
 def fit_fold(X, positive, train, most):
     """The eigenvalues, the counts of Gaussians, and the held-out rows' terms and slopes."""
     # BEGIN SOLUTION
@@ -209,7 +213,7 @@ def fit_fold(X, positive, train, most):
 lab.check(fit_fold)
 
 
-# %% tags=["copied", "points-4"]
+# %% tags=["copied", "points-2"]
 def score_window(eigenvalues, terms, slopes, prior, truth, lambda_min, lambda_max):
     """The score S of each held-out row, the accuracy, and ∇c."""
     # BEGIN SOLUTION
@@ -345,17 +349,33 @@ show.explore(by_fold, step=(0, 24, 1, 0))
 # %% tags=["points-15"]
 # BEGIN SOLUTION
 control = run(X, np.random.default_rng(seed).permutation(truth), folds, thresholds, most_gaussians)
-axes = show.panels(2)
+figure, axes = plt.subplots(1, 2, figsize=(10, 3.9))
 axes[0].axhline(majority, color="black", linestyle=":", label="the larger class")
 for ax, name, real, shuffled in zip(axes, ["accuracy", "∇c"], [accuracy, sensitivity], control):
     ax.fill_between(thresholds, real.min(axis=0), real.max(axis=0), alpha=0.2, label="all folds")
-    curves = {"mean": real.mean(axis=0), "shuffled labels": shuffled.mean(axis=0)}
-    show.lines(thresholds, curves, "λ_min", name, log="x", ax=ax)
+    ax.semilogx(thresholds, real.mean(axis=0), label="mean")
+    ax.semilogx(thresholds, shuffled.mean(axis=0), "--", label="shuffled labels")
+    ax.set(xlabel="λ_min", ylabel=name)
+figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
 show.figure(axes, "Accuracy and sensitivity against the threshold, with the spread and a control.")
 # END SOLUTION
 
 # %% [markdown]
-# ### Exercise 4: your extension
+# ### Exercise 4: a baseline
+#
+# The paper compares its classifier only with itself. Cross-validate a standard classifier on your folds, such as logistic
+# regression in a pipeline with `StandardScaler`. `PredefinedSplit(folds)` turns your folds into a splitter. Show its accuracy in each fold,
+# beside yours with no threshold.
+
+# %% tags=["points-6"]
+# BEGIN SOLUTION
+logistic = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+baseline = cross_val_score(logistic, X, truth, cv=PredefinedSplit(folds))
+show.table({"fold": range(k), "no threshold": accuracy[:, 0], "logistic regression": baseline})
+# END SOLUTION
+
+# %% [markdown]
+# ### Exercise 5: your extension
 #
 # Choose one extension. Write its code here, and show its result beside the result above.
 #
@@ -381,45 +401,59 @@ show.table([{"no threshold": means[0], "best point": means.max(), "nested": np.m
 # %% [markdown]
 # ## The report
 #
-# Write about 800 words, under the three headings below. A result that contradicts the paper earns
+# Write about 800 words, under the four headings below. A result that contradicts the paper earns
 # as many marks as one that agrees with it.
 #
 # | Part | Marks | Full marks need |
 # |---|---|---|
-# | Code | 30 | Every check passes. |
+# | Copied functions | 9 | Every check passes. |
+# | The experiment | 16 | Its check passes. |
 # | Figure | 15 | It is clear from its labels alone, and shows all that exercise 3 asks for. |
+# | Baseline | 6 | It is fitted inside the same folds as your classifier. |
 # | Extension | 10 | It works, and you show what it changed. |
-# | Data and method | 10 | The source, rows, classes, units and folds, and any leakage that you could not prevent. |
-# | Results | 15 | Numbers with their spread over the folds, beside the accuracy of the larger class. |
-# | Discussion | 20 | You use the control. You do not present the best point of a curve as a tested result. |
+# | Data and method | 8 | The source, rows, classes, units and folds, and any leakage that you could not prevent. |
+# | Results | 12 | Numbers with their spread over the folds, beside the baseline and the larger class. |
+# | Discussion | 12 | You use the control. You do not present the best point of a curve as a tested result. |
+# | Referee's report | 12 | Each verdict rests on your own evidence, and each request can be carried out. |
 #
-# ### Exercise 5: data and method
+# ### Exercise 6: data and method
 
-# %% [markdown] tags=["solution", "points-10"]
+# %% [markdown] tags=["solution", "points-8"]
 # A good answer names the source of the data and who labelled them. It gives the number of rows in
 # each class, the features and their units. It says how the folds were made, whether several rows
 # come from one person, and that PCA and the mixtures were fitted inside each fold.
 
 # %% [markdown]
-# ### Exercise 6: results
+# ### Exercise 7: results
 
-# %% [markdown] tags=["solution", "points-15"]
+# %% [markdown] tags=["solution", "points-12"]
 # A good answer gives the accuracy and $\nabla c$ with no threshold and at one stated threshold,
-# each with its range over the folds. It compares them with the accuracy of the larger class, refers
+# each with its range over the folds. It compares them with the baseline and the larger class, refers
 # to the figure, and reports the gap from `lab`'s curve.
 
 # %% [markdown]
-# ### Exercise 7: discussion
+# ### Exercise 8: discussion
 
-# %% [markdown] tags=["solution", "points-20"]
+# %% [markdown] tags=["solution", "points-12"]
 # A good answer says whether $\nabla c$ also fell in the control, and what follows from that. It
 # notes that $\nabla c$ depends on the units, and that a threshold picked from this curve has not
 # been tested. It then describes the extension and what it changed, even if it changed nothing.
 
 # %% [markdown]
+# ### Exercise 9: a referee's report
+#
+# Write 200 words to the editor. Say what the paper claims, and which of its claims your results support, contradict or leave open. Then
+# ask the authors for two changes.
+
+# %% [markdown] tags=["solution", "points-12"]
+# A good answer states the claims fairly: raising $\lambda_\text{min}$ lowers $\nabla c$, and can raise the accuracy. It gives a verdict on each
+# from its own numbers, and remembers that other data cannot refute what the authors saw on theirs. Good requests are a baseline, a
+# control with shuffled labels, folds by patient, or a threshold that is chosen inside the folds.
+
+# %% [markdown]
 # ## Summary
 #
-# A result needs an independent check, a measure of its spread, and a control.
+# A result needs an independent check, a measure of its spread, a control and a baseline.
 
 # %%
 show.record(

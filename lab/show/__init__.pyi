@@ -7,15 +7,8 @@ from .output import table as table
 from .output import versions as versions
 from .plots import arrow as arrow
 from .plots import boundary as boundary
-from .plots import calibration as calibration
 from .plots import classes as classes
-from .plots import dots as dots
-from .plots import histograms as histograms
-from .plots import lines as lines
-from .plots import picture as picture
 from .plots import posterior as posterior
-from .plots import precision_recall as precision_recall
-from .plots import roc_curves as roc_curves
 from .plots import two_views as two_views
 from .results import describe as describe
 from .results import report as report
@@ -23,4 +16,3 @@ from .sliders import explore as explore
 from .start import setup as setup
 from .start import study_parameters as study_parameters
 from .study_plots import surface as surface
-from .theme import panels as panels

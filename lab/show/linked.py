@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from lab.errors import InputError
 from lab.show.output import DPI
-from lab.show.plots import log_axes
 from lab.show.sliders import as_png, show_sliders
-from lab.show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, style
+from lab.show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, log_axes, style
 from lab.util.arrays import Array, Floats
 
 _SIZE = (10.0, 6.2)  # inches
@@ -20,7 +19,7 @@ class _Views:
     """The axes are drawn once. Moving the slider redraws only the marks, which is far quicker."""
 
     def __init__(self, spectrum: Floats, truth: Array, curves: Floats, has_noise: bool):
-        self.figure = Figure(_SIZE, DPI)
+        self.figure = Figure(_SIZE, DPI, constrained_layout=False)
         self.canvas = FigureCanvasAgg(self.figure)
         self.figure.subplots_adjust(0.085, 0.085, 0.985, 0.95, wspace=0.22, hspace=0.42)
         (of_spectrum, of_scores), (of_flips, of_curves) = self.figure.subplots(2, 2)

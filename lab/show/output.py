@@ -184,7 +184,7 @@ def png(fig: Any) -> bytes:
     engine = fig.get_layout_engine()
     if engine:  # settle it once: each savefig would draw twice for it
         engine.execute(fig)
-        fig.set_layout_engine(None)
+        fig.set_layout_engine("none")
     buffer = io.BytesIO()
     fig.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
     return buffer.getvalue()
@@ -210,8 +210,9 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
 
     Examples
     --------
-    >>> show.figure(show.panels(2), "Two empty panels.")  # with no notebook, only the text shows
-    Two empty panels.
+    >>> ax = show.arrow([1, 1], "w")
+    >>> show.figure(ax, "An arrow.")  # with no notebook, only the text shows
+    An arrow.
     """
     fig = figure_of(drawn)
     publish_picture(png(fig), alt)

@@ -1,31 +1,24 @@
-"""The plots of the lessons."""
+"""Pictures of two classes in the plane."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from lab.metrics import auc, roc
 from lab.show.theme import (
     COLOURS,
-    GUIDE,
     INK,
     MARKERS,
     PALE,
-    axis_label,
     given_or_new,
     style,
     unformatted,
 )
 from lab.two_gaussians import TwoGaussians
 from lab.util.arrays import Floats
-
-_SQUARE = {"xlim": (-0.03, 1.03), "ylim": (-0.03, 1.03), "aspect": "equal"}
 
 
 def _over_plane(function: Callable[[Floats], ArrayLike], ax: Axes) -> tuple[Floats, Floats, Floats]:
@@ -44,6 +37,12 @@ def _plane(ax: Axes, points: Floats) -> None:
     half = 0.55 * np.maximum(high - low, least)
     xlim, ylim = np.transpose([centre - half, centre + half])
     ax.set(xlim=xlim, ylim=ylim, xlabel="x₁", ylabel="x₂", aspect="equal")
+
+
+def _legend_above(ax: Axes) -> None:
+    """Above the axes, where it covers no points. It takes the place of a title."""
+    close = {"borderaxespad": 0.1, "columnspacing": 1, "handletextpad": 0.4, "labelspacing": 0.2}
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, **close)
 
 
 def _rings(problem: TwoGaussians) -> Floats:
@@ -78,14 +77,15 @@ def classes(
     for k, label in enumerate(np.unique(names)):
         look: dict[str, Any] = {"color": style(k)["color"], "alpha": 0.45, "ms": 4, "mew": 0}
         marker = MARKERS[k % len(MARKERS)]
-        ax.plot(*points[names == label].T, marker, label=unformatted(f"class {label}"), **look)
+        name = label if isinstance(label, str) else f"class {label}"
+        ax.plot(*points[names == label].T, marker, label=unformatted(name), **look)
     if problem is not None:
         for k, rings in enumerate(_rings(problem)):
             ax.plot(*rings.T, linewidth=1, **style(k))
             ax.plot(*problem.means[k], MARKERS[k], color=COLOURS[k], mec=INK, ms=9)
         points = np.vstack([points, _rings(problem).reshape(-1, 2)])
     _plane(ax, points)
-    ax.legend(loc="upper left")
+    _legend_above(ax)
     return ax
 
 
@@ -120,7 +120,7 @@ def boundary(
     if z.min() < 0 < z.max():
         ax.contour(x, y, z, [0], colors=colour, linestyles=dashes, linewidths=width)
     ax.plot([], [], color=colour, linestyle=dashes, linewidth=width, label=unformatted(label))
-    ax.legend(loc="upper left")
+    _legend_above(ax)
     return ax
 
 
@@ -169,7 +169,7 @@ def posterior(
     'a'
     """
     if surface and (ax is None or ax.name != "3d"):
-        flat = plt.figure(figsize=(6, 4.6)).add_subplot() if ax is None else ax
+        flat = plt.figure(figsize=(6, 4.6), layout="none").add_subplot() if ax is None else ax
         ax = flat.figure.add_subplot(flat.get_subplotspec(), projection="3d", computed_zorder=False)
         flat.remove()
     ax = given_or_new(ax)
@@ -189,179 +189,6 @@ def posterior(
     for letter, point in zip("abcdefghijklmnopqrstuvwxyz", marked, strict=False):
         ax.plot(*point[:, None], "o", color="white", mec=INK, ms=13, zorder=5)
         ax.text(*point, letter, ha="center", va="center", color=INK, zorder=6)
-    return ax
-
-
-def histograms(
-    values: ArrayLike,
-    y: ArrayLike,
-    xlabel: str = "projection",
-    *,
-    bins: ArrayLike = 30,
-    ax: Axes | None = None,
-) -> Axes:
-    """A histogram of `values` for each class, on common bins.
-
-    Parameters
-    ----------
-    values, y : arrays of shape (rows,)
-    xlabel : str
-    bins : their number, or their edges
-
-    Examples
-    --------
-    >>> ax = show.histograms([0.1, 0.4, 0.5, 0.9], [1, 1, 2, 2])
-    >>> ax.get_legend_handles_labels()[1]
-    ['class 1', 'class 2']
-    """
-    ax = given_or_new(ax)
-    scores = np.asarray(values)
-    names = np.asarray(y)
-    edges = np.histogram_bin_edges(scores, bins)
-    for k, label in enumerate(np.unique(names)):
-        counts = np.histogram(scores[names == label], edges)[0]
-        ax.stairs(counts, edges, fill=True, alpha=0.25, color=style(k)["color"])
-        ax.stairs(counts, edges, linewidth=1.5, label=unformatted(f"class {label}"), **style(k))
-    ax.set(xlabel=unformatted(xlabel), ylabel="points")
-    ax.margins(y=0.25)
-    ax.legend(loc="upper right", ncols=2)
-    return ax
-
-
-def roc_curves(
-    y: ArrayLike, scores: Mapping[str, ArrayLike], positive: object = 1, *, ax: Axes | None = None
-) -> Axes:
-    """A ROC curve for each named score, with its AUC in the legend.
-
-    Parameters
-    ----------
-    y : array of shape (rows,)
-    scores : dict of arrays of shape (rows,)
-    positive : the label of the positive class
-
-    Examples
-    --------
-    >>> ax = show.roc_curves([1, 0, 1], {"a score": [0.9, 0.6, 0.4]})
-    >>> ax.get_legend_handles_labels()[1]
-    ['a score: AUC 0.500']
-    """
-    ax = given_or_new(ax)
-    ax.plot([0, 1], [0, 1], **GUIDE)
-    for k, (name, values) in enumerate(scores.items()):
-        curve = roc(y, values, positive)
-        area = auc(y, values, positive)
-        ax.plot(curve.fpr, curve.tpr, label=unformatted(f"{name}: AUC {area:.3f}"), **style(k))
-    ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
-    ax.legend(loc="lower right")
-    return ax
-
-
-def _power_of_ten(value: float, position: object) -> str:
-    exponent = round(np.log10(value))
-    if not np.isclose(10.0**exponent, value, atol=0):
-        return f"{value:.3g}"
-    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
-def log_ticks(axis: Any) -> None:
-    """Label powers of ten in plain text. Minor ticks and typeset labels are slow to draw."""
-    axis.set_major_locator(LogLocator(numticks=8))
-    axis.set_major_formatter(_power_of_ten)
-    axis.set_minor_locator(NullLocator())
-
-
-def log_axes(ax: Axes, which: str) -> None:
-    """Make the named axes logarithmic."""
-    for name in which:
-        ax.set(**{f"{name}scale": "log"})
-        log_ticks(getattr(ax, f"{name}axis"))
-
-
-def lines(
-    x: ArrayLike,
-    curves: Mapping[str, ArrayLike],
-    xlabel: str,
-    ylabel: str,
-    *,
-    log: str = "",
-    markers: bool = False,
-    reference: Mapping[str, ArrayLike] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Named curves over `x`. `log` is "x", "y" or "xy" for logarithmic axes.
-
-    Parameters
-    ----------
-    x : array of shape (points,)
-    curves : dict of arrays of shape (points,)
-    xlabel, ylabel, log : str
-    markers : bool
-    reference : dict of arrays of shape (points,), optional
-        Curves to draw wide and pale, under the others.
-
-    Examples
-    --------
-    >>> ax = show.lines([1, 2, 3], {"square": [1, 4, 9]}, "x", "y", log="y")
-    >>> ax.get_yscale()
-    'log'
-    """
-    ax = given_or_new(ax)
-    for name, values in (reference or {}).items():
-        ax.plot(x, values, color=PALE, linewidth=5, label=unformatted(name))
-    for k, (name, values) in enumerate(curves.items()):
-        marker = MARKERS[k % len(MARKERS)] if markers else ""
-        ax.plot(x, values, marker=marker, ms=4, label=unformatted(name), **style(k))
-    log_axes(ax, log)
-    ax.set(xlabel=unformatted(xlabel), ylabel=unformatted(ylabel))
-    if len(curves) > 1 or reference:
-        ax.legend()
-    return ax
-
-
-def dots(frame: pd.DataFrame, by: str, value: str, *, ax: Axes | None = None) -> Axes:
-    """Each row's `value` as a dot, and the mean as a diamond, for each level of `by`.
-
-    Parameters
-    ----------
-    frame : DataFrame
-    by, value : names of its columns
-
-    Examples
-    --------
-    >>> ax = show.dots(pd.DataFrame({"seed": [0, 0, 1], "auc": [0.8, 0.9, 0.7]}), "seed", "auc")
-    >>> ax.get_xlabel()
-    'AUC'
-    """
-    import seaborn as sns  # which takes a second, and only this needs it
-
-    ax = given_or_new(ax)
-    names = frame[by].map(unformatted).to_numpy()
-    values = frame[value].to_numpy()
-    common = {"x": values, "y": names, "orient": "h", "ax": ax}
-    sns.stripplot(color=COLOURS[0], alpha=0.35, jitter=False, **common)
-    sns.pointplot(color=INK, errorbar=None, linestyle="none", marker="D", ms=4, zorder=3, **common)
-    ax.set(xlabel=unformatted(axis_label(value)), ylabel=unformatted(by))
-    return ax
-
-
-def picture(image: ArrayLike, title: str = "", *, ax: Axes | None = None) -> Axes:
-    """A grey image with values from 0 to 255.
-
-    Parameters
-    ----------
-    image : array of shape (rows, columns)
-    title : str
-
-    Examples
-    --------
-    >>> ax = show.picture(255 * np.eye(8), "a diagonal")
-    >>> ax.get_title()
-    'a diagonal'
-    """
-    ax = given_or_new(ax)
-    ax.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
-    ax.set(title=unformatted(title), xlabel="column", ylabel="row")
-    ax.grid(False)
     return ax
 
 
@@ -400,81 +227,3 @@ def two_views(X: ArrayLike, y: ArrayLike, axes: ArrayLike = (), reference: Array
         ax.set(title=title, aspect="equal")
         ax.view_init(*angles)
     return views
-
-
-def precision_recall(
-    y: ArrayLike, scores: Mapping[str, ArrayLike], positive: object = 1, *, ax: Axes | None = None
-) -> Axes:
-    """Precision against recall for each named score. The grey line is the positive rate.
-
-    Parameters
-    ----------
-    y : array of shape (rows,)
-    scores : dict of arrays of shape (rows,)
-    positive : the label of the positive class
-
-    Examples
-    --------
-    >>> ax = show.precision_recall([1, 0, 1], {"a score": [0.9, 0.6, 0.4]})
-    >>> ax.lines[-1].get_ydata().round(2).tolist()  # the precision
-    [1.0, 1.0, 0.5, 0.67]
-    """
-    ax = given_or_new(ax)
-    prevalence = np.mean(np.asarray(y) == positive)
-    ax.axhline(float(prevalence), **GUIDE)
-    for k, (name, values) in enumerate(scores.items()):
-        curve = roc(y, values, positive)[1:]
-        hits = prevalence * curve.tpr.to_numpy()
-        false_alarms = (1 - prevalence) * curve.fpr.to_numpy()
-        precision = hits / (hits + false_alarms)
-        recall = np.r_[0, curve.tpr]  # the first step starts at the axis
-        precision = np.r_[precision[0], precision]
-        ax.plot(recall, precision, drawstyle="steps-pre", label=unformatted(name), **style(k))
-    ax.set(xlabel="recall", ylabel="precision", **_SQUARE)
-    ax.legend(loc="lower left")
-    return ax
-
-
-def calibration(
-    y: ArrayLike,
-    probabilities: Mapping[str, ArrayLike],
-    positive: object = 1,
-    *,
-    ax: Axes | None = None,
-) -> Axes:
-    """The observed fraction of positives against the predicted one, in five equal bins.
-
-    Bars are one standard error of that fraction. A calibrated classifier follows the diagonal.
-
-    Parameters
-    ----------
-    y : array of shape (rows,)
-    probabilities : dict of arrays of shape (rows,)
-    positive : the label of the positive class
-
-    Examples
-    --------
-    >>> ax = show.calibration([1, 0, 1], {"a classifier": [0.9, 0.1, 0.7]})
-    >>> ax.lines[-1].get_ydata().tolist()  # observed, in the bins that hold a row
-    [0.0, 1.0, 1.0]
-    """
-    ax = given_or_new(ax)
-    truth = np.asarray(y) == positive
-    ax.plot([0, 1], [0, 1], **GUIDE)
-    for k, (name, values) in enumerate(probabilities.items()):
-        p = np.asarray(values, dtype=float)
-        fifth = np.minimum((5 * p).astype(int), 4)
-        bins = np.unique(fifth, return_inverse=True)[1]  # numbered without the empty ones
-        n = np.bincount(bins)
-        hits = np.bincount(bins, truth)
-        said = np.bincount(bins, p) / n
-        seen = hits / n
-        smooth = (hits + 0.5) / (n + 1)  # so that a fraction of 0 or 1 has an error too
-        error = np.sqrt(smooth * (1 - smooth) / n)
-        ax.vlines(said, seen - error, seen + error, color=style(k)["color"], alpha=0.5, linewidth=1)
-        ax.plot(
-            said, seen, marker=MARKERS[k % len(MARKERS)], ms=4, label=unformatted(name), **style(k)
-        )
-    ax.set(xlabel="predicted probability", ylabel="observed fraction", **_SQUARE)
-    ax.legend(loc="upper left")
-    return ax

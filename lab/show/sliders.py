@@ -44,9 +44,9 @@ def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[
     width = 6.0 if panels == 1 else 10.0
     left = 0.85
     right = 0.15  # inches, and each panel has both margins
-    figure = Figure((width, 3.9), DPI)
+    figure = Figure((width, 3.9), DPI, constrained_layout=False)
     gap = (left + right) / (width / panels - left - right)
-    figure.subplots_adjust(left / width, 0.15, 1 - right / width, 0.9, wspace=gap)
+    figure.subplots_adjust(left / width, 0.15, 1 - right / width, 0.89, wspace=gap)
     with rc_context({"axes.titley": 1.0}):  # or each title would measure the ticks to find room
         axes = figure.subplots(1, panels)
         for ax in figure.axes:

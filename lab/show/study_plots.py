@@ -13,7 +13,6 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from lab.errors import unknown
-from lab.show.plots import log_axes, log_ticks
 from lab.show.theme import (
     COLOURS,
     GUIDE,
@@ -22,6 +21,8 @@ from lab.show.theme import (
     PALE,
     axis_label,
     given_or_new,
+    log_axes,
+    log_ticks,
     style,
     unformatted,
 )

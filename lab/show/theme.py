@@ -3,8 +3,10 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, NullLocator
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
@@ -24,6 +26,8 @@ _THEME: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.labelsize": 10.8,
     "axes.titlesize": 10.8,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (5.8, 3.9),
     "font.sans-serif": ["DejaVu Sans"],
     "font.size": 10.8,
     "grid.color": "#e6e6e6",
@@ -59,24 +63,27 @@ def unformatted(text: object) -> str:
     return " " + escaped if escaped.startswith("_") else escaped
 
 
-def panels(count: int = 1, height: float = 3.9, width: float | None = None) -> Any:
-    """A new figure with `count` axes side by side: the axes, or an array of them.
+def _power_of_ten(value: float, position: object) -> str:
+    exponent = round(np.log10(value))
+    if not np.isclose(10.0**exponent, value, atol=0):
+        return f"{value:.3g}"
+    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
-    Parameters
-    ----------
-    count : int
-    height, width : float
-        In inches.
 
-    Examples
-    --------
-    >>> show.panels(2).shape
-    (2,)
-    """
-    size = (width or min(11.0, 1.6 + 4.2 * count), height)
-    return plt.subplots(1, count, figsize=size, layout="constrained")[1]
+def log_ticks(axis: Any) -> None:
+    """Label powers of ten in plain text. Minor ticks and typeset labels are slow to draw."""
+    axis.set_major_locator(LogLocator(numticks=8))
+    axis.set_major_formatter(_power_of_ten)
+    axis.set_minor_locator(NullLocator())
+
+
+def log_axes(ax: Axes, which: str) -> None:
+    """Make the named axes logarithmic."""
+    for name in which:
+        ax.set(**{f"{name}scale": "log"})
+        log_ticks(getattr(ax, f"{name}axis"))
 
 
 def given_or_new(ax: Axes | None) -> Axes:
     """The axes that a plot function should draw on."""
-    return panels() if ax is None else ax
+    return plt.subplots()[1] if ax is None else ax

@@ -7,7 +7,14 @@ import numpy as np
 from lab import Exercise
 
 from .inputs import Cases, Rng, cloud, vector
-from .references import keep_window, log_peak, pca_eigenvalues, pca_scores, principal_axes
+from .references import (
+    keep_window,
+    log_peak,
+    nested_accuracy,
+    pca_eigenvalues,
+    pca_scores,
+    principal_axes,
+)
 
 
 def _tables(rng: Rng) -> Cases:
@@ -130,4 +137,31 @@ Exercise(
         ),
     ],
     "Put each comparison in brackets, and join them with `&`.",
+)
+
+
+def _inner_and_outer(rng: Rng) -> Cases:
+    """In the last case, two columns tie."""
+    cases = [tuple(rng.uniform(0.4, 1, (2, *shape)).round(3)) for shape in ((3, 5), (6, 4))]
+    return [*cases, (np.array([[0.5, 0.7, 0.7], [0.9, 0.6, 0.8]]), rng.random((2, 3)).round(3))]
+
+
+Exercise(
+    nested_accuracy,
+    _inner_and_outer,
+    [
+        (
+            lambda inner, outer: outer.max(axis=1).mean(),
+            "There the held-out rows choose the threshold. Let `inner` choose it.",
+        ),
+        (
+            lambda inner, outer: inner.max(axis=1).mean(),
+            "That is the inner accuracy of the choice, which is too high. Look it up in `outer`.",
+        ),
+        (
+            lambda inner, outer: outer[:, inner.mean(axis=0).argmax()].mean(),
+            "You chose one column for all the folds. Each outer fold makes its own choice.",
+        ),
+    ],
+    "`argmax(axis=1)` gives the column of the largest value in each row.",
 )

@@ -42,7 +42,7 @@ Exercise(
 Exercise(
     precision_at,
     lambda rng: [
-        (*rng.uniform(0.6, 0.99, 2).round(2), rng.uniform(0.01, 0.4, 3).round(3)) for _ in range(2)
+        tuple(rng.uniform([0.6, 0.6, 0.01], [0.99, 0.99, 0.4]).round(3).tolist()) for _ in range(4)
     ],
     [
         (

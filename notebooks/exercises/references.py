@@ -19,12 +19,6 @@ def fit_gaussian(points):
     return mean, offsets.T @ offsets / len(points)
 
 
-def class_priors(is_first):
-    """The priors of class 1 and class 2, from an array that is True for class 1."""
-    prior1 = np.mean(is_first)
-    return np.array([prior1, 1 - prior1])
-
-
 def log_odds(density1, density2, prior1):
     """The log-odds of class 1."""
     odds = density1 * prior1 / (density2 * (1 - prior1))
@@ -42,6 +36,12 @@ def sample_gaussian(mean, cov, n, rng):
     """An array of shape (n, d), drawn with rng.standard_normal."""
     round_cloud = rng.standard_normal((n, len(mean)))
     return mean + round_cloud @ np.linalg.cholesky(cov).T
+
+
+def class_priors(is_first):
+    """The priors of class 1 and class 2, from an array that is True for class 1."""
+    prior1 = np.mean(is_first)
+    return np.array([prior1, 1 - prior1])
 
 
 def quadratic_log_odds(X, mean1, cov1, mean2, cov2):
@@ -253,6 +253,12 @@ def keep_window(eigenvalues, lambda_min, lambda_max):
     return (lambda_min < eigenvalues) & (eigenvalues < lambda_max)
 
 
+def nested_accuracy(inner, outer):
+    """One number: the held-out accuracy of the thresholds that the inner folds choose."""
+    chosen = inner.argmax(axis=1)
+    return outer[np.arange(len(outer)), chosen].mean()
+
+
 def log_peak(eigenvalues):
     """The natural logarithm of the density at the mean."""
     return -np.sum(np.log(2 * np.pi * eigenvalues)) / 2
@@ -447,10 +453,26 @@ def texture_features(image, levels, distances):
     return np.array(contrasts), np.array(entropies)
 
 
+def mean_squared_distance(train, new):
+    """One number: the mean squared Mahalanobis distance of the new rows."""
+    centred = new - train.mean(axis=0)
+    solved = np.linalg.solve(np.cov(train.T), centred.T).T
+    return np.sum(centred * solved, axis=1).mean()
+
+
 def variance_ratio(train, test):
     """The held-out variance over the training variance, for each axis from the widest."""
     axes = np.linalg.svd(train - train.mean(axis=0), full_matrices=False).Vh
     return np.var(test @ axes.T, axis=0, ddof=1) / np.var(train @ axes.T, axis=0, ddof=1)
+
+
+def naive_log_odds(known, positive, new, extra):
+    """One number for each new row. positive is True or False for each known row."""
+    totals = []
+    for rows in (known[positive], known[~positive]):
+        sd = np.sqrt(rows.var(axis=0) + extra)
+        totals.append(norm.logpdf(new, rows.mean(axis=0), sd).sum(axis=1))
+    return totals[0] - totals[1]
 
 
 def one_standard_error(scores):
@@ -461,16 +483,16 @@ def one_standard_error(scores):
     return np.flatnonzero(means >= means[best] - error).max()
 
 
-def rank_correlation(a, b):
-    """Spearman's correlation, as one number."""
-    return np.corrcoef(rankdata(a), rankdata(b))[0, 1]
-
-
 def sign_test(differences):
     """The number of positive differences, the number of negative ones, and the p-value."""
     wins = np.sum(differences > 0)
     losses = np.sum(differences < 0)
     return wins, losses, min(1.0, 2 * binom.cdf(min(wins, losses), wins + losses, 0.5))
+
+
+def rank_correlation(a, b):
+    """Spearman's correlation, as one number."""
+    return np.corrcoef(rankdata(a), rankdata(b))[0, 1]
 
 
 def precision_and_recall(positive, predicted):

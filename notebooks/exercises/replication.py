@@ -1,4 +1,4 @@
-"""Lesson 10: when does the threshold help?"""
+"""Lesson 10: why the threshold works."""
 
 from typing import Any
 
@@ -6,8 +6,50 @@ import numpy as np
 
 from lab import Exercise
 
-from .inputs import Cases, Rng, cloud
-from .references import one_standard_error, rank_correlation, sign_test, variance_ratio
+from .inputs import Cases, Rng, cloud, truth
+from .references import (
+    mean_squared_distance,
+    naive_log_odds,
+    one_standard_error,
+    rank_correlation,
+    sign_test,
+    variance_ratio,
+)
+
+Exercise(
+    mean_squared_distance,
+    lambda rng: [(cloud(rng, n, d), cloud(rng, m, d)) for n, m, d in ((7, 4, 2), (12, 1, 4))],
+    [
+        (
+            lambda train, new: mean_squared_distance(train, new) * len(train) / (len(train) - 1),
+            "Your covariance divides by n. The sample covariance divides by n − 1.",
+        ),
+        (
+            lambda train, new: mean_squared_distance(train, new) * len(new),
+            "That is the sum over the new rows. Return their mean.",
+        ),
+    ],
+    "The mean and the covariance both come from the training rows.",
+)
+
+Exercise(
+    naive_log_odds,
+    lambda rng: [
+        (cloud(rng, n, d), truth(rng, n), cloud(rng, 5, d), extra)
+        for n, d, extra in ((9, 2, 0.0), (14, 3, 0.75))
+    ],
+    [
+        (
+            lambda known, positive, new, extra: naive_log_odds(known, positive, new, 0),
+            "You left out `extra`. Add it to every variance.",
+        ),
+        (
+            lambda known, positive, new, extra: naive_log_odds(known, ~positive, new, extra),
+            "Your sign is reversed. Subtract the other class from the positive class.",
+        ),
+    ],
+    "Use `var` as it comes, which divides by n. Add `extra` before you take the square root.",
+)
 
 Exercise(
     variance_ratio,

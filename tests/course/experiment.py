@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import stats
 from sklearn.decomposition import PCA
+from sklearn.naive_bayes import GaussianNB
 
 
 def mixture(z, k):
@@ -76,6 +77,21 @@ def sign_test(differences):
     return wins, losses, stats.binomtest(wins, wins + losses).pvalue
 
 
+def mean_squared_distance(train, new):
+    return np.mean(np.sum(PCA(whiten=True).fit(train).transform(new) ** 2, axis=1))
+
+
+def naive_log_odds(known, positive, new, extra):
+    smoothing = extra / known.var(axis=0).max()
+    model = GaussianNB(priors=[0.5, 0.5], var_smoothing=smoothing).fit(known, positive)
+    return np.diff(model.predict_joint_log_proba(new))
+
+
+def nested_accuracy(inner, outer):
+    return np.mean([b[list(a).index(max(a))] for a, b in zip(inner, outer)])
+
+
 ANSWERS = [fit_fold, score_window, run_experiment, variance_ratio, one_standard_error, sign_test]
+ANSWERS += [mean_squared_distance, naive_log_odds, nested_accuracy]
 EXPERIMENT = {each.__name__: each for each in ANSWERS}
 EXPERIMENT["rank_correlation"] = lambda a, b: stats.spearmanr(a, b).statistic
