@@ -70,20 +70,20 @@ show.figure(
 # |---|---|---|
 # | **The classifiers** | | |
 # | [1. Gaussian Bayes and the sigmoid](01_gaussian_bayes.ipynb) | Why is the posterior a sigmoid? | 90 |
-# | [2. Fisher's discriminant](02_fisher.ipynb) | Which single number best separates two classes? | 95 |
-# | [3. ROC](03_roc.ipynb) | How good is a score, before you choose a threshold? | 90 |
-# | [4. Mahalanobis distance](04_mahalanobis.ipynb) | What should "nearest" mean? | 85 |
+# | [2. Fisher's discriminant](02_fisher.ipynb) | Which single number best separates two classes? | 90 |
+# | [3. ROC](03_roc.ipynb) | How good is a score, before you choose a threshold? | 100 |
+# | [4. Mahalanobis distance](04_mahalanobis.ipynb) | What should "nearest" mean? | 100 |
 # | **The experiment** | | |
-# | [5. When covariance breaks](05_covariance.ipynb) | What if one feature repeats the others? | 70 |
-# | [6. Mixtures, scores and sensitivity](06_mixtures.ipynb) | How easily does a prediction change? | 90 |
+# | [5. When covariance breaks](05_covariance.ipynb) | What if one feature repeats the others? | 95 |
+# | [6. Mixtures, scores and sensitivity](06_mixtures.ipynb) | How easily does a prediction change? | 100 |
 # | [7. The experiment](07_experiment.ipynb) | Does an eigenvalue threshold control the sensitivity? | 100 |
 # | **The verdict** | | |
-# | [9. From images to the paper's curves](09_image_study.ipynb) | Do the paper's claims hold on mammograms? | 80 |
-# | [10. Why the threshold works](10_beyond_the_paper.ipynb) | What is the cause, and is there a better cure? | 90 |
+# | [9. From images to the paper's curves](09_image_study.ipynb) | Do the paper's claims hold on mammograms? | 100 |
+# | [10. Why the threshold works](10_beyond_the_paper.ipynb) | What is the cause, and is there a better cure? | 100 |
 # | **Going further** | | |
-# | [12. Judging a classifier](12_judging.ipynb) | Is being right nine times in ten good enough? | 85 |
-# | [13. Measurement noise](13_noise.ipynb) | How often does a prediction flip, and what can you do? | 75 |
-# | [14. Project](14_project.ipynb) | Does the result hold on your data, with your code? | 115 |
+# | [12. Judging a classifier](12_judging.ipynb) | Is being right nine times in ten good enough? | 95 |
+# | [13. Measurement noise](13_noise.ipynb) | How often does a prediction flip, and what can you do? | 80 |
+# | [14. Project](14_project.ipynb) | Does the result hold on your data, with your code? | 135 |
 #
 # The minutes are estimates for the core of each lesson. Most lessons also have homework, after the
 # summary.

@@ -711,9 +711,8 @@ show.figure(ax, "Your quadratic boundary between malignant and benign test rows.
 # BEGIN SOLUTION
 figure, ax = plt.subplots()
 posterior = sigmoid(odds)
-ax.hist(
-    [posterior[malignant[1::2]], posterior[~malignant[1::2]]], 10, label=["malignant", "benign"]
-)
+by_class = [posterior[~malignant[1::2]], posterior[malignant[1::2]]]
+ax.hist(by_class, 10, label=["benign", "malignant"])
 ax.set(xlabel="P(malignant | x)", ylabel="test rows")
 ax.legend()
 show.figure(figure, "Histograms of the posterior, with most rows near 0 or 1.")

@@ -19,7 +19,7 @@
 # - draw a learning curve, and recognise overfitting in it.
 #
 # *You need:* [lesson 1](01_gaussian_bayes.ipynb).
-# *Time:* 105 minutes, and 110 more for the homework.
+# *Time:* 100 minutes, and 110 more for the homework.
 #
 # We start with the synthetic problem A, and end with real data.
 
@@ -308,8 +308,7 @@ show.figure(figure, "A learning curve: the training and held-out accuracies meet
 # your own result on that problem, and the best that any classifier can do.
 
 # %%
-dealt = validation.fold_numbers(len(y), 10, rng)
-yours = validation.cross_validated_accuracy(X, y - 1, dealt).mean()
+yours = validation.cross_validated_accuracy(X, y - 1, np.arange(len(y)) % 10).mean()
 show.table([{"your cross-validation": yours, "Bayes accuracy": problem.bayes_accuracy()}])
 
 # %% [markdown] tags=["solution"]
@@ -319,11 +318,10 @@ show.table([{"your cross-validation": yours, "Bayes accuracy": problem.bayes_acc
 # %% [markdown]
 # ## The same in scikit-learn
 #
-# *Checkpoint: about 93 minutes in.*
+# *Checkpoint: about 92 minutes in.*
 #
-# There are two cures for overfitting: more rows, or a simpler model. Making a model simpler on purpose is called
-# *regularisation*. LDA's `shrinkage` does it by pulling the covariance towards a round one. We try that on only 57 biopsies.
-# `StratifiedKFold` deals the folds so that each has both classes in proportion.
+# Overfitting has two cures: more rows, or a simpler model. The second is called *regularisation*. LDA's `shrinkage` pulls
+# the covariance towards a round one, and we try that on 57 biopsies. `StratifiedKFold` keeps the classes in proportion.
 
 # %% tags=["standard-tool"]
 from sklearn.datasets import load_breast_cancer
@@ -338,8 +336,7 @@ for shrinkage in (None, "auto"):
     print(f"With shrinkage={shrinkage}, the accuracy is {found['test_score'].mean():.2f}.")
 
 # %% [markdown]
-# With equal priors and no shrinkage, LDA is your classifier. Its fitted `means_` are your means, and its predictions
-# should be yours.
+# With equal priors and no shrinkage, LDA is your classifier, and `means_` holds your means.
 
 # %%
 lda = LinearDiscriminantAnalysis(priors=[0.5, 0.5]).fit(biopsies, is_benign)
@@ -360,7 +357,7 @@ show.say(f"You and scikit-learn agree on {agree.sum()} of the {len(agree)} biops
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 97 minutes in.*
+# *Checkpoint: about 96 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #

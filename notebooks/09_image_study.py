@@ -19,7 +19,7 @@
 # - judge the paper's statements on real mammograms.
 #
 # *You need:* [lesson 7](07_experiment.ipynb).
-# *Time:* 105 minutes, and 80 more for the homework.
+# *Time:* 100 minutes, and 80 more for the homework.
 #
 # This lesson covers the paper's section 4.2. The photographs come with scikit-image.
 
@@ -37,8 +37,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from skimage import data, io
-from skimage.feature import graycomatrix
+from skimage import data, feature, io
 from sklearn.model_selection import cross_val_score
 
 import lab
@@ -59,10 +58,10 @@ show.figure(figure, "Grey photographs of a brick wall, grass and gravel.")
 # %% [markdown]
 # ## Grey levels
 #
-# *Checkpoint: about 7 minutes in.*
+# *Checkpoint: about 6 minutes in.*
 #
-# Each pixel is a whole number from 0 (black) to 255 (white). We are about to count pairs of values.
-# With 256 values there are 65,536 kinds of pair, which is far more than a small patch has pixels.
+# Each pixel is a whole number from 0 (black) to 255 (white). That makes 65,536 kinds of pair, which is far
+# more than a small patch has pixels.
 # So people often merge the values into fewer *levels* first.
 #
 # ### Exercise 1: fewer levels
@@ -89,8 +88,7 @@ lab.check(quantise)
 #
 # *Checkpoint: about 15 minutes in.*
 #
-# A histogram of grey levels ignores where the pixels are: if you shuffle them, the histogram stays
-# the same. Texture is about how *neighbouring* pixels relate. So we choose an offset, such as "one
+# A histogram of grey levels ignores where the pixels are. Texture is about how *neighbouring* pixels relate. So we choose an offset, such as "one
 # step to the right", and count how often a pixel of level $i$ has a pixel of level $j$ at that
 # offset. These counts make the *co-occurrence matrix*. We count each pair in both orders, so the
 # matrix is symmetric.
@@ -102,10 +100,10 @@ tiny = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uin
 print(tiny)
 
 # %%
-print(graycomatrix(tiny, [1], [0], levels=4, symmetric=True)[:, :, 0, 0])
+print(feature.graycomatrix(tiny, [1], [0], levels=4, symmetric=True)[:, :, 0, 0])
 
 # %% [markdown]
-# A pair of equal pixels is counted twice on the diagonal, once in each order.
+# A pair of equal pixels is counted twice on the diagonal.
 #
 # ### Exercise 2: the co-occurrence matrix
 #
@@ -267,7 +265,7 @@ yours = pd.DataFrame(
 yours["brightness"] = [patches[k].mean() for k in rough]
 
 # %% [markdown]
-# On the left is the mean brightness of each patch, which separates grass from gravel only poorly.
+# On the left, the brightness of a patch separates grass from gravel only poorly.
 # On the right are two of your features. Each marker is a patch, and it should sit inside a grey
 # ring, which is `lab`'s value. Blades of grass are thinner than stones, so neighbouring pixels
 # differ more in the grass.
@@ -361,10 +359,10 @@ if masses is not None:
         found[name] = pd.concat(tables, names=["protocol", "seed"]).reset_index([0, 1])
 
 # %% [markdown]
-# Here are the paper's Figures 1 to 3, for the corrected protocol. A line is the mean over all 30 folds,
+# These are the paper's figures, for the corrected protocol. A line is the mean over all 30 folds,
 # and its band covers the middle half of them. Read the solid curves from left to right, as
 # $\lambda_\text{min}$ rises. Read the dashed curves from right to left, as $\lambda_\text{max}$ falls.
-# The grey marks are the paper's own landmarks.
+# Grey marks are the paper's landmarks.
 
 # %%
 windows = found["windows"].query("protocol == 'corrected'")
@@ -457,7 +455,7 @@ show.say(
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 97 minutes in.*
+# *Checkpoint: about 96 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #

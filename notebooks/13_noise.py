@@ -300,7 +300,7 @@ show.figure(ax, "Flips stay low until the last rows are decided, and fall with m
 # %% [markdown]
 # <details><summary>Show our answer</summary>
 #
-# At the default settings, a coverage of about 0.85 keeps the flips to 1% with one measurement. More measurements move the
+# At the default settings, a coverage of about two thirds keeps the flips to 1% with one measurement. More measurements move the
 # rise to the right.
 #
 # </details>
@@ -593,7 +593,7 @@ def step(t):
 
 # %%
 ladder = [step(t) for t in (0.0, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)]
-show.table(ladder, 4)
+show.table([row | {"t": f"{row['t']:g}"} for row in ladder], 4)
 
 # %% [markdown]
 # ### Exercise 7: your plot
@@ -608,8 +608,8 @@ ax.plot([row["flips"] for row in ladder], [row["AUC"] for row in ladder], "o-")
 ax.axvline(limit, color="black", linestyle=":")
 ax.set(xlabel="predicted flips", ylabel="test AUC", xscale="log")
 show.figure(ax, "Test AUC against predicted flips, as the weight of the noise grows.")
-# Take the smallest t that lies left of the line. The first steps remove most of the flips for
-# little AUC, because they only mute directions that are thinner than the noise.
+# Take the smallest t that lies left of the line. Up to t = 1, fewer flips cost no
+# AUC, because those steps only mute directions that are thinner than the noise.
 # END SOLUTION
 
 # %% [markdown]

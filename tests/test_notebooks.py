@@ -65,7 +65,7 @@ def test_next_leads_through_the_files_in_order_and_one_table_shows_it():
         needs = re.findall(r"\]\((\d\d)_", text.partition("*You need:*")[2].partition("*Time")[0])
         assert text.startswith(f"# {number}. ") and all(int(each) < number for each in needs)
     table = re.search(r"(?s)\| Notebook .*?\n\n", texts[0])[0]
-    assert all(path.name in table for path in paths[1:])
+    assert [path.name[:2] for path in paths[1:] if path.name not in table] == ["08", "11"]  # tools
 
 
 @pytest.mark.long
@@ -126,10 +126,32 @@ def test_lesson_7_agrees_with_the_study_and_reruns_itself_with_papermill(tmp_pat
         "assert gaps[4].accuracy < 0.02 and gaps[4].sensitivity < 0.1\n"
         "assert 0 < np.abs(curves['seed 1'] - curves['seed 0']).max() < 0.05"
     )
-    last = next(k for k, cell in enumerate(notebook.cells) if "papermill.execute" in cell.source)
+    last = next(k for k, cell in enumerate(notebook.cells) if "in other_seeds" in cell.source)
     notebook.cells[last + 1 :] = [notebooks.nbformat.v4.new_code_cell(checks)]
     scripts = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    assert execute(notebook, {"other_seeds": [1]}, tmp_path, variables=scripts)[1] is None
+    done, error = execute(notebook, {"other_seeds": [1]}, tmp_path, variables=scripts)
+    assert error is None
+    assert not [output.text for output in notebooks.outputs(done) if output.get("name") == "stderr"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("lesson", LESSONS[:-1], ids=lambda lesson: lesson.name)
+def test_the_closing_section_runs_without_lab(lesson, tmp_path):
+    sources = [c.source for c in lesson.notebook.cells if notebooks.tagged(c, "standard-tool")]
+    assert sources
+    sources = ["import matplotlib.pyplot as plt\nimport numpy as np", *sources]
+    sources.append("import sys\nassert 'lab' not in sys.modules")
+    notebook = notebooks.nbformat.v4.new_notebook(metadata=lesson.notebook.metadata)
+    for source in sources:
+        without_alt_text = re.sub(r"(?m)^show\.figure\(.*", "", source)
+        notebook.cells.append(notebooks.nbformat.v4.new_code_cell(without_alt_text))
+    assert execute(notebook, {}, tmp_path)[1] is None
+
+
+def test_the_right_choice_is_spread_over_the_letters():
+    text = "".join(source.read_text("utf-8") for source in SOURCES)
+    letters = re.findall(r"<summary>\((.)\) .*<b>Right", text)
+    assert max(map(letters.count, "abc")) <= 0.4 * len(letters)
 
 
 def test_cells_are_short_and_prose_leads():

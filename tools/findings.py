@@ -15,8 +15,9 @@ from lab.util.files import ROOT
 from tools import held_out
 
 FIGURES = {  # each file, with its notebook and the start of its alt text
-    "replication": ("10_beyond_the_paper", "The gain on"),
-    "threshold": ("08_study", "Accuracy, the sensitivity"),
+    "replication": ("10_beyond_the_paper", "Five methods against"),
+    "threshold": ("08_study", "The accuracy, the AUC"),
+    "mammograms": ("09_image_study", "The paper's three figures"),
 }
 
 

@@ -68,7 +68,8 @@ def _column(name: object, values: pd.Series, digits: int) -> list[str]:
         or sizes.min() < smallest
     ):
         form = f".{digits - 1}e"
-    return ["–" if np.isnan(value) else format(steady(value), "z" + form) for value in values]
+    texts = ["–" if np.isnan(value) else format(steady(value), "z" + form) for value in values]
+    return [re.sub(r"^0\.0*e\+00$", "0", text) for text in texts]
 
 
 def _unbroken(html: str) -> str:

@@ -52,12 +52,9 @@ def test_a_tie_rounds_the_same_way_whatever_its_last_bit():
 def test_awkward_names_stay_text_in_tables_and_figures():
     frame = pd.DataFrame({"$x_{$": AWKWARD, "<b>": range(4)})
     assert "<script>" not in output._html(frame, 3) and "<b>" not in output._html(frame, 3)
-    axes = show.panels(3)
-    show.dots(frame, "$x_{$", "<b>", ax=axes[0])
-    show.classes(np.eye(4)[:, :2], AWKWARD, ax=axes[1])
-    show.lines([0, 1], dict.fromkeys(AWKWARD, (0, 1)), "$x_{$", "y", ax=axes[2])
-    assert output.png(axes[0].figure).startswith(b"\x89PNG")  # mathtext would raise on $x_{$
-    assert len(axes[2].get_legend().texts) == 4
+    ax = show.classes(np.eye(4)[:, :2], AWKWARD)
+    assert output.png(ax.figure).startswith(b"\x89PNG")  # mathtext would raise on $x_{$
+    assert len(ax.get_legend().texts) == 4
 
 
 def test_the_first_figure_shows_the_tables_means_and_extremes(wdbc_study):
