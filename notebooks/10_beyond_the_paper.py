@@ -409,7 +409,7 @@ show.figure(figure, f"Five methods against rows per feature, on {curves.table.nu
 
 # %% [markdown]
 # With no threshold, the gradient at one row per feature is no sign of a steady classifier. New rows lie so far out that their
-# probabilities are exactly 0 or 1, where the slope vanishes.
+# probabilities are often all but 0 or 1, where the slope vanishes.
 #
 # The draws from one table are not independent, so each table counts once, with its mean difference in AUC. *Few* rows are 3 or fewer
 # per feature, and *many* are 10 or more. The *gain* is that of the median table, and its 95% interval comes from resampling whole tables. We drew the rows with three
