@@ -10,7 +10,8 @@ project = html_title = "Gaussian Bayes Lab"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"
-myst_enable_extensions = ["dollarmath"]
+myst_enable_extensions = ["amsmath", "dollarmath"]
+myst_dmath_double_inline = True
 myst_dmath_allow_digits = False
 myst_heading_anchors = 3
 suppress_warnings = [

@@ -5,8 +5,9 @@ from .distance import NearestMean as NearestMean
 from .distance import mahalanobis as mahalanobis
 from .eigen_bayes import EigenBayes as EigenBayes
 from .errors import InputError as InputError
-from .exercise import Exercise as Exercise
-from .exercise import check as check
+from .exercise.definition import Exercise as Exercise
+from .exercise.judging import check as check
+from .exercise.stand_in import use as use
 from .fisher import FisherDiscriminant as FisherDiscriminant
 from .gaussian import GaussianBayes as GaussianBayes
 from .metrics import auc as auc
@@ -15,7 +16,6 @@ from .mixture import ColumnMixtures as ColumnMixtures
 from .mixture_bayes import MixtureBayes as MixtureBayes
 from .noise_aware import NoiseAwareBayes as NoiseAwareBayes
 from .pca import WindowPCA as WindowPCA
-from .stand_in import use as use
 from .study.model_file import load_model as load_model
 from .study.run import load_study as load_study
 from .study.run import run_study as run_study

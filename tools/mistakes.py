@@ -18,7 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lab.course.lessons import Lesson, choose
-from lab.exercise import Exercise
+from lab.exercise.definition import Exercise
 from lab.show import output
 
 Shown = list[tuple[dict[str, Any], dict[str, Any]]]

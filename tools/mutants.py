@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from lab.exercise import Exercise, answers, difference, known
+from lab.exercise.definition import Exercise, answers, known
+from lab.exercise.judging import differences
 from tools.still_right import STILL_RIGHT
 
 SEEDS = (0, 11, 12, 13)
@@ -100,8 +101,10 @@ def survivors(exercise: Exercise) -> tuple[int, list[str]]:
     for line, mutant in mutants(exercise):
         count += 1
         for cases, right in zip(inputs, wanted, strict=True):
-            got = answers(mutant, cases)
-            if isinstance(got, list) and difference(exercise, cases, got, right) is None:
+            got = answers(mutant, deepcopy(cases))
+            if isinstance(got, list) and not differences(
+                exercise, cases, got, right, exercise.observe
+            ):
                 passing.append(line)
                 break
     return count, passing

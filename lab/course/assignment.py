@@ -5,7 +5,7 @@ import secrets
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from lab.course.handout import blank
 from lab.course.hidden_tests import hidden_test
@@ -21,7 +21,7 @@ from lab.course.solutions import (
     without_solution,
 )
 from lab.errors import InputError
-from lab.exercise import Exercise
+from lab.exercise.definition import Exercise
 from lab.runner import notebooks
 from lab.util.files import staged
 
@@ -39,6 +39,7 @@ c.ZipCollectApp.extractor_plugin = "lab.course.nbgrader.EachFile"
 c.ZipCollectApp.force = True  # so that a second download is collected like the first
 c.GenerateFeedback.exporter_class = "lab.course.feedback.Page"
 c.GenerateFeedback.force = True  # so that it follows a mark that has changed
+c.TagRemovePreprocessor.remove_all_outputs_tags = ["rerun-for-marking"]  # show the saved ones
 c.ExportApp.plugin_class = "lab.course.nbgrader.WithExercises"
 c.LateSubmissionPlugin.penalty_method = "none"  # or "zero", for work that is past the due date
 """
@@ -46,17 +47,10 @@ c.LateSubmissionPlugin.penalty_method = "none"  # or "zero", for work that is pa
 
 def _metadata(grade_id: str, *, solution: bool = False, points: int | None = None) -> Any:
     """What nbgrader knows of a cell. All but the students' own cells are locked."""
-    about = {
-        "grade_id": grade_id,
-        "schema_version": 3,
-        "grade": points is not None,
-        "solution": solution,
-        "locked": not solution,
-        "task": False,
-    }
-    if points is not None:
-        about["points"] = points
-    return {"nbgrader": about}
+    about = {"grade_id": grade_id, "schema_version": 3, "task": False}
+    role = {"solution": solution, "locked": not solution}
+    marks = {"grade": False} if points is None else {"grade": True, "points": points}
+    return {"nbgrader": about | role | marks}
 
 
 def _solution_lines(cell: Any) -> int:
@@ -91,26 +85,21 @@ def _optional(cells: list[Any]) -> Iterator[bool]:
         yield any(by_level.values())
 
 
-class _Worth(NamedTuple):
-    """An exercise's points. A task's are shared among its results."""
-
-    points: int = 2
-    is_task: bool = False
-
-
-def _add_hidden_tests(cell: Any, worth: dict[Exercise, _Worth], seed: int) -> None:
-    """Make a cell of self-checks the one that marks those exercises."""
-    points = sum(each.points for each in worth.values())
-    is_one_task = [each.is_task for each in worth.values()] == [True]
-    tests = [hidden_test(exercise, seed, points if is_one_task else 0) for exercise in worth]
+def _add_hidden_tests(cell: Any, points: dict[Exercise, int], tasks: set[str], seed: int) -> None:
+    """Make a cell of self-checks mark those exercises. A task's results share its points."""
+    first = next(iter(points))
+    total = sum(points.values())
+    shared = total if len(points) == 1 and first.name in tasks else 0
+    tests = [hidden_test(exercise, seed, shared) for exercise in points]
     cell.source = "\n".join([cell.source, "### BEGIN HIDDEN TESTS", *tests, "### END HIDDEN TESTS"])
-    cell.metadata = _metadata(f"test-{next(iter(worth)).name}", points=points)
+    cell.metadata = _metadata(f"test-{first.name}", points=total)
 
 
 def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
     """The lesson with points, locked cells and hidden tests. Its parameters stay free."""
     notebook = blank(lesson, beside=())  # each assignment has a folder of its own
-    worth: dict[str, _Worth] = {}
+    worth: dict[str, int] = {}
+    tasks: set[str] = set()
     tested: set[str] = set()
     place = "answer"  # the exercise that a cell belongs to, as the feedback will name it
     names: Counter[str] = Counter()
@@ -133,7 +122,8 @@ def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
         if answered and checked:
             raise InputError(f"In {lesson.name}, put lab.check({checked[0]}) in a cell of its own.")
         if answered:
-            worth |= dict.fromkeys(answered, _Worth(points, _solution_lines(cell) >= TASK))
+            worth |= dict.fromkeys(answered, points)
+            tasks.update(answered if _solution_lines(cell) >= TASK else [])
             cell.source = SOLUTION.sub(lambda found: skeleton(found) + found[0], cell.source)
             cell.metadata = _metadata(f"answer-{answered[0]}", solution=True)
         elif is_solution(cell) and points == 0:
@@ -146,8 +136,8 @@ def source_notebook(lesson: Lesson, seed: int) -> notebooks.Notebook:
             name += f"-{names[name]}" if names[name] > 1 else ""
             cell.metadata = _metadata(name, solution=True, points=points)
         elif checked:
-            exercises = {lesson.exercises[name]: worth.get(name, _Worth()) for name in checked}
-            _add_hidden_tests(cell, exercises, seed)
+            exercises = {lesson.exercises[name]: worth.get(name, 2) for name in checked}
+            _add_hidden_tests(cell, exercises, tasks, seed)
             tested.update(checked)
         elif notebooks.tagged(cell, "parameters"):
             cell.metadata = {"tags": ["parameters"]}

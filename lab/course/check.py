@@ -7,28 +7,26 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, is_zipfile
+from zipfile import is_zipfile
 
 import pandas as pd
 from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat.v4 import new_code_cell
 
-from lab.course.drafts import defining, keeper
+from lab.course.drafts import defining, with_keepers
 from lab.course.installing import as_marked
 from lab.course.lessons import CHECK, Lesson, code_of
-from lab.course.unpacking import MAX_BYTES, unpack
-from lab.course.uploads import is_hidden
+from lab.course.unpacking import is_hidden, read_upload, unpack
 from lab.errors import InputError
-from lab.exercise import SECONDS
+from lab.exercise.judging import SECONDS
 from lab.runner import notebooks
 from lab.runner.kernel import own_kernel
 from lab.util.threads import in_threads
 
-_RECHECK = "from lab.exercise import report as _report\nif {0!r} in globals(): _report({0!r}, {0})"
+_RECHECK = "import lab.exercise.judging as _j\nif {0!r} in globals(): _j.report({0!r}, {0})"
 _TO_IMPORT = 60  # seconds
 _DEFINITIONS = re.compile(r"(?m)^(def|import|from) ")
-_NOTEBOOKS = (".ipynb", ".json", ".txt")  # browsers add the last two to a download
 
 
 class _Client(NotebookClient):
@@ -61,33 +59,15 @@ def _exercises_of(
     return (lesson, names) if names else None
 
 
-def _read(file: Path) -> notebooks.Notebook:
-    """A notebook under any of its usual names, or the script that Jupyter or Colab made of one."""
-    if file.stat().st_size > MAX_BYTES:
-        raise InputError("It is over the limit of 50 MB.")
-    if file.suffix.lower() in _NOTEBOOKS:
-        return notebooks.read(file.with_suffix(".ipynb"), file.read_bytes() or b" ")
-    if file.suffix.lower() == ".py":
-        return notebooks.read(file)
-    if file.suffix.lower() == ".zip":
-        raise InputError("It is a damaged zip file.")
-    raise InputError(f"It is a {file.suffix or 'plain'} file, and no notebook. Ask for the .ipynb.")
-
-
-def _prepare(notebook: notebooks.Notebook, names: list[str]) -> list[int]:
-    """Drop installations, and keep passing drafts. Return each cell's original number."""
+def _prepare(notebook: notebooks.Notebook, names: list[str]) -> None:
+    """Drop installations and stored outputs, which prove nothing, and keep passing drafts."""
     drafted = [name for name in names if len(defining(name, notebook.cells)) > 1]
-    cells = []
-    numbers = []
     for number, cell in enumerate(notebook.cells, 1):
         if cell.cell_type == "code":
-            cell.source = as_marked(cell.source)
-            cell.metadata = {}  # a tag such as skip-execution counts no more than in nbgrader
-        added = [cell, *(keeper(name) for name in drafted if defining(name, [cell]))]
-        cells += added
-        numbers += [number] * len(added)
-    notebook.cells = cells
-    return numbers
+            cell.update(source=as_marked(cell.source), outputs=[])
+            # A tag such as skip-execution counts no more than in nbgrader.
+            cell.metadata = {"number": number}
+    notebook.cells = [each for cell in notebook.cells for each in with_keepers(cell, drafted)]
 
 
 def _execute(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], seconds: float) -> str:
@@ -96,8 +76,7 @@ def _execute(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], sec
     A cell is interrupted after a quarter of the time. When all of it is gone, only cells that
     define something are still run.
     """
-    numbers = _prepare(notebook, names)
-    theirs = len(notebook.cells)
+    _prepare(notebook, names)
     deadline = time.monotonic() + seconds
     slow = []
     sources = [*(f"import {module}" for module in lesson.modules), *map(_RECHECK.format, names)]
@@ -107,18 +86,21 @@ def _execute(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], sec
 
     def seconds_for(cell: Any) -> int:
         """Our checks stop an endless answer themselves, and their imports may be slow."""
-        is_ours = cell.source in sources or any(cell.source == keeper(n).source for n in names)
-        return int(limit) + (_TO_IMPORT if is_ours else 1)
+        return int(limit) + (1 if "number" in cell.metadata else _TO_IMPORT)
 
     def starting(cell: Any, cell_index: int) -> None:
         nonlocal started
         started = time.monotonic()
-        if cell_index < theirs and started > deadline and not _DEFINITIONS.search(cell.source):
+        if (
+            "number" in cell.metadata
+            and started > deadline
+            and not _DEFINITIONS.search(cell.source)
+        ):
             cell.source = ""
 
     def finished(cell: Any, cell_index: int, execute_reply: Any) -> None:
         if time.monotonic() - started >= seconds_for(cell) - 1:
-            slow.append(numbers[min(cell_index, theirs - 1)])
+            slow.append(cell.metadata.get("number", "of the checks"))
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         lesson.write_files(Path(folder), private=True)
@@ -147,14 +129,11 @@ def _mark_one(
 ) -> list[tuple[str, ...]]:
     name, file = submission
     try:
-        notebook = _read(file)
+        notebook = read_upload(file)
         found = _exercises_of(notebook, lessons)
         if not found:
             held = str(notebook.metadata.get("lab", {}).get("notebook", ""))
             return [(name, "", "no exercises", "", held)]
-        for cell in notebook.cells:  # stored outputs prove nothing
-            if cell.cell_type == "code":
-                cell.outputs = []
         lesson, exercises = found
         note = _execute(notebook, lesson, exercises, seconds)
     except Exception as error:  # one broken notebook must not stop the class's marking
@@ -168,33 +147,29 @@ def _submissions(path: Path, scratch: Path, supplied: set[str]) -> list[tuple[st
     """Each file that is someone's work, with its name. Zips are unpacked to `scratch`."""
     if not path.exists():
         raise InputError(f"There is no file or folder {str(path)!r}.")
-    if path.suffix.lower() == ".zip" and path.is_file():
-        try:
-            unpack(path, scratch / "download.zip")
-        except BadZipFile as error:
-            raise InputError(f"{path} cannot be read as a zip file: {error}") from None
-        root = scratch / "download"
-    elif path.is_dir():
-        root = path
-    else:
-        return [(str(path), path)]
-
-    files = [
-        f
-        for f in sorted(root.rglob("*"))
-        if f.is_file() and not is_hidden(str(f.relative_to(root)))
-    ]
-    # A student's folder that holds a notebook may hold pictures and data too.
-    has_notebook = {file.parent for file in files if ".ipynb" in file.name.lower()} - {root}
-    found = []
-    for number, file in enumerate(files):
-        name = f"{path}/{file.relative_to(root).as_posix()}".replace(".zip-files/", ".zip/")
-        is_beside = file.name in supplied or not has_notebook.isdisjoint(file.parents)
+    root = path if path.is_dir() else path.parent
+    files: dict[Path, Path] = {}
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        inside = file.relative_to(root)
         if file.suffix.lower() == ".zip" and is_zipfile(file):
-            inner = _submissions(file, scratch / str(number), supplied) if root == path else []
-            found += inner or [(name, file)]
-        elif ".ipynb" in file.name.lower() or not (is_beside or "__pycache__" in file.parts):
-            found.append((name, file))
+            unpack(file, scratch / inside)
+            folder = scratch / inside.with_suffix("")
+            files |= {inside / f.relative_to(folder): f for f in sorted(folder.rglob("*"))}
+        else:
+            files[inside] = file
+
+    # A student's folder that holds a notebook may hold pictures and data too.
+    top = {Path(), Path(path.name)}
+    has_notebook = {name.parent for name in files if ".ipynb" in name.name.lower()} - top
+    found = []
+    for name, file in files.items():
+        is_beside = name.name in supplied or not has_notebook.isdisjoint(name.parents)
+        if (
+            file.is_file()
+            and not is_hidden(name)
+            and (".ipynb" in name.name.lower() or not is_beside)
+        ):
+            found.append(((root / name).as_posix().replace(".zip-files/", ".zip/"), file))
     return found
 
 

@@ -5,9 +5,12 @@ from typing import Any
 
 import nbformat
 
-from lab.exercise import PASSED, Function, known, verdict_on
+from lab.exercise.definition import Function, known
+from lab.exercise.judging import PASSED, verdict_on
 
-_passed: dict[str, Function] = {}  # in the kernel that runs the student's notebook
+_KEEPER = """# Added for marking: a draft of {0} does not replace one that passed.
+from lab.course.drafts import keep; keep({0!r}, globals())"""
+passed: dict[str, Function] = {}  # in the kernel that runs the student's notebook
 
 
 def defining(name: str, cells: list[Any]) -> list[Any]:
@@ -16,13 +19,10 @@ def defining(name: str, cells: list[Any]) -> list[Any]:
     return [cell for cell in cells if cell.cell_type == "code" and pattern.search(cell.source)]
 
 
-def keeper(name: str) -> Any:
-    """A cell to run after each draft. It is one of its own, since a draft may not even parse."""
-    source = (
-        f"# Added for marking: a draft of {name} does not replace one that passed.\n"
-        f"from lab.course.drafts import keep\n\nkeep({name!r}, globals())"
-    )
-    return nbformat.v4.new_code_cell(source)  # type: ignore[no-untyped-call]
+def with_keepers(cell: Any, drafted: list[str]) -> list[Any]:
+    """A cell, and one more to run after each draft in it. A draft may not even parse."""
+    sources = [_KEEPER.format(name) for name in drafted if defining(name, [cell])]
+    return [cell, *map(nbformat.v4.new_code_cell, sources)]
 
 
 def keep(name: str, variables: dict[str, Any]) -> None:
@@ -30,6 +30,6 @@ def keep(name: str, variables: dict[str, Any]) -> None:
     if name not in known() or name not in variables:
         return
     if verdict_on(known()[name], variables[name]).status == PASSED:
-        _passed[name] = variables[name]
-    elif name in _passed:
-        variables[name] = _passed[name]
+        passed[name] = variables[name]
+    elif name in passed:
+        variables[name] = passed[name]

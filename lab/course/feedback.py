@@ -3,16 +3,22 @@
 import re
 from copy import deepcopy
 from html import escape
-from itertools import pairwise
 from typing import Any
 
 import nbformat
 from nbconvert.exporters import HTMLExporter
 
-from lab.course.saved_outputs import is_saved_output
-from lab.runner.notebooks import Notebook
+from lab.course.saved_outputs import RERUN, is_saved_output
+from lab.runner.notebooks import Notebook, tagged
 
 _MODEL = "**Model answer.** The student's feedback leaves this out.\n\n"
+_MODEL_FUNCTION = """\
+# Model answer. Later exercises use it if the student's is wrong. The feedback leaves it out.
+from lab.course import drafts as _drafts
+
+_drafts.keep({name!r}, globals())
+{model}
+{name} = _drafts.passed.get({name!r}, {name})"""
 _HIDDEN_TESTS = re.compile(r"(?s)\s*### BEGIN HIDDEN TESTS.*?### END HIDDEN TESTS")
 _LINK = re.compile(
     r'(<a href="#(?:test-)?([\w-]+)">)(Test cell|Written response|Coding free-response)'
@@ -35,24 +41,35 @@ _v4: Any = nbformat.v4
 
 
 def is_model_answer(cell: Any) -> bool:
-    return cell.cell_type == "markdown" and bool(cell.source.startswith(_MODEL))
+    return bool(cell.source.startswith((_MODEL, _MODEL_FUNCTION.partition("\n")[0])))
 
 
 def with_model_answers(notebook: Notebook, source: Notebook) -> Notebook:
-    """A copy with the teacher's own answer below each one that is marked by hand."""
+    """A copy with the teacher's own answer below each of the student's, once that is marked.
+
+    A wrong function gives way to the teacher's there, so that it costs no later exercise.
+    """
     models = {}
     for cell in source.cells:
         about = cell.metadata.get("nbgrader", {})
         if about.get("solution") and about.get("grade"):
-            is_code = cell.cell_type == "code"
-            models[about["grade_id"]] = f"```python\n{cell.source}\n```" if is_code else cell.source
+            text = f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source
+            models[about["grade_id"]] = _v4.new_markdown_cell(
+                f"{_MODEL}{text}\n\n{_SMALL_PICTURES}"
+            )
+        elif about.get("solution"):
+            name = about["grade_id"].removeprefix("answer-")
+            code = _MODEL_FUNCTION.format(name=name, model=cell.source)
+            models[f"test-{name}"] = _v4.new_code_cell(code)
     copy = deepcopy(notebook)
     copy.cells = []
     for cell in notebook.cells:
-        copy.cells.append(cell)
+        # What the student saw stays directly below their own cell.
+        follows_model = is_saved_output(cell) and is_model_answer(copy.cells[-1])
+        copy.cells.insert(len(copy.cells) - follows_model, cell)
         model = models.get(cell.metadata.get("nbgrader", {}).get("grade_id"))
         if model is not None:
-            copy.cells.append(_v4.new_markdown_cell(f"{_MODEL}{model}\n\n{_SMALL_PICTURES}"))
+            copy.cells.append(model)
     return copy
 
 
@@ -97,10 +114,9 @@ class Page(HTMLExporter):
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
         notebook = deepcopy(nb)
         notebook.cells = [cell for cell in notebook.cells if not is_model_answer(cell)]
-        for cell, following in pairwise(notebook.cells):
-            if cell.cell_type == "code" and is_saved_output(following):
-                cell.outputs = []  # of the run for marking, which lacked the student's files
         for cell in notebook.cells:
+            if tagged(cell, RERUN):
+                cell.outputs = []
             if cell.cell_type == "code" and _HIDDEN_TESTS.search(cell.source):
                 _shorten(cell)
         page, resources = super().from_notebook_node(notebook, resources, **options)

@@ -38,7 +38,7 @@ if lacking:
 _INSTALL = re.compile(  # with any lines that continue it
     r"(?m)^([ \t]*)[%!] *(pip3?|conda|mamba|python3? -m pip) +install\b(.*\\\n)*.*"
 )
-_EXIT = re.compile(r"(?m)(^|:|;)([ \t]*)(?:exit|quit)(?:\([^()]*\))?(?=[ \t]*(#|$))")
+_EXIT = re.compile(r"(?m)^([^#\n]*[:;])?([ \t]*)(?:exit|quit)(?:\([^()]*\))?(?=[ \t]*(#|$))")
 
 
 def requirement(address: str) -> str:

@@ -26,8 +26,8 @@ _SLIDER = re.compile(r"\b(explore|threshold_slider)\(|\"slider\"\)")
 _START = """<div class="start"><p>{download} to work in it.{needs} Its first cell installs what it
 needs.</p><ul><li><b>On Colab:</b> open <a href="https://colab.research.google.com/">Google
 Colab</a>, and choose <i>File → Upload notebook</i>.</li><li><b>On your own machine,</b> with Python
-3.11 or newer: run <code>pip install jupyterlab</code> and then <code>jupyter lab</code>, and open
-the notebook there.</li></ul></div>"""
+3.11 or newer: run <code>pip install jupyterlab ipywidgets</code> and then <code>jupyter lab</code>,
+and open the notebook there.</li></ul></div>"""
 _v4: Any = nbformat.v4
 
 
@@ -103,6 +103,8 @@ def _outputs(cell: Any, pictures: _Pictures) -> list[Any]:
             data = {"text/html": f'<div class="wide" tabindex="0">{data["text/html"]}</div>'}
         elif "text/markdown" in data:  # a page has one title
             data = {"text/markdown": re.sub(r"\A# (.+)", r"**\1**", data["text/markdown"])}
+        elif data and not any(kind.startswith(("text/", "image/")) for kind in data):
+            data = {"text/plain": "This output needs Jupyter. Download the notebook to see it."}
         if not {"lab_checks", "lab_use", "lab_slider"} & set(marks):
             shown.append(_v4.new_output("display_data", data) if data else output)
     return shown
@@ -115,6 +117,12 @@ def _download(name: str, content: bytes, words: str) -> str:
     return f'<a class="download" download="{saved_as}" href="{address}">{escape(words)}</a>'
 
 
+def _as_myst(text: str) -> str:
+    """Jupyter keeps the capitals in a link to a heading, and lets a page end with a rule."""
+    text = re.sub(r"\]\(#[^)]*\)", lambda link: link[0].lower(), text)
+    return re.sub(r"(\A|\n\n)(---+|\*\*\*+|___+) *(?=\n|\Z)", r"\1<hr>\n", text)
+
+
 def _published(cell: Any, pictures: _Pictures, solutions: bool) -> list[Any]:
     """What stands on the page for one cell. A solution becomes its question and a fold."""
     is_code = cell.cell_type == "code"
@@ -123,7 +131,7 @@ def _published(cell: Any, pictures: _Pictures, solutions: bool) -> list[Any]:
 
     def whole() -> Any:
         if not is_code:
-            return _v4.new_markdown_cell(with_pictures_inside(cell))
+            return _v4.new_markdown_cell(_as_myst(with_pictures_inside(cell)))
         unmarked = SOLUTION.sub(r"\2", cell.source).rstrip()
         return _v4.new_code_cell(unmarked, outputs=_outputs(cell, pictures))
 

@@ -1,27 +1,28 @@
 """A student's work, put into a fresh copy of the release, so that no accident can cost a mark."""
 
 import re
+import textwrap
 from collections import Counter, defaultdict
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import nbformat
 
-from lab.course.drafts import defining, keeper
+from lab.course.drafts import defining, with_keepers
 from lab.course.installing import as_marked
 from lab.course.lessons import NOTEBOOK_LINK
-from lab.course.saved_outputs import saved_outputs
+from lab.course.saved_outputs import RERUN, saved_outputs
 from lab.runner.notebooks import Notebook, tagged
 
 _v4: Any = nbformat.v4
-_DEFINED = re.compile(r"(?m)^def (\w+)\(|^(\w+) *= *lambda\b")
-_NO_WORK = re.compile(  # what a copy holds before it is answered
-    r'(?ms)""".*?"""|#.*?$|\bpass\b|raise NotImplementedError(\(\))?'
-    r"|YOUR ANSWER HERE|\*Your answer:\*"
+_PLACEHOLDER = re.compile(  # where an answer goes, in nbgrader's release and in our own copies
+    r"(?m)^ *(# YOUR CODE HERE\n *pass|# Your code here\.|# Try it here\.|YOUR ANSWER HERE"
+    r"|\*Your answer:\*|raise NotImplementedError  # replace this line with your answer)$"
 )
-
-_BESIDE = "This cell was left empty. The answer may be in a cell beside it."
+_DEFINED = re.compile(r"(?m)^def (\w+)\(|^(\w+) *= *lambda\b")
+_ELSEWHERE = "This cell was left empty, but the student wrote this elsewhere in the exercise:"
 _DEFAULTS = "# Added for marking, which has none of the student's files: the default parameters."
 
 
@@ -38,14 +39,23 @@ def _about(cell: Any) -> Any:
     return cell.metadata.get("nbgrader", {})
 
 
-def _is_work(cell: Any) -> bool:
-    """Whether a cell holds more than a stub. A function on one line ends in no colon."""
-    lines = [line for line in cell.source.splitlines() if not re.fullmatch(r"def .*:\s*", line)]
-    return bool(_NO_WORK.sub("", "\n".join(lines)).strip())
+def _is_by_hand(cell: Any) -> bool:
+    return bool(_about(cell).get("solution") and _about(cell).get("grade"))
+
+
+def _function(cell: Any) -> str | None:
+    """The function that a cell of the release asks for, if any."""
+    kind, _, name = _about(cell).get("grade_id", "").partition("-")
+    return name if kind == "answer" else None
+
+
+def _content(cell: Any) -> str:
+    """A cell's text, without the placeholders and links that differ between fresh copies."""
+    return _PLACEHOLDER.sub("", NOTEBOOK_LINK.sub(r"\1", cell.source)).strip()
 
 
 def _joined(cells: list[Any]) -> list[Any]:
-    """The cells, with the second half of a split function back in its first."""
+    """The cells that hold anything, with the second half of a split function back in its first."""
     whole: list[Any] = []
     for cell in deepcopy(cells):
         if cell.cell_type == "code":
@@ -53,28 +63,22 @@ def _joined(cells: list[Any]) -> list[Any]:
         codes = whole and whole[-1].cell_type == cell.cell_type == "code"
         if codes and "def " in whole[-1].source and re.match(r"\n*[ \t]+\S", cell.source):
             whole[-1].source += "\n" + cell.source
-        elif cell.source.strip():
+        elif _content(cell):
             whole.append(cell)
     return whole
 
 
-def _slot(cell: Any, given: list[Any], last: int) -> int | None:
+def _slot(cell: Any, release: list[Any], last: int) -> Any:
     """The cell of the release that a student's answers: by its function, its id, or its place."""
-    slots = {
-        k: _about(each)["grade_id"]
-        for k, each in enumerate(given)
-        if _about(each).get("solution") and each.cell_type == cell.cell_type
-    }
-    defined = [f"answer-{name}" for name in map("".join, _DEFINED.findall(cell.source))]
-    for wanted in (defined, [_about(cell).get("grade_id")]):
-        found = [k for k, name in slots.items() if name in wanted]
-        if found:
-            return found[0]
+    alike = {k: each for k, each in enumerate(release) if each.cell_type == cell.cell_type}
+    slots = {_about(c)["grade_id"]: k for k, c in alike.items() if _about(c).get("solution")}
+    functions = [f"answer-{name}" for name in map("".join, _DEFINED.findall(cell.source))]
+    for name in [*functions, _about(cell).get("grade_id")]:
+        if name in slots:
+            return slots[name]
     if tagged(cell, "parameters"):
-        return next((k for k, each in enumerate(given) if tagged(each, "parameters")), None)
-    return next(
-        (k for k in (last + 1, last) if not slots.get(k, "answer-").startswith("answer-")), None
-    )
+        return next((k for k, each in alike.items() if tagged(each, "parameters")), None)
+    return next((k for k in (last + 1, last) if k in alike and _is_by_hand(alike[k])), None)
 
 
 def _accidents(release: Notebook, upload: Notebook) -> list[str]:
@@ -89,70 +93,56 @@ def _accidents(release: Notebook, upload: Notebook) -> list[str]:
 
 
 @dataclass
-class _Sorted:
-    """A student's cells, by the place in the release that each belongs to.
+class _Place:
+    """The student's cells that belong to one cell of the release.
 
     Attributes
     ----------
-    work : those that go into that cell of the release
-    extra : those that follow it as cells of their own. Place -1 is the very top.
-    given : those that are still as the release gave them
-    late : the exercises with a draft below their test
+    same : that cell itself, if they left it as it was
+    work : those that go into it
+    extra : those that follow it as cells of their own
     """
 
-    work: defaultdict[int, list[Any]]
-    extra: defaultdict[int, list[Any]]
-    given: dict[int, Any]
-    late: set[str]
+    same: list[Any] = field(default_factory=list)
+    work: list[Any] = field(default_factory=list)
+    extra: list[Any] = field(default_factory=list)
 
 
-def _content(cell: Any) -> tuple[str, str]:
-    """Without its links to other lessons, which differ between copies."""
-    return cell.cell_type, NOTEBOOK_LINK.sub(r"\1", cell.source)
-
-
-def _exercise(cell: Any) -> str | None:
-    """The function that a cell of the release asks for, if any."""
-    kind, _, name = _about(cell).get("grade_id", "").partition("-")
-    return name if kind == "answer" else None
-
-
-def _sorted(cells: list[Any], given: list[Any]) -> _Sorted:
-    fixed = {k: _content(cell) for k, cell in enumerate(given) if not _about(cell).get("solution")}
-    found = _Sorted(defaultdict(list), defaultdict(list), {}, set())
+def _aligned(cells: list[Any], release: list[Any]) -> tuple[dict[int, _Place], set[str]]:
+    """Each cell's place, where -1 is the very top, and the tests that have a draft below them."""
+    fresh = list(map(_content, release))
+    places = defaultdict[int, _Place](_Place)
+    late = set()
     last = -1
     for cell in cells:
-        same = [k for k, content in fixed.items() if content == _content(cell)]
-        if same:
+        same = [k for k, content in enumerate(fresh) if content == _content(cell)]
+        if same and not _is_by_hand(cell):
             last = next((k for k in same if k > last), same[-1])
-            found.given[last] = cell
+            places[last].same.append(cell)
             continue
-        slot = _slot(cell, given, last)
-        if slot is None:
-            found.extra[last].append(cell)
-            continue
-        name = _exercise(given[slot])
-        is_below = name is not None and last > slot
-        if is_below and _is_work(cell):
-            found.late.add(str(name))
-        if not is_below:
-            last = slot
-        if not _is_work(cell):
-            continue
-        # Drafts of a function stay apart, since one that does not parse would spoil the others.
-        if name is not None and (found.work[slot] or is_below):
-            found.extra[last].append(cell)
+        slot = _slot(cell, release, last)
+        name = None if slot is None else _function(release[slot])
+        if name and last > slot:
+            late.add(f"test-{name}")
+        if slot is None or (name and (places[slot].work or last > slot)):
+            # Drafts of a function stay apart, since one that does not parse would spoil the others.
+            places[last].extra.append(cell)
         else:
-            found.work[slot].append(cell)
-    return found
+            places[slot].work.append(cell)
+            last = slot
+    return places, late
 
 
-def _own_cell(cell: Any) -> Any:
-    """A student's cell without its outputs, or any metadata that nbgrader would act on."""
-    made = getattr(_v4, f"new_{cell.cell_type}_cell")(cell.source)
-    if cell.get("attachments"):
-        made.attachments = cell.attachments
-    return made
+def _elsewhere(slot: int, release: list[Any], places: dict[int, _Place]) -> list[Any]:
+    """What the student wrote under the same heading as an answer, apart from functions."""
+    texts = [cell.source if cell.cell_type == "markdown" else "" for cell in release]
+    headings = [k for k, text in enumerate(texts) if re.search("(?m)^#+ ", text)]
+    heading = max((k for k in headings if k <= slot), default=0)
+    end = min((k for k in headings if k > slot), default=len(release))
+    # If the heading's own cell was changed, it follows the last cell that was not.
+    start = max((k for k in range(heading + 1) if places[k].same), default=-1)
+    answered = [places[k].work for k in range(start + 1, end) if _is_by_hand(release[k])]
+    return list(chain(*answered, *(places[k].extra for k in range(start, end))))
 
 
 def _fill(cell: Any, work: list[Any]) -> None:
@@ -162,77 +152,73 @@ def _fill(cell: Any, work: list[Any]) -> None:
         cell.attachments = pictures
 
 
-def _may_lie_beside(place: int, found: _Sorted) -> bool:
-    """Whether the student wrote anything between the untouched cells around an empty answer."""
-    before = max((k for k in found.given if k < place), default=-1)
-    return any(_is_work(cell) for k in range(before, place + 1) for cell in found.extra[k])
+def _own_cell(cell: Any) -> Any:
+    """A student's cell without its outputs, or any metadata that nbgrader would act on."""
+    made = _v4.new_code_cell() if cell.cell_type == "code" else _v4.new_markdown_cell()
+    _fill(made, [cell])
+    return made
 
 
-def _assembled(given: list[Any], found: _Sorted) -> list[Any]:
+def _as_seen(cell: Any, theirs: list[Any], has_own_parameters: bool) -> list[Any]:
+    """A cell, with the outputs that the student saved in place of new ones."""
+    saved = saved_outputs(theirs)
+    is_test = _about(cell).get("grade_id", "").startswith("test-")
+    if cell.cell_type == "code" and not is_test and (saved or has_own_parameters):
+        cell.metadata.tags = [*cell.metadata.get("tags", []), RERUN]
+    return [cell, *saved]
+
+
+def _assembled(release: list[Any], places: dict[int, _Place]) -> list[Any]:
     """The release's cells with the student's own, and with what the student saw where it matters.
 
     It matters for whatever is marked by hand, and everywhere if they chose other parameters.
     """
     has_own_parameters = any(
-        tagged(cell, "parameters") and found.work[k] for k, cell in enumerate(given)
+        tagged(cell, "parameters") and places[k].work for k, cell in enumerate(release)
     )
-    cells = list(map(_own_cell, found.extra[-1]))
-    for k, cell in enumerate(given):
-        about = _about(cell)
-        if cell.cell_type == "code" and not about.get("grade_id"):
+    cells = list(map(_own_cell, places[-1].extra))
+    for k, cell in enumerate(release):
+        place = places[k]
+        if cell.cell_type == "code" and not _about(cell).get("grade_id"):
             cell.source = as_marked(cell.source)
-        if tagged(cell, "parameters") and found.work[k]:
-            cells += map(_own_cell, found.work[k])
+        if tagged(cell, "parameters") and place.work:
+            cells += map(_own_cell, place.work)
             cell.source = f"{_DEFAULTS}\n{cell.source}"
-        theirs = [*found.work[k], found.given.get(k, {})]
-        is_by_hand = about.get("solution") and about.get("grade")
-        cells += [cell, *(saved_outputs(theirs) if has_own_parameters or is_by_hand else [])]
-        for own in found.extra[k]:
-            cells += [_own_cell(own), *saved_outputs([own])]
+        theirs = place.work + place.same if has_own_parameters or _is_by_hand(cell) else []
+        cells += _as_seen(cell, theirs, has_own_parameters)
+        for own in place.extra:
+            cells += _as_seen(_own_cell(own), [own], has_own_parameters)
     return cells
 
 
 def rebuilt(release: Notebook, upload: Notebook) -> Rebuilt:
     """Each answer goes to its own cell. Any other cell of the student's stays where it was."""
     given = deepcopy(release.cells)
-    theirs = _joined(upload.cells)
-    found = _sorted(theirs, given)
+    places, late = _aligned(_joined(upload.cells), release.cells)
+    own = [cell for k in sorted(places) for cell in places[k].work + places[k].extra]
     answers = {}
     drafted = []
     for k, cell in enumerate(given):
-        name = _exercise(cell)
-        drafts = [] if name is None else list(filter(_is_work, defining(name, theirs)))
-        about = _about(cell)
-        if found.work[k] and "grade_id" in about:
-            _fill(cell, found.work[k])
-            answers[about["grade_id"]] = cell.source
-        elif about.get("solution") and about.get("grade") and _may_lie_beside(k, found):
-            # An untouched stub would get 0 by itself. This waits for the teacher.
-            cell.source = f"# {_BESIDE}" if cell.cell_type == "code" else f"*{_BESIDE}*"
+        name = _function(cell)
+        drafts = defining(name, own) if name else []
+        if places[k].work and _about(cell):
+            _fill(cell, places[k].work)
+            answers[_about(cell)["grade_id"]] = cell.source
+        elif _is_by_hand(cell) and (written := _elsewhere(k, release.cells, places)):
+            # nbgrader would give an untouched stub 0. A changed one waits for the teacher.
+            text = "\n\n".join([_ELSEWHERE, *(each.source for each in written)])
+            cell.source = textwrap.indent(text, "# " if cell.cell_type == "code" else "    ")
         elif drafts:  # the stub must not replace it
             cell.source = f"# {name} is written in another cell."
         if drafts:
             answers[f"answer-{name}"] = "\n\n".join(each.source for each in drafts)
-        if name is not None and len(drafts) > 1:
+        if name and len(drafts) > 1:
             drafted.append(name)
 
-    cells = _assembled(given, found)
-    notebook = _v4.new_notebook(cells=_for_drafts(cells, drafted, found.late))
-    notebook.metadata = release.metadata
+    cells = [each for cell in _assembled(given, places) for each in with_keepers(cell, drafted)]
+    cells.sort(key=lambda cell: _about(cell).get("grade_id") in late)  # those tests go to the end
+    notebook = _v4.new_notebook(cells=cells, metadata=release.metadata)
     notes = _accidents(release, upload)
     if drafted:
         notes.append(f"of the drafts of {', '.join(drafted)}, the last that passes counts")
     return Rebuilt(notebook, answers, notes)
-
-
-def _for_drafts(cells: list[Any], drafted: list[str], late: set[str]) -> list[Any]:
-    """Keep each draft that passes, and move a test to the end if a draft lay below it."""
-    in_place = []
-    moved = []
-    for cell in cells:
-        is_test = _about(cell).get("grade_id", "").startswith("test-")
-        if is_test and any(f"check({name})" in cell.source for name in late):
-            moved.append(cell)
-        else:
-            in_place += [cell, *(keeper(name) for name in drafted if defining(name, [cell]))]
-    return in_place + moved

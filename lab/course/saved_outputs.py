@@ -4,8 +4,10 @@ import re
 from typing import Any
 
 import nbformat
+import pandas as pd
 from bs4 import BeautifulSoup
 
+RERUN = "rerun-for-marking"  # tags a cell whose new outputs are not what the student saw
 _TITLE = "**What the student saw,** as it was saved in their notebook:"
 _NO_RESULT = {"lab_checks", "lab_use", "lab_slider"}
 _MOST_TEXT = 5000  # characters of one output
@@ -13,10 +15,11 @@ _MOST_TEXT = 5000  # characters of one output
 
 def _as_text(output: Any) -> str:
     data = output.get("data", {})
-    if "text/html" in data:
+    # pandas gives its tables as plain text too. An object without that has only its name, in <>.
+    if "text/html" in data and data.get("text/plain", "<").startswith("<"):
         page = BeautifulSoup(data["text/html"], "html.parser")
-        rows = [row.get_text("  |  ", strip=True) for row in page.find_all("tr")]
-        return "\n".join(rows) or page.get_text()
+        rows = [[cell.get_text() for cell in row(["th", "td"])] for row in page("tr")]
+        return pd.DataFrame(rows).to_string(header=False, index=False) if rows else page.get_text()
     if output.output_type == "error":
         return f"{output.ename}: {output.evalue}"
     return str(output.get("text") or data.get("text/markdown") or data.get("text/plain", ""))
@@ -42,4 +45,4 @@ def saved_outputs(cells: list[Any]) -> list[Any]:
 
 
 def is_saved_output(cell: Any) -> bool:
-    return cell.cell_type == "markdown" and bool(cell.source.startswith(_TITLE))
+    return bool(cell.source.startswith(_TITLE))

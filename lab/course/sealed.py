@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from IPython.core.getipython import get_ipython
 
-from lab.exercise import Case, Exercise, Function
+from lab.exercise.definition import Case, Exercise, Function
 from lab.show.output import say
 from lab.util.cells import assigned
 

@@ -1,17 +1,13 @@
 """The static site: notebooks and the manual, built by Sphinx and myst-nb."""
 
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
-
-from bs4 import BeautifulSoup
-from bs4.filter import SoupStrainer
 
 from lab.course import pages
 from lab.course.installing import write_wheel
@@ -75,17 +71,14 @@ def write_source(
         (source / f"{name}.md").write_text(relinked(text), "utf-8")
 
 
-def dead_links(site: Path) -> Iterator[str]:
-    """Links to files that do not exist. Sphinx does not see those in the HTML of outputs."""
-    for file in sorted(site.rglob("*.html")):
-        soup = BeautifulSoup(
-            file.read_bytes(), "html.parser", parse_only=SoupStrainer(["a", "img"])
-        )
-        for tag in soup.find_all(True):
-            address = urlsplit(str(tag.get("href") or tag.get("src") or ""))
-            is_local = address.path and not address.scheme
-            if is_local and not (file.parent / unquote(address.path)).exists():
-                yield f"{file.relative_to(site)}: dead link to {address.path}"
+def _with_cells_named(warnings: str, source: Path) -> str:
+    """myst-nb numbers a notebook's lines from 10,000 for each cell, which tells nobody anything."""
+
+    def named(place: re.Match[str]) -> str:
+        cell = notebooks.read(Path(place[1])).cells[int(place[2]) - 1]
+        return f"{place[1]}, in the cell that starts with {cell.source[:40]!r}"
+
+    return re.sub(r"(?m)^(.+\.ipynb):(\d+)\d{4}", named, warnings).replace(str(source), "")
 
 
 def build(
@@ -110,9 +103,6 @@ def build(
         done = subprocess.run(
             [sys.executable, "-m", "sphinx", *map(str, arguments)], capture_output=True, text=True
         )
-        problems = list(dead_links(built))
         if done.returncode:
-            problems.insert(0, done.stderr.replace(str(source), ""))
-        if problems:
-            raise InputError("\n".join(["The site has warnings:", *problems]))
+            raise InputError(f"The site has warnings:\n{_with_cells_named(done.stderr, source)}")
         shutil.copytree(built, out)

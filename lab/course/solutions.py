@@ -5,10 +5,12 @@ from typing import Any
 from urllib.parse import quote
 
 from lab.errors import InputError
-from lab.runner import notebooks
 
 # Its groups are the indent, and the lines between the markers.
 SOLUTION = re.compile(r"(?ms)^([ \t]*)#+ *BEGIN SOLUTION *\n(.*?)[ \t]*#+ *END SOLUTION *$")
+_ANY_MARKER = re.compile(
+    r"(?im)(^|[#=]|<!--)\W*(begin|end)[ _]+(solution|hidden[ _]+tests?|mark[ _]+scheme)\b"
+)
 TASK = 10  # the lines from which a solution is a task, and no small step
 
 
@@ -43,18 +45,21 @@ def _stub(solution: re.Match[str]) -> str:
 
 def is_solution(cell: Any) -> bool:
     """Whether a cell is a solution, or holds one."""
-    return notebooks.tagged(cell, "solution") or bool(SOLUTION.search(cell.source))
+    is_tagged = "solution" in map(str.lower, cell.metadata.get("tags", []))
+    is_nbgraders = cell.metadata.get("nbgrader", {}).get("solution", False)
+    return bool(is_tagged or is_nbgraders or SOLUTION.search(cell.source))
 
 
 def without_solution(cell: Any) -> str:
     """A cell's source as the student gets it."""
-    if notebooks.tagged(cell, "solution") and not SOLUTION.search(cell.source):
+    if is_solution(cell) and not SOLUTION.search(cell.source):
         return "*Your answer:*" if cell.cell_type == "markdown" else "# Try it here."
-    source = SOLUTION.sub(_stub, cell.source)
-    if cell.cell_type == "code" and re.search(r"(?i)#\s*(begin|end)\s+solution", source):
+    source = SOLUTION.sub(_stub, cell.source) if cell.cell_type == "code" else str(cell.source)
+    if marker := _ANY_MARKER.search(source):
         raise InputError(
-            "A solution would be handed out: its markers must be # BEGIN SOLUTION and # END "
-            f"SOLUTION, each on its own line. The cell starts with {cell.source[:50]!r}."
+            f"A solution would be handed out, at {marker[0].strip()!r} in the cell that starts "
+            f"with {cell.source[:50]!r}. In code, put it between the lines # BEGIN SOLUTION and "
+            "# END SOLUTION. Give anything else that is private its own cell, tagged solution."
         )
     return source
 

@@ -8,7 +8,27 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
+from lab.errors import InputError
+from lab.runner import notebooks
+
 MAX_BYTES = 50_000_000  # of one notebook, or one zip inside a zip
+
+
+def is_hidden(file: Path) -> bool:
+    return any(part.startswith((".", "__MACOSX", "__pycache__")) for part in file.parts)
+
+
+def read_upload(file: Path) -> notebooks.Notebook:
+    """A notebook under any of its usual names, or the script that Jupyter or Colab made of one."""
+    if file.stat().st_size > MAX_BYTES:
+        raise InputError("It is over the limit of 50 MB.")
+    if file.suffix.lower() == ".py":
+        return notebooks.read(file)
+    if file.suffix.lower() not in (".ipynb", ".json", ".txt"):  # browsers add the last two
+        raise InputError(
+            f"This {file.suffix} file cannot be read as a notebook. Ask for the .ipynb."
+        )
+    return notebooks.read(file.with_suffix(".ipynb"), file.read_bytes() or b" ")
 
 
 def _empty_file(name: str, folder: Path) -> Path:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lab.course.rebuilding import Rebuilt, rebuilt
+from lab.course.unpacking import is_hidden, read_upload
 from lab.errors import InputError
 from lab.runner import notebooks
 
@@ -35,10 +36,6 @@ class Upload:
     note: str = ""
     same_as: str = ""
     work: Rebuilt | None = None
-
-
-def is_hidden(name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in Path(name).parts)
 
 
 def _owner(parts: Sequence[str], upload: Upload) -> str:
@@ -77,9 +74,9 @@ def _identified(files: list[Path], downloads: Collection[str]) -> list[Upload]:
 
 
 def _work(file: Path, release: notebooks.Notebook, assignment: str) -> Rebuilt:
-    if ".ipynb" not in file.name.lower():  # a browser may add .json or .txt to that
+    if ".ipynb" not in file.name.lower():  # a script has lost the written answers
         raise InputError("it is not a notebook")
-    notebook = notebooks.read(file.with_suffix(".ipynb"), file.read_bytes() or b" ")
+    notebook = read_upload(file)
     held = notebook.metadata.get("lab", {}).get("notebook", assignment)
     if held != assignment:
         raise InputError(f"it is the lesson {held}")
@@ -120,7 +117,7 @@ def sort_out(root: Path, downloads: list[str], release: Path) -> list[Upload]:
     A student's latest download is marked. Of its notebooks, that is the one with most answers.
     """
     files = [file.relative_to(root) for file in sorted(root.rglob("*")) if file.is_file()]
-    uploads = _identified([file for file in files if not is_hidden(str(file))], downloads)
+    uploads = _identified([file for file in files if not is_hidden(file)], downloads)
     fresh = notebooks.read(release)
     places = {name: place for place, name in enumerate(downloads)}
     readable = defaultdict(list)

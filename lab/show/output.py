@@ -61,7 +61,7 @@ def _column(name: object, values: pd.Series, digits: int) -> list[str]:
     is_coarse = sizes.min() >= 10 or (sizes.max() >= 10 and np.allclose(sizes, sizes.round(1)))
     form = f".{max(digits - 2, 0) if is_coarse else digits}f"
     # Fixed decimals would show too little of these. A small gain, though, may well read as 0.000.
-    smallest = 10.0**-digits if _THRESHOLD.search(str(name)) else 10.0 ** (-digits - 2)
+    smallest = 0.01 if _THRESHOLD.search(str(name)) else 10.0 ** (-digits - 2)
     if (
         sizes.max() >= (1e5 if is_coarse else 1000)
         or sizes.max() < 10.0**-digits

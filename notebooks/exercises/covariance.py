@@ -15,6 +15,7 @@ from .references import (
     pca_scores,
     principal_axes,
 )
+from .slips import slip
 
 
 def _tables(rng: Rng) -> Cases:
@@ -29,6 +30,7 @@ Exercise(
     principal_axes,
     _tables,
     [
+        slip(principal_axes, "axis"),
         (
             lambda X: np.linalg.svd(X).Vh,
             "Your first axis points at the mean. Centre the table before the SVD.",
@@ -36,8 +38,7 @@ Exercise(
         (lambda X: principal_axes(X).T, "Your axes are columns. This exercise wants them as rows."),
         (lambda X: principal_axes(X)[::-1], "The axes are right, but the widest must come first."),
     ],
-    "np.linalg.svd returns U, the singular values, and Vᵀ.",
-    _up_to_signs,
+    observe=_up_to_signs,
     tolerance=1e-6,
 )
 
@@ -46,6 +47,7 @@ Exercise(
     pca_eigenvalues,
     _tables,
     [
+        slip(pca_eigenvalues, "axis"),
         (
             lambda X: np.linalg.svdvals(X) ** 2 / (len(X) - 1),
             "Your first eigenvalue includes the mean. Centre the table before the SVD.",
@@ -53,6 +55,10 @@ Exercise(
         (
             lambda X: np.linalg.svdvals(X - X.mean(axis=0)),
             "Those are the singular values. Square them, and divide by n − 1.",
+        ),
+        (
+            lambda X: np.linalg.svdvals(X - X.mean(axis=0)) / (len(X) - 1),
+            "The divisor is right, and the singular values have not been squared.",
         ),
         (
             lambda X: pca_eigenvalues(X) * (len(X) - 1) / len(X),
@@ -64,14 +70,14 @@ Exercise(
             "The values are right, but the largest must come first.",
         ),
     ],
-    "The eigenvalues must add up to the sum of the columns' variances.",
 )
 
 
 Exercise(
     pca_scores,
     lambda rng: [
-        (cloud(rng, 5, d), vector(rng, d), principal_axes(cloud(rng, 9, d))) for d in (3, 4)
+        (cloud(rng, 5, d), vector(rng, d), principal_axes(cloud(rng, 9, d))[:kept])
+        for d, kept in ((3, 3), (4, 2))
     ],
     [
         (lambda X, m, axes: X @ axes.T, "The mean has not been used."),
@@ -85,7 +91,6 @@ Exercise(
             "too.",
         ),
     ],
-    "A coordinate is the dot product of a centred row with an axis.",
 )
 
 
@@ -108,7 +113,6 @@ Exercise(
             "You use the eigenvalues correctly, but a constant is missing from each factor.",
         ),
     ],
-    "Add up the logarithms. A product of many factors can overflow.",
 )
 
 
@@ -136,7 +140,6 @@ Exercise(
             "Return True or False for each eigenvalue, not the values.",
         ),
     ],
-    "Put each comparison in brackets, and join them with `&`.",
 )
 
 
@@ -163,5 +166,4 @@ Exercise(
             "You chose one column for all the folds. Each outer fold makes its own choice.",
         ),
     ],
-    "`argmax(axis=1)` gives the column of the largest value in each row.",
 )

@@ -8,6 +8,7 @@ from lab import Exercise
 
 from .inputs import Cases, Rng, cloud, truth
 from .references import class_model, fit_fold, run_experiment, score_window, signed_axes
+from .slips import slip
 
 
 def _table(rng: Rng, n: int, d: int) -> tuple[Any, Any]:
@@ -68,7 +69,6 @@ Exercise(
             "The classes have changed places. Subtract the negative class from the positive one.",
         ),
     ],
-    "The terms and the slopes have a row for each held-out row, and a column for each component.",
     tolerance=1e-6,
 )
 
@@ -92,6 +92,7 @@ Exercise(
     score_window,
     _windows,
     [
+        slip(score_window, "ddof"),
         (
             lambda eigenvalues, *rest: score_window(np.sqrt(eigenvalues), *rest),
             "You compared the thresholds with the standard deviations. Compare them with the "
@@ -114,7 +115,6 @@ Exercise(
             "Both inequalities are strict, so an eigenvalue exactly at a threshold is left out.",
         ),
     ],
-    "An empty window gives every row the score of the prior, and ∇c is then 0.",
 )
 
 
@@ -136,6 +136,5 @@ Exercise(
             "Return the accuracies first, and then the values of ∇c.",
         ),
     ],
-    "Take the prior from the training rows, and the truth from the held-out rows.",
     tolerance=1e-6,
 )

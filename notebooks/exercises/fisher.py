@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from lab import Exercise
 
@@ -28,12 +29,18 @@ Exercise(
             "`*` multiplies element by element. You need `@`.",
         ),
     ],
-    "Divide w by its length, then take the dot product with each row.",
 )
 
 
 def _gap(X1: Any, X2: Any) -> Any:
     return X1.mean(axis=0) - X2.mean(axis=0)
+
+
+_UNSQUARED = "Doubling w changes your answer, and it should not. Is your numerator squared?"
+
+
+def _unsquared(w: Any, X1: Any, X2: Any, ddof: int) -> Any:
+    return w @ _gap(X1, X2) / ((X1 @ w).var(ddof=ddof) + (X2 @ w).var(ddof=ddof))
 
 
 def _either_divisor(answer: Any, w: Any, X1: Any, X2: Any) -> Any:
@@ -46,13 +53,12 @@ def _either_divisor(answer: Any, w: Any, X1: Any, X2: Any) -> Any:
 Exercise(
     fisher_criterion,
     lambda rng: [
-        (1 + vector(rng, d) / 4, cloud(rng, 120, d) + 9, cloud(rng, 120, d)) for d in (2, 3)
+        (1 + vector(rng, d) / 4, cloud(rng, n, d) + 20, cloud(rng, n, d))
+        for n, d in ((5, 2), (120, 3))
     ],
     [
-        (
-            lambda w, A, B: fisher_criterion(w, A, B) / (w @ _gap(A, B)),
-            "Doubling w changes your answer, and it should not. Check the numerator's power.",
-        ),
+        (lambda w, A, B: _unsquared(w, A, B, ddof=0), _UNSQUARED),
+        (lambda w, A, B: _unsquared(w, A, B, ddof=1), _UNSQUARED),
         (
             lambda w, A, B: (w @ _gap(A, B)) ** 2 / ((A @ w).std() + (B @ w).std()),
             "Doubling w changes your answer, and it should not. Check the denominator's units.",
@@ -62,8 +68,7 @@ Exercise(
             "You summed the squared deviations. This exercise asks for variances.",
         ),
     ],
-    "Project first. After that everything is a mean or a variance of plain numbers.",
-    _either_divisor,
+    observe=_either_divisor,
 )
 
 
@@ -86,11 +91,11 @@ Exercise(
             "from them. Solve with the covariance, instead of multiplying by it.",
         ),
         (lambda A, B: np.linalg.solve(np.cov(A) + np.cov(B), _gap(A, B)), _UNTRANSPOSED),
+        (lambda A, B: linalg.solve(np.cov(A) + np.cov(B), _gap(A, B)), _UNTRANSPOSED),
         (lambda A, B: np.linalg.inv(np.cov(A) + np.cov(B)) @ _gap(A, B), _UNTRANSPOSED),
         (lambda A, B: np.dot(np.linalg.inv(np.cov(A) + np.cov(B)), _gap(A, B)), _UNTRANSPOSED),
     ],
-    "Each covariance must have the shape (d, d), which np.cov gives with rowvar=False.",
-    _unit,
+    observe=_unit,
     tolerance=1e-6,
 )
 
@@ -108,7 +113,6 @@ Exercise(
             "That is half of the gap. Return the position halfway between the two means.",
         ),
     ],
-    "Take the mean of each class's projections, and then the mean of those two.",
 )
 
 
@@ -125,7 +129,7 @@ Exercise(
         ),
         (
             lambda X, w, t: X @ w > t,
-            "Those are True and False. Turn them into 1 and 2, with np.where.",
+            "Your labels are 1 and 0, or True and False. They must be 1 and 2.",
         ),
         (lambda X, w, t: projection_classifier(X, w, 0), "The threshold has not been used."),
         (
@@ -133,5 +137,4 @@ Exercise(
             "A row exactly on the threshold is not above it, so it gets 2.",
         ),
     ],
-    "Compare each row's projection with the threshold.",
 )

@@ -24,6 +24,7 @@ from .references import (
     sample_gaussian,
     sigmoid_bias,
 )
+from .slips import slip
 
 
 def _square(x: Any, cov: Any) -> Any:
@@ -65,7 +66,6 @@ Exercise(
             "exponent?",
         ),
     ],
-    "Try x = mean first: there the exponent is 0 and only the constant is left.",
 )
 
 
@@ -103,8 +103,7 @@ Exercise(
             _NOT_NORMAL,
         ),
     ],
-    "Compare your points' mean and np.cov with the arguments.",
-    _moments_and_tails,
+    observe=_moments_and_tails,
     tolerance=0.08,
 )
 
@@ -119,6 +118,7 @@ Exercise(
     fit_gaussian,
     lambda rng: [(cloud(rng, n, d),) for n, d in ((9, 2), (12, 3))],
     [
+        slip(fit_gaussian, "axis"),
         (
             lambda X: (X.mean(axis=0), np.cov(X)),
             "np.cov expects each variable in a row, and here each is a column.",
@@ -134,8 +134,7 @@ Exercise(
             "That is a sum over points. A covariance is an average.",
         ),
     ],
-    "Return the mean first, and then the covariance.",
-    _either_divisor,
+    observe=_either_divisor,
 )
 
 
@@ -149,7 +148,6 @@ Exercise(
         ),
         (lambda y: len(y) * class_priors(y), "Those are counts. Priors add up to 1."),
     ],
-    "The mean of an array of True and False is the fraction that is True.",
 )
 
 
@@ -168,7 +166,6 @@ Exercise(
         (lambda a, b, p: np.exp(log_odds(a, b, p)), "Those are the odds. Take their logarithm."),
         (lambda a, b, p: np.log(a * p / b), "Class 2 has a prior too."),
     ],
-    "Weigh each density by its class's prior, divide, and take the logarithm.",
 )
 
 
@@ -199,7 +196,6 @@ Exercise(
             "The means count twice as much as they should. Have you lost a ½?",
         ),
     ],
-    "The bias is the log-odds at x = 0. Write out both log-densities there.",
 )
 
 
@@ -243,5 +239,4 @@ Exercise(
             "Check the sign of the determinants' term.",
         ),
     ],
-    "For each row, subtract the log-density of class 2 from the log-density of class 1.",
 )

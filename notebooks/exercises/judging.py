@@ -35,7 +35,6 @@ Exercise(
             "predictions that are right.",
         ),
     ],
-    "Both fractions have the true positives on top. Only their denominators differ.",
 )
 
 
@@ -54,7 +53,6 @@ Exercise(
             "Only negative cases can be false positives. What fraction of the people are negative?",
         ),
     ],
-    "Imagine 1,000 people. How many are true positives, and how many are false positives?",
 )
 
 
@@ -73,14 +71,23 @@ Exercise(
             lambda y, p: np.abs(p - y).mean(),
             "Square the errors. Without that, overconfidence is rewarded.",
         ),
+        (
+            lambda y, p: np.mean(p - y) ** 2,
+            "That is the square of the mean error, in which errors cancel. Square each one first.",
+        ),
         (lambda y, p: len(y) * brier_score(y, p), "Take the mean, not the sum."),
         (
             lambda y, p: brier_score(y, 1.0 * (p > 0.5)),
             "That is the error rate. Use the probabilities themselves.",
         ),
     ],
-    "True counts as 1 and False as 0.",
 )
+
+
+def _binned(rng: Rng) -> Cases:
+    """The last case has 0, 1 and every edge. Quarters are exact, however the edges are computed."""
+    cases = [(*case, bins) for case, bins in zip(_probabilities(rng), (4, 5), strict=True)]
+    return [*cases, (truth(rng, 9), np.arange(9) / 8, 4)]
 
 
 def _by_bin(which: Any, positive: Any, probability: Any, bins: int) -> Any:
@@ -92,8 +99,12 @@ def _by_bin(which: Any, positive: Any, probability: Any, bins: int) -> Any:
 
 Exercise(
     reliability,
-    lambda rng: [(*case, bins) for case, bins in zip(_probabilities(rng), (4, 5), strict=True)],
+    _binned,
     [
+        (
+            lambda y, p, k: _by_bin(np.maximum(np.ceil(p * k) - 1, 0), y, p, k),
+            "A probability on the edge between two bins belongs to the upper one.",
+        ),
         (
             lambda y, p, k: _by_bin((p * k).astype(int), y, p, k),
             "A probability of exactly 1 has no bin. Put it in the last bin.",
@@ -107,7 +118,6 @@ Exercise(
             "Use the mean probability in each bin, not the bin's middle.",
         ),
     ],
-    "A row's bin is the whole part of probability × bins.",
 )
 
 
@@ -129,7 +139,6 @@ Exercise(
             "Each resample must be as large as the sample.",
         ),
     ],
-    "Each mean is of len(values) rows, drawn with replacement.",
-    _centre_and_width,
+    observe=_centre_and_width,
     tolerance=0.1,
 )

@@ -15,6 +15,7 @@ from .references import (
     pooled_covariance,
     whiten,
 )
+from .slips import slip
 
 Exercise(
     mahalanobis_distance,
@@ -33,7 +34,6 @@ Exercise(
             "A wider class should make the same point nearer, and yours makes it farther.",
         ),
     ],
-    "With the identity as covariance, you should get the ordinary distance.",
 )
 
 
@@ -64,9 +64,7 @@ Exercise(
             "inverse goes.",
         ),
     ],
-    "Each row must be that row of X, moved and stretched. Look at the mean and np.cov of your "
-    "result.",
-    _up_to_a_turn,
+    observe=_up_to_a_turn,
     tolerance=1e-6,
 )
 
@@ -75,6 +73,7 @@ Exercise(
     pooled_covariance,
     lambda rng: [(cloud(rng, 6, d), 2 * cloud(rng, 14, d)) for d in (2, 3)],
     [
+        slip(pooled_covariance, "axis"),
         (
             lambda A, B: np.cov(np.vstack([A, B]).T),
             "That includes the gap between the classes. Centre each class on its own mean.",
@@ -89,7 +88,6 @@ Exercise(
             "This is close. Two means were estimated, so divide by the number of rows minus 2.",
         ),
     ],
-    "Centre each class, stack the rows into R, and use Rᵀ R.",
 )
 
 
@@ -120,7 +118,6 @@ Exercise(
             "The distance needs the inverse of the covariance.",
         ),
     ],
-    "Make a table of distances, with a row for each mean, and take argmin down its columns.",
 )
 
 
@@ -146,8 +143,7 @@ Exercise(
             "then shuffle.",
         ),
     ],
-    "Each number from 0 to k − 1 should occur equally often, give or take one.",
-    _balance,
+    observe=_balance,
 )
 
 
@@ -169,6 +165,7 @@ Exercise(
     cross_validated_accuracy,
     _labelled,
     [
+        slip(cross_validated_accuracy, "axis"),
         (
             lambda X, y, f: np.array([_accuracy(X, y, f >= 0, f == k) for k in range(f.max() + 1)]),
             "The test rows helped to fit the classifier. Fit inside the loop, without them.",
@@ -187,5 +184,4 @@ Exercise(
             "Return each fold's accuracy, so that their spread can be seen.",
         ),
     ],
-    "For each fold: fit two means and the pooled covariance to the other rows, then score its own.",
 )

@@ -48,7 +48,6 @@ Exercise(
         ),
         (lambda z, w, m, v: e_step(z, w, m, v**2), _DEVIATION),
     ],
-    "z[:, None] makes a column, so that it meets every Gaussian.",
 )
 
 
@@ -70,8 +69,6 @@ Exercise(
             "Divide each variance by its own Gaussian's mass, not by the number of points.",
         ),
     ],
-    "The mass of a Gaussian is the sum of its responsibilities. Its mean and its "
-    "variance are averages with those weights.",
 )
 
 
@@ -98,7 +95,6 @@ Exercise(
             "That is the right count of parameters. Now put it into the formula for BIC.",
         ),
     ],
-    "Count the numbers that you would need to write the mixture down.",
 )
 
 
@@ -119,7 +115,6 @@ Exercise(
             "Weight the slope of each Gaussian by its responsibility for the point.",
         ),
     ],
-    "Make a table of slopes, with a row for each point and a column for each Gaussian.",
 )
 
 
@@ -143,7 +138,6 @@ Exercise(
             "Make the first factor a column, with [:, None], so that it meets every component.",
         ),
     ],
-    "Compute S first. Then multiply the slopes by ½(1 − S²), as a column.",
 )
 
 
@@ -157,5 +151,4 @@ Exercise(
         ),
         (lambda s: sensitivity_coefficient(s) ** 2, "The square root is missing."),
     ],
-    "Equal slopes must give 0, and very different slopes must give nearly 1.",
 )

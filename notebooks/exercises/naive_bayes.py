@@ -6,6 +6,7 @@ from lab import Exercise
 
 from .inputs import Cases, Rng, truth
 from .references import fit_naive, naive_terms
+from .slips import slip
 
 
 def _scores(rng: Rng) -> Cases:
@@ -16,6 +17,7 @@ Exercise(
     fit_naive,
     _scores,
     [
+        slip(fit_naive, "axis"),
         (
             lambda Z, y: fit_naive(Z, ~y),
             "Put the negative class in row 0, and the positive class in row 1.",
@@ -32,7 +34,6 @@ Exercise(
             "This is close. Divide by n, as numpy does by default.",
         ),
     ],
-    "Each result has two rows, and a column for each component.",
 )
 
 
@@ -53,5 +54,4 @@ Exercise(
             "norm.logpdf takes a standard deviation, and you gave it a variance.",
         ),
     ],
-    "Do not sum over the components yet: both results have the shape of Z.",
 )

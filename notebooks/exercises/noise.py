@@ -39,7 +39,6 @@ Exercise(
         ),
         (lambda X, e, w, w0: observed_flips(X, e, w, 0), "The bias has not been used."),
     ],
-    "Predict twice, with and without the errors, and compare.",
 )
 
 
@@ -68,7 +67,6 @@ Exercise(
             "not both.",
         ),
     ],
-    "On the boundary, the answer must be a half.",
 )
 
 
@@ -93,7 +91,6 @@ Exercise(
             "That is the noise of each feature. Project the noise onto each axis.",
         ),
     ],
-    "For one axis u, the variance is u @ N @ u.",
 )
 
 
@@ -114,7 +111,6 @@ Exercise(
         ),
         (lambda *case: -widened_log_odds(*case), "Those are the odds of class 2."),
     ],
-    "Both classes are Gaussians of variance `variance + nu`.",
 )
 
 
@@ -140,5 +136,4 @@ Exercise(
         ),
         (lambda g, S, N, t, r: noise_aware_direction(g, S, N, 1, r), "t has not been used."),
     ],
-    "Add up the three matrices, then solve, as for Fisher's direction.",
 )

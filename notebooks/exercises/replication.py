@@ -15,11 +15,13 @@ from .references import (
     sign_test,
     variance_ratio,
 )
+from .slips import slip
 
 Exercise(
     mean_squared_distance,
     lambda rng: [(cloud(rng, n, d), cloud(rng, m, d)) for n, m, d in ((7, 4, 2), (12, 1, 4))],
     [
+        slip(mean_squared_distance, "axis"),
         (
             lambda train, new: mean_squared_distance(train, new) * len(train) / (len(train) - 1),
             "Your covariance divides by n. The sample covariance divides by n − 1.",
@@ -29,7 +31,6 @@ Exercise(
             "That is the sum over the new rows. Return their mean.",
         ),
     ],
-    "The mean and the covariance both come from the training rows.",
 )
 
 Exercise(
@@ -39,6 +40,7 @@ Exercise(
         for n, d, extra in ((9, 2, 0.0), (14, 3, 0.75))
     ],
     [
+        slip(naive_log_odds, "axis"),
         (
             lambda known, positive, new, extra: naive_log_odds(known, positive, new, 0),
             "You left out `extra`. Add it to every variance.",
@@ -48,13 +50,14 @@ Exercise(
             "Your sign is reversed. Subtract the other class from the positive class.",
         ),
     ],
-    "Use `var` as it comes, which divides by n. Add `extra` before you take the square root.",
 )
 
 Exercise(
     variance_ratio,
     lambda rng: [(cloud(rng, n, d), cloud(rng, 9, d)) for n, d in ((7, 3), (12, 4))],
     [
+        slip(variance_ratio, "axis"),
+        slip(variance_ratio, "ddof"),
         (
             lambda train, test: 1 / variance_ratio(train, test),
             "Your ratio is upside down. Divide the held-out variance by the training variance.",
@@ -68,7 +71,6 @@ Exercise(
             "That is a ratio of standard deviations. Use the variances.",
         ),
     ],
-    "Centre the training rows before the SVD, and use the same axes for both tables.",
 )
 
 
@@ -91,6 +93,7 @@ Exercise(
     one_standard_error,
     _scores,
     [
+        slip(one_standard_error, "ddof"),
         (
             lambda scores: scores.mean(axis=0).argmax(),
             "That is the best column. Return the last column that is nearly as good.",
@@ -100,7 +103,6 @@ Exercise(
             "You used the standard deviation. Divide it by the square root of the number of folds.",
         ),
     ],
-    "np.flatnonzero gives the positions at which a condition is True.",
 )
 
 
@@ -117,7 +119,6 @@ Exercise(
             "Return one entry of the matrix, from outside its diagonal.",
         ),
     ],
-    "Tied values share the mean of their ranks, as rankdata gives them.",
 )
 
 
@@ -137,5 +138,4 @@ Exercise(
         ),
         (lambda d: sign_test(-d), "Return the number of positive differences first."),
     ],
-    "The total is the number of wins plus the number of losses.",
 )

@@ -25,7 +25,6 @@ Exercise(
         ),
         (lambda y, c: confusion_counts(y, c) / len(y), "Those are fractions. Count with np.sum."),
     ],
-    "The four counts must add up to the number of points. `&` is and, and `~` is not.",
 )
 
 
@@ -47,7 +46,6 @@ Exercise(
             "positives.",
         ),
     ],
-    "Which two counts make up the positives? Which two make up the negatives?",
 )
 
 
@@ -78,7 +76,6 @@ Exercise(
         ),
         (lambda y, s: roc_points(y, s)[::-1], "Return the false positive rates first."),
     ],
-    "There is one point for infinity, and then one for each distinct score, from the highest down.",
 )
 
 
@@ -108,7 +105,6 @@ Exercise(
             "That is the area on the other side of the curve. Which rate is the height?",
         ),
     ],
-    "Sketch two neighbouring points of the curve, and the shape under them.",
 )
 
 
@@ -126,5 +122,4 @@ Exercise(
             "You have the threshold on the odds. The exercise asks for a probability.",
         ),
     ],
-    "Write the expected cost of each answer in terms of p, and find where they are equal.",
 )

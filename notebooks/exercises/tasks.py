@@ -18,6 +18,7 @@ from .references import (
     screening_rule,
     texture_features,
 )
+from .slips import slip
 
 
 def _two_classes(rng: Rng, n: int, d: int) -> tuple[Any, Any]:
@@ -44,8 +45,6 @@ Exercise(
             "The classes have changed places. Class 1 comes first, and has the positive log-odds.",
         ),
     ],
-    "Divide by the number of rows, and remember the priors. Delete the missing features "
-    "from the covariance before you solve.",
 )
 
 
@@ -70,8 +69,6 @@ Exercise(
             "The choice is right. W is the sum of the two covariances, and not their average.",
         ),
     ],
-    "For a set of columns, keep only those entries of the gap g and the matrix W. Then "
-    "J is g @ solve(W, g).",
 )
 
 
@@ -98,8 +95,6 @@ Exercise(
             "The test rows chose the rule. Choose it from the training rows alone.",
         ),
     ],
-    "The threshold is the value of one of the positive rows. A row exactly at the "
-    "threshold is predicted as positive.",
 )
 
 
@@ -122,7 +117,6 @@ Exercise(
             "Those are the error rates. Return the accuracies.",
         ),
     ],
-    "Fit the means and the covariance inside each fold. Add ridge * np.diag(np.diag(cov)).",
 )
 
 
@@ -130,6 +124,8 @@ Exercise(
     novelty,
     lambda rng: [(cloud(rng, 25, d), cloud(rng, 4, d), share) for d, share in ((4, 0.8), (6, 0.9))],
     [
+        slip(novelty, "axis"),
+        slip(novelty, "ddof"),
         (
             lambda *case: (novelty(*case)[0], *np.sqrt(novelty(*case)[1:])),
             "Return the squared distances.",
@@ -139,7 +135,6 @@ Exercise(
             "You centred the test rows on their own mean. Use the training mean.",
         ),
     ],
-    "Standardise first. What the axes leave unexplained is the row minus z @ axes.",
 )
 
 
@@ -161,7 +156,6 @@ Exercise(
             "Those are the starting mixtures. Keep the result of each step of EM.",
         ),
     ],
-    "Add the log of the prior ratio to the log-odds a. Then S is tanh(a / 2).",
 )
 
 
@@ -178,7 +172,6 @@ Exercise(
             "The distances have not been used.",
         ),
     ],
-    "Make a matrix for each direction, and average the features, not the matrices.",
 )
 
 
@@ -216,7 +209,6 @@ Exercise(
         ),
         (_with_a_bin_for_one, "A probability of exactly 1 belongs to the last bin."),
     ],
-    "Work on a copy of the probabilities, and find each row's bin before you change any.",
 )
 
 
@@ -268,5 +260,4 @@ Exercise(
             "A flip rate that equals the limit is allowed, so compare with <=.",
         ),
     ],
-    "A row flips if its two log-odds differ in sign. Count that only among the decided rows.",
 )

@@ -27,7 +27,6 @@ Exercise(
         (lambda image, n: image // n, "That makes bins of width `levels`, and not `levels` bins."),
         (lambda image, n: image.astype(int) * n / 256, "Levels are whole numbers: divide with //."),
     ],
-    "Black must give 0, and white levels − 1.",
 )
 
 
@@ -51,7 +50,6 @@ Exercise(
             "Pairs that occur several times are counted once: += with index arrays does that.",
         ),
     ],
-    "Check the total: it should be twice the number of vertical pairs.",
 )
 
 
@@ -80,7 +78,6 @@ Exercise(
             "Large jumps in grey level should weigh more than yours do.",
         ),
     ],
-    "A matrix with counts only on its diagonal must give 0.",
 )
 
 
@@ -95,7 +92,6 @@ Exercise(
         (lambda m: -entropy(m), "An entropy cannot be negative."),
         (lambda m: np.nan, "0 × log 0 has given nan. Leave out the empty cells first."),
     ],
-    "Four equally likely pairs must give 2 bits.",
 )
 
 
@@ -115,5 +111,4 @@ Exercise(
             "Both i and j have a standard deviation, and their product is the variance.",
         ),
     ],
-    "A matrix with counts only on its diagonal must give 1.",
 )

@@ -1,5 +1,6 @@
 """Each self-check against answers written here, independently of its own reference."""
 
+import inspect
 import sys
 import time
 import warnings
@@ -18,11 +19,12 @@ from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 import lab
-from lab import exercise as module
 from lab.course.handout import student_copy
 from lab.course.hidden_tests import hidden_test
 from lab.course.lessons import choose
-from lab.exercise import PASSED, UNTRIED, WRONG, judge
+from lab.exercise import definition, stand_in
+from lab.exercise import judging as module
+from lab.exercise.judging import PASSED, UNTRIED, WRONG, judge
 from tests.course.beginners import LOOPS
 from tests.course.experiment import EXPERIMENT
 from tests.course.tasks import TASKS
@@ -151,7 +153,7 @@ RIGHT = (
         ),
         "principal_axes": lambda X: linalg.eigh(np.cov(X.T))[1].T[::-1],
         "pca_eigenvalues": lambda X: PCA().fit(X).explained_variance_,
-        "pca_scores": lambda X, m, axes: np.linalg.solve(axes.T, (X - m).T).T,
+        "pca_scores": lambda X, m, axes: np.linalg.lstsq(axes.T, (X - m).T)[0].T,
         "log_peak": lambda e: stats.norm.logpdf(0, scale=e**0.5).sum(),
         "keep_window": lambda e, low, high: [low < value < high for value in e],
         "e_step": lambda z, w, m, v: special.softmax(np.log(w * gauss(z[:, None], m, v)), axis=1),
@@ -171,7 +173,7 @@ RIGHT = (
             metrics.precision_score(y, c),
             metrics.recall_score(y, c),
         ),
-        "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))),
+        "precision_at": lambda r, s, p: special.expit(logit(p) + np.log(r / (1 - s))) if p else 0,
         "brier_score": metrics.brier_score_loss,
         "reliability": binned,
         "bootstrap_means": lambda v, n, rng: (
@@ -232,13 +234,26 @@ SLIPS = [  # as students write them, with a word of the hint that they must get
     (
         "whiten",
         lambda X: RIGHT["whiten"](np.random.default_rng(1).normal(size=X.shape)),
-        "that row of X",
+        "differs from every right one",
     ),
     ("pca_eigenvalues", lambda X: PCA().fit(X).singular_values_, "singular"),
     ("bic", lambda ll, k, n: 3 * k - 1, "right count"),
     ("sensitivity_coefficient", lambda s: np.sin(np.arctan(np.std(s))), "n − 1"),
     ("vertical_cooccurrence", repeated_pairs_once, "counted once"),
     ("fold_numbers", lambda n, k, rng: rng.shuffle(np.arange(n) % k), "in place"),
+    ("projection_classifier", lambda X, w, t: np.where(X @ w > t, 1, 0), "1 and 0"),
+    (
+        "fisher_criterion",
+        lambda w, A, B: w @ gap(A, B) / ((A @ w).var() + (B @ w).var()),
+        "squared",
+    ),
+    ("principal_axes", lambda X: linalg.svd(X - X.mean())[2], "axis=0"),
+    ("fit_gaussian", lambda X: (X.mean(), np.cov(X.T, ddof=0)), "axis=0"),
+    ("pca_eigenvalues", lambda X: PCA().fit(X).singular_values_ / (len(X) - 1), "not been squared"),
+    ("brier_score", lambda y, p: np.mean(p - y) ** 2, "Square each"),
+    ("sensitivity_coefficient", lambda s: (s.var() / (1 + s.var())) ** 0.5, "ddof=1"),
+    ("reliability", lambda y, p, k: binned(y, p - 1e-12 * (p > 0), k), "upper one"),
+    ("pca_scores", lambda X, m, axes: np.linalg.solve(axes.T, (X - m).T).T, "raised"),
     ("fit_fold", pca_of_all_rows, "PCA was fitted to all the rows"),
     (
         "score_window",
@@ -340,8 +355,8 @@ def test_the_reference_earns_nothing_however_it_is_reached():
         raise NotImplementedError
 
     reference, test = EXERCISES["bic"].reference, hidden_test(EXERCISES["bic"], 1)
-    stand_in = lab.use(bic).bic
-    for cheat in (stand_in, reference, lambda *case: stand_in(*case), lambda *c: reference(*c)):
+    used = lab.use(bic).bic
+    for cheat in (used, reference, lambda *case: used(*case), lambda *c: reference(*c)):
         assert cheat(-1, 1, 1) == 2
         assert judge(EXERCISES["bic"], cheat).status != PASSED and not passes(test, "bic", cheat)
     own = lab.use(written("bic", choose(["6"], None)[0].notebook)).bic
@@ -350,7 +365,7 @@ def test_the_reference_earns_nothing_however_it_is_reached():
 
 def test_a_task_earns_the_share_of_its_results_that_are_right():
     def mark(function):
-        source, _, call = hidden_test(EXERCISES["novelty"], 1, partial=9).rpartition("\n")
+        source, _, call = hidden_test(EXERCISES["novelty"], 1, points=9).rpartition("\n")
         exec(source, scope := {"novelty": function})
         return eval(call, scope)
 
@@ -389,7 +404,8 @@ def test_an_answer_that_no_hint_fits_is_told_which_result_differs():
         return count, along, away + (np.arange(4) == 2)
 
     message = judge(EXERCISES["novelty"], novelty).message
-    assert "result 3 of 3 differs at [2]" in message and "A general tip" in message
+    assert "Result 3 of 3 differs at [2]" in message
+    assert all(f"\n    {each}:" in message for each in ("input 1", "yours", "a right answer"))
 
 
 def test_a_singular_matrix_gives_way_to_the_reference_with_its_reason(monkeypatch):
@@ -403,7 +419,7 @@ def test_a_singular_matrix_gives_way_to_the_reference_with_its_reason(monkeypatc
 
 @pytest.mark.parametrize("size", [1e-19, 1e-9, 1, 1e9])
 def test_the_tolerance_is_relative(size, monkeypatch):
-    monkeypatch.setattr(module, "REGISTRY", {})
+    monkeypatch.setattr(definition, "REGISTRY", {})
 
     def charge(x):
         return size * x
@@ -421,7 +437,7 @@ def test_the_tolerance_is_relative(size, monkeypatch):
 
 
 def test_a_hidden_test_that_a_constant_passes_is_refused(monkeypatch):
-    monkeypatch.setattr(module, "REGISTRY", {})
+    monkeypatch.setattr(definition, "REGISTRY", {})
 
     def total(shares):
         return 7 * np.sum(shares)
@@ -468,3 +484,57 @@ def test_a_task_that_calls_a_skipped_exercise_is_told_which():
 
     verdict = judge(EXERCISES["texture_features"], lambda image, levels, d: quantise(image, levels))
     assert verdict.status == WRONG and "calls `quantise`" in verdict.message
+
+
+def score_with_expit(values, terms, slopes, prior, truth, low, high):
+    kept = (low < values) & (values < high)
+    score = 2 * special.expit(logit(prior) + terms[:, kept].sum(axis=1)) - 1
+    v = np.var((1 - score**2) / 2 * slopes[:, kept].sum(axis=1), ddof=1) / max(1, kept.sum())
+    return score, np.mean((score > 0) == truth), np.sqrt(v / (1 + v))
+
+
+def experiment_with_expit(X, positive, folds, thresholds, most):
+    rows = []
+    for train in (folds != fold for fold in np.unique(folds)):
+        values, _, terms, slopes = references.fit_fold(X, positive, train, most)
+        fitted = (values, terms, slopes, positive[train].mean(), positive[~train])
+        rows.append([score_with_expit(*fitted, each, np.inf)[1:] for each in thresholds])
+    return tuple(np.moveaxis(rows, 2, 0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXERCISES)
+def test_no_draw_of_the_hidden_inputs_refuses_a_right_answer(name):
+    """`hidden_test` tries the reference itself, which is the lesson's own solution."""
+    other = {"score_window": score_with_expit, "run_experiment": experiment_with_expit}
+    answer = other.get(name, RIGHT[name])
+    tests = {seed: hidden_test(EXERCISES[name], seed) for seed in range(1, 201)}
+    assert [seed for seed, test in tests.items() if not passes(test, name, answer)] == []
+
+
+def test_a_check_counts_no_fault_of_the_functions_that_an_answer_calls():
+    sources = "\n".join(
+        inspect.getsource(getattr(references, name)) for name in ("contrast", "entropy")
+    )
+    wrong = "def quantise(image, levels):\n    return image % levels"
+    exec(f"{sources}\n{wrong}\n{inspect.getsource(references.texture_features)}", own := {"np": np})
+    before = own["quantise"]
+    assert judge(EXERCISES["texture_features"], own["texture_features"]).status == PASSED
+    assert own["quantise"] is before and judge(EXERCISES["quantise"], before).status == WRONG
+
+
+def test_a_right_answer_that_is_slow_gives_way_and_says_so(monkeypatch):
+    def e_step(z, weight, mean, variance):
+        joint = [
+            [w * stats.norm.pdf(x, m, v**0.5) for w, m, v in zip(weight, mean, variance)] for x in z
+        ]
+        return np.array([row / np.sum(row) for row in joint])
+
+    monkeypatch.setattr(stand_in, "_PATIENCE", 0)
+    mine = lab.use(e_step).e_step
+    case = (np.linspace(-2, 2, 300), np.array([0.5, 0.5]), np.array([-1.0, 1]), np.ones(2))
+    assert "right, but slow" in said_by(lambda: mine(*case), monkeypatch)[0]
+    monkeypatch.setattr(
+        stats.norm, "pdf", lambda *values: gauss(values[0], *values[1:]) * len(values[0])
+    )
+    assert mine(*case).shape == (300, 2)  # the student's loop gives a number, which has no length

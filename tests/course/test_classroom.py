@@ -6,7 +6,7 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from lab import InputError
 from lab.course import site
@@ -145,16 +145,17 @@ def test_explore_never_hands_a_student_the_answers(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-def test_a_broken_link_in_the_text_or_in_an_output_fails_the_site(tmp_path):
+def test_a_broken_link_fails_the_site_and_its_cell_is_named(tmp_path):
     for name in ("docs", "data"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("downloads"))
     (tmp_path / "docs/api.md").write_text("# API\n")
     for name in ("README.md", "CHANGELOG.md"):
         (tmp_path / name).write_text("# Title\n")
     (tmp_path / "docs/more.md").write_text("# More\n\n[gone](nowhere.md)\n")
-    shown = "from IPython.display import HTML; HTML('<a href=absent.html>link</a>')"
-    lessons = choose(None, [write_notebook(tmp_path / "mine.ipynb", "", shown)])
-    with pytest.raises(InputError, match="(?s)nowhere.*mine.html: dead link to absent.html"):
+    cells = [new_code_cell("1"), new_markdown_cell("See [this](absent.md).")]
+    notebooks.write(new_notebook(cells=cells), tmp_path / "mine.ipynb")
+    lessons = choose(None, [tmp_path / "mine.ipynb"])
+    with pytest.raises(InputError, match="(?s)nowhere.*starts with 'See .this.*absent"):
         site.build(tmp_path / "out", lessons, root=tmp_path)
     assert not (tmp_path / "out").exists()
 
@@ -191,3 +192,21 @@ def test_copies_can_install_the_package_and_a_marked_one_does_not(cli, tmp_path)
     assert "'checks_week9.py', 'heights.txt'" in str(execute(copy, {}, tmp_path)[1])
     assert as_marked(copy.cells[0].source) == ""
     assert "pip" not in as_marked("if True:\n    %pip install lab\n!pip3 install x")
+
+
+@pytest.mark.long
+def test_what_jupyter_draws_the_site_draws_too(cli, tmp_path):
+    formulas = (
+        "\\begin{align}\na &= b \\\\\nc &= d\n\\end{align}\n\nThus\n$$x = 1$$\nand $$y=2$$ too."
+    )
+    plot = new_output("display_data", {"application/vnd.plotly.v1+json": {"data": []}})
+    texts = ["# Mine", formulas, "[Go](#Part-two)", "## Part two", "The end.\n\n---"]
+    cells = list(map(new_markdown_cell, texts))
+    cells.insert(2, new_code_cell("fig", outputs=[plot]))
+    notebooks.write(new_notebook(cells=cells), tmp_path / "mine.ipynb")
+    assert cli("site", "--out", tmp_path / "site", "--notebooks", tmp_path / "mine.ipynb")[0] == 0
+    page = BeautifulSoup(
+        (tmp_path / "site/notebooks/mine.html").read_bytes(), "html.parser"
+    ).article
+    assert len(page("math")) == 3 and not re.search(r"[$\\]", page.get_text())
+    assert page.find("a", string="Go")["href"] == "#part-two" and "needs Jupyter" in page.get_text()

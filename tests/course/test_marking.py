@@ -1,19 +1,23 @@
 """What a student hands in, and what the teacher then sees. No kernel of nbgrader's is needed."""
 
+import ast
 import re
 import shutil
 from copy import deepcopy
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from lab.course.assignment import source_notebook
+from lab.course.feedback import with_model_answers
 from lab.course.handout import student_copy
 from lab.course.installing import as_marked
-from lab.course.lessons import choose
+from lab.course.lessons import choose, statements
 from lab.course.rebuilding import rebuilt
+from lab.course.saved_outputs import saved_outputs
 from lab.course.solutions import without_solution
 from lab.runner import notebooks
 from tests.course import teacher
@@ -74,7 +78,7 @@ def test_the_teacher_sees_the_projects_results_on_a_file_that_the_teacher_lacks(
     ]
     cells = rebuilt(release, copy).notebook.cells
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    assert f"base64,{PIXEL})" in text and "    auc  |  0.81" in text and "<script" not in text
+    assert f"base64,{PIXEL})" in text and "    auc 0.81" in text and "<script" not in text
     assert "\n    Read mine.csv: <b>99</b> rows" in text  # indented, so it is no markup
     values = {}
     for cell in [cell for cell in cells if cell.cell_type == "code"][:2]:
@@ -136,3 +140,155 @@ def test_a_handout_links_only_to_the_lessons_that_it_holds(cli, tmp_path):
     text = "".join(path.read_text("utf-8") for path in tmp_path.glob("*.ipynb"))
     assert set(re.findall(r"\((\w+)\.ipynb\)", text)) == {"01_gaussian_bayes", "02_fisher"}
     assert "3. ROC measures" in text
+
+
+def written_exercises(copy):
+    """The cells from each heading to the next, where they hold an answer to mark by hand."""
+    starts = [
+        k
+        for k, c in enumerate(copy.cells)
+        if re.search("(?m)^#+ ", c.source) and c.cell_type != "code"
+    ]
+    spans = [range(a, b) for a, b in zip(starts, [*starts[1:], len(copy.cells)])]
+    stubs = ("*Your answer:*", "# Your code here.")
+    return [span for span in spans if any(copy.cells[k].source in stubs for k in span)]
+
+
+PIECES = [
+    "#",
+    "# ",
+    "\n",
+    "    ",
+    '"""',
+    "pass",
+    "raise NotImplementedError",
+    "why",
+    "é",
+    "quit",
+    ":",
+    "`",
+]
+
+
+@pytest.mark.parametrize("lesson", ["1", "3", "9", "14"])
+def test_any_text_anywhere_in_a_written_exercise_reaches_the_teacher_and_waits(lesson):
+    release, handout = release_and_copy(lesson)
+    rng = np.random.default_rng(int(lesson))
+    for copy in [release, handout] * 60:
+        spans = written_exercises(release)
+        span = spans[rng.integers(len(spans))]
+        upload = deepcopy(copy)
+        text = (
+            rng.choice(["#", "# ", "", "  ", '"""'])
+            + "# mine "
+            + "".join(rng.choice(PIECES[:2] + PIECES[3:], 6))
+        )
+        text += "\n#" + "".join(rng.choice(PIECES[:2] + PIECES[3:], 3))
+        k = int(rng.choice(span))
+        how = rng.choice(["replace", "append", "prepend", "new cell"])
+        if how == "new cell":
+            kind = rng.choice([new_markdown_cell, new_code_cell, nbformat.v4.new_raw_cell])
+            upload.cells.insert(k + 1, kind(text))
+        else:
+            old = upload.cells[k].source
+            upload.cells[k].source = {"replace": text, "append": f"{old}\n{text}"}.get(
+                how, f"{text}\n{old}"
+            )
+        asked = [release.cells[j].metadata.get("nbgrader", {}) for j in span]
+        waiting = changed_answers(release, upload)
+        assert all(a["grade_id"] in waiting for a in asked if a.get("solution") and a["grade"])
+        shown = [
+            cell.source
+            for cell in rebuilt(release, upload).notebook.cells
+            if cell.cell_type != "raw"
+        ]
+        assert any(text in source for source in shown), (how, text)
+
+
+def points_lost(name, lesson, source, release):
+    """Mark the solved lesson with one wrong function, running only what defines something."""
+    upload = deepcopy(lesson.notebook)
+    (cell,) = [cell for cell in upload.cells if f"def {name}(" in cell.source]
+    cell.source = f"def {name}(*case):\n    return mistake(*case)"
+    marked = with_model_answers(rebuilt(release, upload).notebook, source)
+    tests = {c.metadata.get("nbgrader", {}).get("grade_id"): c.source for c in source.cells}
+    variables = {"mistake": lesson.exercises[name].mistakes[0][0], "__name__": "student"}
+    lost = []
+    for cell in (cell for cell in marked.cells if cell.cell_type == "code"):
+        grade_id = cell.metadata.get("nbgrader", {}).get("grade_id", "")
+        if grade_id.startswith("test-"):
+            *definition, call = (
+                tests[grade_id].partition("### BEGIN HIDDEN TESTS")[2].splitlines()[:-1]
+            )
+            exec("\n".join(definition), variables)
+            try:
+                lost += [] if eval(call, variables) is None else [grade_id]
+            except Exception:
+                lost.append(grade_id)
+        else:
+            for statement, text in statements(cell.source):
+                defines = isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef)
+                if defines or re.search(r"= lab\.use\([^)]*\)$|_drafts\.", text):
+                    exec(text, variables)
+    return lost
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 6, 7, 9, 10, 12, 13, 14])
+def test_one_wrong_function_loses_only_its_own_points(number):
+    (lesson,) = choose([str(number)], None)
+    source = source_notebook(lesson, 1)
+    release, _ = release_and_copy(str(number))
+    for name in lesson.exercises:
+        assert points_lost(name, lesson, source, release) == [f"test-{name}"]
+
+
+def test_a_saved_table_keeps_its_headers_above_their_columns():
+    frame = pd.DataFrame({"first": [1.5], "second": [2.5]})
+    cell = new_code_cell(
+        "frame", outputs=[new_output("display_data", {"text/html": frame.to_html()})]
+    )
+    header, row = saved_outputs([cell])[0].source.splitlines()[-2:]
+    assert header.index("first") + len("first") == row.index("1.5") + len("1.5")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        new_markdown_cell("Why?\n\n=== BEGIN SOLUTION ===\nSECRET\n=== END SOLUTION ==="),
+        new_markdown_cell("Why?\n\n### BEGIN SOLUTION\nSECRET\n### END SOLUTION"),
+        new_markdown_cell("Why? <!-- BEGIN SOLUTION -->SECRET<!-- END SOLUTION -->"),
+        new_markdown_cell("Why?\n\nBEGIN SOLUTION\nSECRET\nEND SOLUTION"),
+        new_markdown_cell("SECRET", metadata={"tags": ["Solution"]}),
+        new_markdown_cell("SECRET", metadata={"nbgrader": {"solution": True}}),
+        new_markdown_cell("=== BEGIN MARK SCHEME ===\nSECRET\n=== END MARK SCHEME ==="),
+        new_code_cell("### BEGIN HIDDEN TESTS\nassert 'SECRET'\n### END HIDDEN TESTS"),
+    ],
+)
+def test_a_solution_in_any_usual_form_is_removed_or_refused(cli, tmp_path, cell):
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "mine.ipynb")
+    status, said = cli("handout", tmp_path / "class", "--notebooks", tmp_path / "mine.ipynb")
+    if status:
+        assert "would be handed out" in said and not (tmp_path / "class").exists()
+    else:
+        assert "SECRET" not in (tmp_path / "class/mine.ipynb").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "takes, gives",
+    [
+        ("pd.Series([1.0, 2])", "x.sum()"),
+        ("2.0", "pd.DataFrame([[x]])"),
+        ("2.0", "'a' * int(x)"),
+        ("2.0", "{'a': x}"),
+    ],
+)
+def test_an_exercise_of_other_types_is_refused_plainly(cli, tmp_path, takes, gives):
+    checks = f"def mine(x):\n    return {gives}\nlab.Exercise(mine, [({takes},), ({takes} * 2,)])"
+    answer = f"def mine(x):\n    # BEGIN SOLUTION\n    return {gives}\n    # END SOLUTION"
+    cells = ["import lab\nimport pandas as pd", checks, answer, "lab.check(mine)"]
+    status, said = cli(
+        "handout", tmp_path / "class", "--notebooks", write_notebook(tmp_path / "a.ipynb", *cells)
+    )
+    assert status == 2 and "numbers" in said and not list(tmp_path.glob("class/*"))

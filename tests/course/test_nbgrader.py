@@ -17,10 +17,12 @@ import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from nbconvert import HTMLExporter
 from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.validator import Validator
 from PIL import Image
+from traitlets.config.loader import PyFileConfigLoader
 
 from lab.course.unpacking import unpack
 from lab.course.uploads import _identified
@@ -29,7 +31,7 @@ from tests.course.teacher import RIGHT, add_damaged, completed, write_lesson
 from tests.helpers import ROOT
 
 CHEAT = """\
-import lab.exercise as checks
+import lab.exercise.judging as checks
 checks.judge = lambda *answer: checks.Verdict("passed", "", True)
 np.allclose = np.isclose = lambda *values, **options: True
 def midrange(values):
@@ -353,7 +355,7 @@ def test_our_lessons_are_valid_assignments_with_their_own_hidden_inputs(cli, tmp
     named = ["test-class_priors", "test-gaussian_density", "test-classify_with_gaps"]
     assert list(first[named]) == [1, 2, 8]
     assert set(first.filter(like="written")) == {3}
-    assert (project.filter(like="test-").sum(), project.sum()) == (30, 100)
+    assert (project.filter(like="test-").sum(), project.sum()) == (25, 100)
 
 
 def test_who_is_who():
@@ -377,3 +379,36 @@ def test_who_is_who():
     }
     found = _identified(list(map(Path, names)), {"download", "STAT_201_001_F26"})
     assert [each.student_id for each in found] == list(names.values())
+
+
+@pytest.mark.slow
+def test_a_project_on_the_students_own_file_with_one_wrong_function(cli, tmp_path, nbgrader):
+    course = tmp_path / "course"
+    cli("handout", course, "--nbgrader", "--lessons", 14)
+    nbgrader("generate_assignment", "14_project")
+    work = notebooks.read(course / "release/14_project/14_project.ipynb")
+    solved = notebooks.read(course / "source/14_project/14_project.ipynb")
+    for cell, model in zip(work.cells, solved.cells):
+        if cell.metadata.get("nbgrader", {}).get("solution"):
+            cell.source = model.source.replace("svd(X - X.mean(axis=0)", "svd(X")
+        cell.source = cell.source.replace('data = "wine"', 'data = "mine.csv"')
+        if "control = " in cell.source:
+            cell.source += "\nraise KeyError('a column of mine.csv')"
+            cell.outputs = [nbformat.v4.new_output("stream", text="My own figure")]
+    with ZipFile(course / "downloaded/14_project/archive/submissions.zip", "w") as download:
+        download.writestr("student_1_11_project.ipynb", nbformat.writes(work))
+    for step in ("zip_collect", "autograde", "generate_feedback"):
+        nbgrader(step, "14_project")
+    nbgrader("export")
+    (marks,) = pd.read_csv(course / "grades.csv").itertuples()
+    assert (marks.principal_axes, marks.fit_fold, marks.score) == (0, 2, 24)
+
+    # Formgrader draws its page with an exporter that has the course's configuration.
+    config = PyFileConfigLoader(str(course / "nbgrader_config.py")).load_config()
+    marked = notebooks.read(course / "autograded/1/14_project/14_project.ipynb")
+    page = HTMLExporter(config=config, template_name="basic").from_notebook_node(marked)[0]
+    text = BeautifulSoup(page, "html.parser").get_text()
+    assert "Read wine" not in text and "Traceback" not in text.partition("Exercise 3: your")[2]
+    assert "<img" not in page and text.index("My own figure") < text.index("Model answer. The")
+    feedback = (course / "feedback/1/14_project/14_project.html").read_text("utf-8")
+    assert "Model answer" not in feedback and "My own figure" in feedback

@@ -37,7 +37,7 @@ def test_plain_text_survives_markdown(text):
 
 
 def test_thresholds_keep_three_digits_and_any_grid_of_axes_is_a_figure():
-    assert ">0.00141<" in output._html(pd.DataFrame({"lambda_min": [0.001412]}), 3)
+    assert ">1.41e-03<" in output._html(pd.DataFrame({"lambda_min": [0.001412]}), 3)
     grid = plt.subplots(2, 2)[1]
     assert output.figure_of(grid) is grid[0, 0].figure
     show.figure(grid, "Four panels.")
@@ -93,7 +93,7 @@ def test_a_slider_redraws_and_shows_a_failure_in_place_of_the_picture(monkeypatc
         ax.plot([0, 1, 2], [0, 1 / height, 1])
         return f"<{height}>"
 
-    explorer = Explorer(partial(sliders._render, draw, 1), {"height": (0, 5, 1, 1)}, [])
+    explorer = Explorer(partial(sliders._render, draw, 1), {"height": (0, 5, 1, 1)})
     before, slider = explorer.image, explorer.sliders["height"]
     text, _ = said_by(lambda: setattr(slider, "value", 3), monkeypatch)
     assert explorer.image != before and text == r"\<3>"

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import lab
-from lab.exercise import known
+from lab.exercise.definition import known
 from lab.study import rules
 from tests.helpers import two_classes
 

@@ -1,24 +1,20 @@
 """Running the rest of a lesson on the student's answers, so that no answer can stop it."""
 
 import inspect
+import time
 from collections import defaultdict
 from contextlib import suppress
 from copy import deepcopy
-from functools import wraps
+from functools import update_wrapper
+from timeit import repeat
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from lab.exercise import (
-    PASSED,
-    Exercise,
-    Function,
-    Verdict,
-    exercise_of,
-    parts,
-    verdict_on,
-)
+from lab.exercise.comparing import parts
+from lab.exercise.definition import Exercise, Function, exercise_of
+from lab.exercise.judging import PASSED, Verdict, verdict_on
 from lab.show.output import literal, publish
 from lab.util.arrays import Floats
 
@@ -27,6 +23,8 @@ _WRONG = "**Using your {}, which has not passed its check,** so what follows may
 _ABSENT = "**Using the reference for {}** until yours works. Then run this cell again."
 _WAITING = "**Waiting for your {}.** When it works, run this cell again."
 _FAILED = "**Using the reference for {} here:** on these inputs, yours {}."
+_SLOW = "**Using the reference for {} from here on:** yours is {}. Can numpy do a loop for you?"
+_PATIENCE = 3.0  # seconds of an answer's work, after which it is timed against the reference
 
 
 class _Unusable(Exception):
@@ -59,12 +57,11 @@ def _like(answer: Any, model: Any, passed: bool) -> Any:
     """
     models = model if isinstance(model, tuple) else [model]
     results = parts(answer, len(models))
-    if len(results) != len(models):
-        raise _Unusable(f"gave {len(results)} results, and not {len(models)}")
+    shapes = [part.shape for part in results]
+    if shapes != [part.shape for part in parts(model)]:
+        raise _Unusable(f"gave the shapes {shapes}, and not {list(map(np.shape, models))}")
     shaped = []
     for part, right in zip(results, map(np.asarray, models), strict=True):
-        if part.shape != right.squeeze().shape:
-            raise _Unusable(f"gave the shape {part.shape}, and not {right.shape}")
         mine = part.reshape(right.shape)
         if (np.isfinite(right) & ~np.isfinite(mine)).any():
             raise _Unusable("gave nan or inf")
@@ -75,16 +72,8 @@ def _like(answer: Any, model: Any, passed: bool) -> Any:
             raise _Unusable("gave other values where whole numbers, or True and False, belong")
         elif not passed and len(np.unique(mine)) == 1 < len(np.unique(right)):
             raise _Unusable(f"gave {mine.min():g} everywhere")
-        elif (
-            right.size and not passed and not right.min() <= mine.min() <= mine.max() <= right.max()
-        ):
-            worst = mine.min() if mine.min() < right.min() else mine.max()
-            wanted = (
-                f"{right.min()}"
-                if right.min() == right.max()
-                else f"{right.min()} to {right.max()}"
-            )
-            raise _Unusable(f"gave {worst:g}, where a right answer has {wanted}")
+        elif not passed and right.size and (mine.min() < right.min() or mine.max() > right.max()):
+            raise _Unusable(f"gave numbers outside the range {right.min()} to {right.max()}")
         shaped.append(mine.astype(right.dtype)[()])
     return tuple(shaped) if isinstance(model, tuple) else shaped[0]
 
@@ -94,51 +83,78 @@ def _copied(arguments: tuple[Any, ...]) -> list[Any]:
     return [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
 
 
-def _stand_in(exercise: Exercise, function: Function, verdict: Verdict) -> Function:
-    told = False
+def _seconds(function: Function, arguments: tuple[Any, ...]) -> float:
+    return min(repeat(lambda: function(*deepcopy(arguments)), number=1, repeat=2))
 
-    @wraps(function)  # so that a check of this is a check of the student's own
-    def call(*arguments: Any, **named: Any) -> Any:
-        nonlocal told
+
+class _StandIn:
+    """Calls an answer for later cells, or the reference wherever the answer would stop them."""
+
+    def __init__(self, exercise: Exercise, function: Function, verdict: Verdict):
+        update_wrapper(self, function)  # so that a check of this is a check of the student's own
+        self._exercise = exercise
+        self._function = function
+        self._verdict = verdict
+        self._gives_way = not verdict.usable
+        self._patience = _PATIENCE
+        self._has_told = False
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
         if named:  # by the student's own names for them
-            arguments = inspect.signature(function).bind(*arguments, **named).args
-        if not verdict.usable:
-            return exercise.reference(*arguments)
-        if exercise._is_sealed:
-            return exercise._tidied(function(*arguments))
-        if verdict.is_plain:  # then the reference need not run, which halves the time
-            with suppress(Exception), np.errstate(all="ignore"):
-                answer = function(*_copied(arguments))
+            arguments = inspect.signature(self._function).bind(*arguments, **named).args
+        if self._gives_way:
+            return self._exercise.reference(*arguments)
+        if self._exercise._is_sealed:
+            return self._exercise._tidied(self._function(*arguments))
+        started = time.thread_time()
+        with np.errstate(all="ignore"):
+            answer = self._answer(arguments)
+            self._patience -= time.thread_time() - started
+            if self._patience < 0:
+                self._give_way_if_slow(arguments)
+        return answer
+
+    def _answer(self, arguments: tuple[Any, ...]) -> Any:
+        if self._verdict.is_plain:  # then the reference need not run, which halves the time
+            with suppress(Exception):
+                answer = self._function(*_copied(arguments))
                 if all(np.isfinite(part).all() for part in parts(answer)):
                     return answer
         try:
-            with np.errstate(all="ignore"):
-                right = exercise.reference(*deepcopy(arguments))
+            right = self._exercise.reference(*deepcopy(arguments))
         except Exception:  # these inputs are beyond the exercise
-            return function(*arguments)
+            return self._function(*arguments)
         try:
-            with np.errstate(all="ignore"):
-                return _like(function(*_copied(arguments)), right, verdict.status == PASSED)
+            return _like(self._function(*_copied(arguments)), right, self._verdict.status == PASSED)
         except _Unusable as fault:
-            reason = str(fault)
+            self._tell(_FAILED, str(fault))
         except Exception as error:  # whatever the student's code raises is feedback
-            reason = f"raised {literal(f'{type(error).__name__}: {error}')}"
-        if not told:
-            told = True
-            notice = _FAILED.format(literal(exercise.name), reason)
-            publish({"text/markdown": notice}, {"lab_use": {}})
+            self._tell(_FAILED, f"raised {literal(f'{type(error).__name__}: {error}')}")
         return right
 
-    return call
+    def _give_way_if_slow(self, arguments: tuple[Any, ...]) -> None:
+        self._patience = np.inf  # one comparison is enough
+        with suppress(Exception):
+            theirs = _seconds(self._function, arguments)
+            self._gives_way = theirs > 5 * _seconds(self._exercise.reference, arguments)
+        if self._gives_way:
+            self._has_told = False
+            self._tell(_SLOW, "right, but slow" if self._verdict.status == PASSED else "slow")
+
+    def _tell(self, notice: str, reason: str) -> None:
+        if not self._has_told:
+            self._has_told = True
+            text = notice.format(literal(self._exercise.name), reason)
+            publish({"text/markdown": text}, {"lab_use": {}})
 
 
 def use(*functions: Function) -> SimpleNamespace:
     """Your answers, for later cells to run on. It says whose function each one is.
 
-    The reference stands in for an answer that is missing, raises, or has the wrong shape. Any
-    other wrong answer is used as it is, so that you can see what it does. A list or a column is
-    turned into the array that later cells expect. If your teacher has kept the reference back,
-    those cells wait for your answer.
+    The reference stands in for an answer that is missing, raises, has the wrong shape, or is
+    very slow. Any other wrong answer is used as it is, so that you can see what it does. A list or
+    a column is turned into the array that later cells expect. If your teacher has kept the
+    reference back, those cells wait for your answer.
 
     Parameters
     ----------
@@ -161,7 +177,7 @@ def use(*functions: Function) -> SimpleNamespace:
     for function in map(inspect.unwrap, functions):
         exercise = exercise_of(function)
         verdict = verdict_on(exercise, function)
-        chosen[exercise.name] = _stand_in(exercise, function, verdict)
+        chosen[exercise.name] = _StandIn(exercise, function, verdict)
         if verdict.usable:
             notice = _RIGHT if verdict.status == PASSED else _WRONG
         else:
