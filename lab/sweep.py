@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
-from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 from lab.errors import InputError
 from lab.runner import notebooks
@@ -54,22 +54,23 @@ def _outcomes(
         yield from pool(delayed(_attempt)(run, out, threads, warm) for run in runs)
         return
     try:
-        from distributed import Client
+        from distributed import Client, as_completed
     except ImportError:
         raise InputError('A scheduler needs Dask. In a clone, run: pip install ".[dask]"') from None
     try:
         client: Any = Client(scheduler, timeout=10)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
-    with client, parallel_config(backend="dask"):
+    with client:
         if not client.nthreads():
             print("The scheduler has no worker yet. Waiting for one; Ctrl+C stops.", flush=True)
         while not client.nthreads():
             time.sleep(0.5)
         if not all(client.run(Path.exists, out / _LEDGER).values()):
             raise InputError(f"Not every Dask worker can see {out}. Choose a shared folder.")
-        pool = Parallel(-1, batch_size=1, return_as="generator_unordered")
-        yield from pool(delayed(_attempt)(run, out, 1) for run in runs)
+        # Not through joblib, which would do the work itself if the cluster had one thread.
+        submitted = [client.submit(_attempt, run, out, 1, pure=False) for run in runs]
+        yield from (each.result() for each in as_completed(submitted))  # type: ignore[no-untyped-call]
 
 
 def _row(run: Run, out: Path, error: str | None, parameters: list[str]) -> dict[str, object]:
@@ -79,6 +80,8 @@ def _row(run: Run, out: Path, error: str | None, parameters: list[str]) -> dict[
     if not error:
         done = notebooks.read(out / "runs" / run.name / "notebook.ipynb")
         results = notebooks.marked(done, "lab_results")
+        if warned := notebooks.marked(done, "lab_warnings"):
+            results["warnings"] = "\n".join(warned)
         row |= {f"{k}_result" if k in row else k: v for k, v in results.items()}
     return row
 

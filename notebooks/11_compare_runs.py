@@ -9,7 +9,7 @@
 # %% [markdown]
 # # 11. Comparing runs
 #
-# **What did the threshold gain in each run, and which parameters change that?**
+# **Which parameters of a sweep change its result?**
 
 # %% [markdown] tags=["notebook-only"]
 # `lab sweep` runs a notebook over a grid of parameters, and writes `runs.csv` with a row for each
@@ -18,191 +18,247 @@
 
 # %% tags=["parameters"]
 runs = None  # a sweep's runs.csv
-results = None  # the result columns to plot; by default the main ones that vary
+results = None  # the result columns to compare; by default the threshold's gain, or else all
 
 # %%
 import os
-from itertools import product
+import re
+from itertools import combinations, product
 from pathlib import Path
+from textwrap import fill
 from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from scipy import stats
 
 import lab
 from lab import show
+from lab.study.names import name_of
 
 show.setup()
 
 
 # %%
-def example(scaling, gaussians, seed):
-    """One row of a sweep over the breast cancer table."""
-    settings = {"scaling": scaling, "gaussians": gaussians, "seed": seed}
-    gains = lab.run_study("wdbc", folds=5, **settings).gains.query("metric == 'auc'")
-    gains = gains.set_index("rule")
-    found = {}
-    for name, rule in {"auc": "one_standard_error", "auc_no_threshold": "no_threshold"}.items():
-        found[name] = gains.estimate[rule]
-        found |= {f"{name}_{end}": gains[end][rule] for end in ("low", "high")}
-    for end in ("gain", "gain_low", "gain_high"):
-        found[f"auc_{end}"] = gains[end]["one_standard_error"]
-    return settings | {"status": "done", "error": None} | found
+def example(data, scaling, seed):
+    """One row of a sweep over two bundled tables."""
+    settings = {"data": data, "scaling": scaling, "seed": seed}
+    gains = lab.run_study(folds=5, **settings).gains
+    (window,) = gains.query("metric == 'auc' and rule == 'one_standard_error'").to_dict("records")
+    found = {f"auc_{name}": window[name] for name in ("gain", "gain_low", "gain_high")}
+    return settings | {"status": "done", "error": None, "auc": window["estimate"]} | found
 
 
-# %%
 if runs is None:
-    table = pd.DataFrame(example(*run) for run in product(["none", "zscore"], [1, "bic"], [0, 1]))
+    grid = product(["wdbc", "wine"], ["none", "zscore"], [0, 1, 2])
+    table = pd.DataFrame(example(*run) for run in grid)
 else:
     table = pd.read_csv(runs, keep_default_na=False, na_values=[""], dtype={"run": str})
-table.index = pd.RangeIndex(1, len(table) + 1, name="number")
+table.index = pd.RangeIndex(1, len(table) + 1)
 
 
 # %%
 def as_text(value):
+    """A page is made to be sent on, so a path keeps only its last part."""
     if pd.isna(value):
         return "default"
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    return re.sub(r"""(^|[\s'"(])(?:[A-Za-z]:|~)?[/\\][^'"\n]*[/\\](?=[^/\\])""", r"\1", text)
+
+
+def told_apart(values):
+    """As text. Two values that would look the same get numbers."""
+    texts = values.map(as_text)
+    numbers = values.astype(str).groupby(texts).transform(lambda same: same.factorize()[0] + 1)
+    return texts.where(
+        numbers.groupby(texts).transform("max") == 1, texts + " (" + numbers.astype(str) + ")"
+    )
 
 
 # The parameters stand before the column status, and the results after the column error.
-settings = table.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore").map(as_text)
+settings = (
+    table.loc[:, :"status"].drop(columns=["run", "status"], errors="ignore").apply(told_apart)
+)
 varied = [name for name in settings if settings[name].nunique() > 1]
 done = table[table.status == "done"]
-numbers = done.loc[:, "error":].drop(columns="error").select_dtypes("number")
-show.say(f"{len(done)} of {len(table)} runs finished.")
+numbers = (
+    done.loc[:, "error":].drop(columns="error").select_dtypes("number").dropna(axis=1, how="all")
+)
+is_study = "auc_gain" in numbers
+
+# %% [markdown] tags=["notebook-only"]
+# Results on different data cannot be compared, so we look at each *data set* alone. Within one, parameters that change
+# together cannot be told apart. They form one *factor*.
+
+# %%
+data_sets = settings.get("data", pd.Series("", table.index))
+for name in settings.filter(["sheet", "label", "positive", "negative"]) if is_study else []:
+    is_another_task = settings[name].groupby(data_sets).transform("nunique") > 1
+    data_sets = data_sets.where(~is_another_task, data_sets + f" ({name} " + settings[name] + ")")
+seeds = settings.get("seed", pd.Series("", table.index))
+
+
+def factors_of(rows):
+    """A column for each factor, which holds its level in each of these runs."""
+    given = settings.loc[rows].drop(columns="seed", errors="ignore")
+    sets = {name: [name] for name in given if given[name].nunique() > 1}
+    for a, b in combinations(sets, 2):
+        is_crossed = (pd.crosstab(given[a], given[b]) > 0).all(axis=None)
+        if not is_crossed:
+            merged = [name for name in sets if name in sets[a] + sets[b]]
+            sets |= dict.fromkeys(merged, merged)
+    factors = {}
+    for names in sets.values():
+        levels = given[names].agg(", ".join, axis=1)
+        # If one of them tells all the levels apart, the shortest such one names the factor.
+        enough = [name for name in names if given[name].nunique() == levels.nunique()]
+        short = min(enough, key=lambda name: given[name].str.len().max(), default=None)
+        title = ", ".join(names) if short is None else short + " and its set" * (len(names) > 1)
+        factors[title] = levels if short is None else given[short]
+    return pd.DataFrame(factors, index=rows)
+
+
+factors = {name: factors_of(rows.index) for name, rows in table.groupby(data_sets, sort=False)}
+
+# %% [markdown] tags=["notebook-only"]
+# The seed changes nothing but chance. So we compare two levels of a factor on runs that are alike in everything else,
+# and take the mean difference for each seed. A *t* interval over the seeds says whether chance can explain it.
+
+
+# %%
+def by_seed(values, levels, factor):
+    """A row for each seed, and a column for each level. Only complete sets of runs count."""
+    alike = [
+        seeds[levels.index].rename("seed"),
+        *(levels[name] for name in levels if name != factor),
+    ]
+    wide = values.reindex(levels.index).groupby([*alike, levels[factor]]).mean().unstack()
+    return wide.dropna(axis=1, how="all").dropna().groupby("seed").mean()
+
+
+def judged(values, levels, factor):
+    means = by_seed(values, levels, factor)
+    name = show.literal(factor)
+    if len(means) < 2 or means.shape[1] < 2:
+        return f"{name} cannot be judged: that needs the same runs with at least two seeds."
+    lowest, highest = means.mean().sort_values().index[[0, -1]]
+    differences = means[highest] - means[lowest]
+    # We looked at every pair of levels of every factor, so the interval is widened to match.
+    pairs = sum(count * (count - 1) / 2 for count in levels.nunique())
+    margin = stats.t.ppf(1 - 0.025 / pairs, len(means) - 1) * differences.sem()
+    form = "z.3f" if is_study and not results else "z.3g"
+    size = f"{differences.mean():{form}} ± {margin:{form}}"
+    if differences.mean() <= margin + 1e-9 * means.abs().max(axis=None):
+        return f"{name} makes no clear difference ({size})."
+    ends = [f"{means[each].mean():{form}} with {show.literal(each)}" for each in (lowest, highest)]
+    return f"**{name} matters:** from {ends[0]} to {ends[1]}, a difference of {size}."
 
 
 # %%
 def on_axis(text):
-    """Text that a figure can show: short, with no formula, and in letters that its font has."""
-    plain = "".join(letter if ord(letter) < 0x500 else "?" for letter in text).replace("$", r"\$")
-    return plain if len(plain) <= 50 else f"…{plain[-49:]}"
+    """Text that a figure can show whole: in short lines, with no formula, in its font's letters."""
+    plain = "".join(letter if ord(letter) < 0x500 else "?" for letter in text)
+    return "\n".join(fill(line, 30) for line in plain.splitlines()).replace("$", r"\$")
 
 
-# %%
-# Only the study records a gain. It is the AUC with the eigenvalue window, minus that without.
-if "auc_gain" in numbers:
-    raised = (done.auc_gain_low > 0).sum()
-    lowered = (done.auc_gain_high < 0).sum()
-    show.say(
-        f"## What the threshold gained\n\n**The threshold clearly raises the AUC in {raised} of "
-        f"{len(done)} runs, and clearly lowers it in {lowered}.** Each dot is the gain in AUC of one "
-        "run, and its line is the 95% interval. A gain is clear if that line does not cross 0."
+def draw(values, title):
+    parts = []
+    for name, levels in factors.items():
+        rows = [f"{factor} = " + levels[factor] for factor in levels]
+        for row in rows or [pd.Series("all runs", levels.index)]:
+            labels = (f"{name}\n" if len(factors) > 1 else "") + row
+            parts.append(pd.DataFrame({"row": labels.map(on_axis), "value": values, "data": name}))
+    points = pd.concat(parts, ignore_index=True).dropna()
+    rows = points.row.unique()[:100]
+    height = 1 + len(rows) * (0.12 + 0.18 * max(row.count("\n") + 1 for row in rows))
+    figure, ax = plt.subplots(figsize=(5.8, height))
+    where = {"data": points, "x": "value", "y": "row", "order": rows, "ax": ax}
+    sns.stripplot(**where, hue="data", jitter=False, alpha=0.5, legend=False)
+    sns.pointplot(
+        **where, errorbar=None, marker="D", linestyle="none", color="black", ms=4, zorder=4
     )
-    names = [f"{k}. {', '.join(settings.loc[k, varied])}" for k in done.index]
-    places = np.arange(len(done))
-    ax = plt.subplots(figsize=(5.8, 1.2 + 0.24 * min(len(done), 60)))[1]
-    ax.hlines(places, done.auc_gain_low, done.auc_gain_high)
-    ax.plot(done.auc_gain, places, "o")
-    ax.axvline(0, color="black", linewidth=0.8)
-    step = 1 + len(done) // 61  # a long sweep has no room for every name
-    ax.set_yticks(places[::step], list(map(on_axis, names[::step])))
-    ax.set(xlabel="gain in AUC over no threshold", ylabel=on_axis(", ".join(varied)))
-    ax.invert_yaxis()
-    show.figure(ax, "The gain in AUC of each run, with its interval.")
+    if is_study and not results:
+        ax.axvline(0, color="black", linewidth=0.8)
+    ax.set(xlabel=on_axis(title), ylabel="")
+    ax.locator_params(axis="x", nbins=4)
+    show.figure(figure, f"The {title} in each run, by parameter and data set.")
+    if len(rows) < points.row.nunique():
+        show.say(f"The figure has room for {len(rows)} of its {points.row.nunique()} rows.")
+
+
+# %%
+compared = results or (["auc_gain"] if is_study else list(numbers.loc[:, numbers.nunique() > 1]))
+for result in compared:
+    values = numbers[result].replace([np.inf, -np.inf], np.nan)
+    if result == "auc_gain":
+        show.say(
+            "## The threshold's gain\n\nThe *gain* is the held-out AUC with the eigenvalue window, less "
+            f"the AUC with no threshold. It is clearly above 0 in {(done.auc_gain_low > 0).sum()} of "
+            f"{len(done)} runs, and clearly below 0 in {(done.auc_gain_high < 0).sum()}."
+        )
+    else:
+        show.say(f"## {show.literal(result)}")
+    if values.notna().any():
+        draw(values, "gain in AUC" if result == "auc_gain" else result)
+    lines = []
+    for name, levels in factors.items():
+        place = f"On {show.literal(name)}, " if len(factors) > 1 else ""
+        lines += [f"- {place}{judged(values, levels, factor)}" for factor in levels]
+    show.say("\n".join(lines) or "No parameter but the seed varies within a data set.")
+if not compared:
+    show.say("There is nothing to compare. That needs a recorded number that varies.")
 
 # %% [markdown]
-# ## One parameter at a time
+# In a figure, each dot is a run, and each diamond is a mean. A difference is taken between runs that are alike in all else, and ± gives
+# its 95% interval over the seeds. Seeds share their data, so that interval shows the luck of the folds, and not that of the sample.
 #
-# Each dot is a run, and each diamond is the mean of the runs with that value. The seed changes
-# nothing but chance, so put `seed` in the grid, and compare the other parameters with it.
-
-# %%
-TITLES = {"auc": "AUC of the window", "auc_no_threshold": "AUC with no threshold"}
-TITLES |= {"advised_auc": "AUC of the advised classifier", "advised_decided": "coverage"}
-TITLES |= {"advised_flip_rate": "flip rate of the advised classifier"}
-# Gradients, ∇c and thresholds have units, so they are plotted only if you name them in `results`.
-others = numbers.filter(regex="^(?!.*(gradient|sensitivity|window_m))")
-titles = TITLES if "auc_gain" in numbers else {name: name for name in others}
-usable = [name for name in titles if name in numbers and not np.isinf(numbers[name]).any()]
-plotted = results or [name for name in usable if numbers[name].nunique() > 1]
-compared = [name for name in varied if settings[name][done.index].nunique() > 1]
-
-
-# %%
-def finding(result):
-    """Name the parameter whose means differ most, and set that beside the uncertainty."""
-    means = {name: numbers[result].groupby(settings[name]).mean() for name in compared}
-    ranges = pd.Series({name: each.max() - each.min() for name, each in means.items()})
-    top = ranges.idxmax()
-    title = show.literal(titles.get(result, result))
-    chance = ranges.get("seed", 0)
-    if f"{result}_low" in numbers:  # half of a typical run's interval
-        chance = max(chance, (numbers[f"{result}_high"] - numbers[f"{result}_low"]).median() / 2)
-    if ranges[top] <= chance:
-        return f"{title}: no parameter moves the mean by more than chance does ({chance:.2g})."
-    ends = [
-        f"{means[top][value]:.3g} at {show.literal(value)}"
-        for value in means[top].agg(["idxmin", "idxmax"])
-    ]
-    text = f"{title}: {show.literal(top)} moves the mean most, from {ends[0]} to {ends[1]}."
-    return text if chance else f"{text} That may be chance."
-
-
-# %%
-for result in plotted if compared else []:
-    show.say(finding(result))
-    for start in range(0, len(compared), 3):
-        names = compared[start : start + 3]
-        height = 1.6 + 0.22 * min(settings[names].nunique().max(), 60)
-        axes = np.ravel(plt.subplots(1, len(names), figsize=(10, height))[1])
-        for ax, name in zip(axes, names):
-            both = {"x": numbers[result], "y": settings[name][done.index], "orient": "h", "ax": ax}
-            sns.stripplot(**both, jitter=False, alpha=0.5)
-            sns.pointplot(**both, errorbar=None, marker="D", linestyle="none", color="black", ms=4)
-            ax.set_yticks(ax.get_yticks(), list(map(on_axis, both["y"].unique())))
-            ax.set(xlabel=on_axis(titles.get(result, result)), ylabel=on_axis(name))
-            ax.locator_params(axis="x", nbins=4)
-        show.figure(axes, f"{result} in each run, by {', '.join(names)}.")
-if not (plotted and compared):
-    show.say("There is nothing to plot. That needs a parameter and a result that both vary.")
-
-# %% [markdown]
-# ## What each run found
-#
-# Every score is over all the rows of its run, so that any two runs on the same data can be
-# compared.
-
-# %%
-if "auc_gain" in numbers:
-    window = {"window_min": "λ_min", "window_max": "λ_max", "window_components": "components"}
-    window |= {"auc": "AUC", "auc_no_threshold": "with no threshold", "auc_gain": "gain"}
-    advised = {"recommended": "advised", "advised_auc": "AUC", "advised_accuracy": "accuracy"}
-    advised |= {"advised_decided": "coverage", "advised_flip_rate": "flip rate"}
-    advised |= {"flips_verdict": "limit on flips", "recall_verdict": "target of recall"}
-    parts = [window, advised]
-else:
-    parts = [
-        {name: name for name in numbers.columns[k : k + 5]} for k in range(0, numbers.shape[1], 5)
-    ]
-for columns in parts:
-    found = done.filter(list(columns)).rename(columns=columns)
-    if found.size:
-        show.table(pd.concat([settings.loc[done.index, varied], found], axis=1), 4)
-
-# %% [markdown]
 # ## The runs
 
 
 # %%
-def describe(number):
-    given = ", ".join(show.literal(f"{name} = {settings[name][number]}") for name in varied)
-    if number not in done.index:
-        return f"{number}. {given}: **failed.** {show.literal(table.error[number])}"
+def named(number):
+    """A run's own parameters, as a link to its report if it has one."""
+    name = data_sets[number]
+    words = [name] * (len(factors) > 1) + list(factors[name].loc[number])
+    words += [f"seed {seeds[number]}"] * ("seed" in varied)
+    text = ", ".join(map(show.literal, words)) or "the run"
     page = Path(runs or ".").parent / "runs" / table.get("run", {}).get(number, "") / "report.html"
-    if not page.exists():
-        return f"{number}. {given}"
-    return f"{number}. {given}: [report]({quote(Path(os.path.relpath(page)).as_posix())})"
+    return f"[{text}]({quote(Path(os.path.relpath(page)).as_posix())})" if page.exists() else text
+
+
+def outcome(run):
+    if run.status != "done":
+        return f"**Failed.** {show.literal(as_text(run.error))}"
+    if not is_study:
+        found = run["error":].drop(["error", "warnings"], errors="ignore").dropna()
+        texts = {name: f"{v:.4g}" if isinstance(v, float) else v for name, v in found.items()}
+        return ", ".join(show.literal(f"{name} = {as_text(v)}") for name, v in texts.items())
+    text = f"The gain is **{run.auc_gain:+z.3f}** ({run.auc_gain_low:+z.3f} to "
+    text += f"{run.auc_gain_high:+z.3f}), for an AUC of {run.auc:.3f}"
+    if "window_components" in run:
+        text += f" with {run.window_components:.1f} components"
+    if pd.notna(run.get("advised_auc")):
+        advised = name_of(run.recommended, has_noise=pd.notna(run.get("advised_flip_rate")))
+        text += f". The advice is {advised}, with an AUC of {run.advised_auc:.3f}"
+    if pd.notna(run.get("advised_flip_rate")):
+        text += f" and {run.advised_flip_rate:.1%} flips"
+    return f"{text}."
 
 
 # %%
 fixed = [show.literal(f"{name} = {settings[name][1]}") for name in settings if name not in varied]
-if fixed:
-    show.say(f"The same in every run: {', '.join(fixed)}.")
-show.say("\n".join(map(describe, table.index)))
+same = f" The same in every run: {', '.join(fixed)}." if fixed else ""
+show.say(f"{len(done)} of {len(table)} runs finished.{same}")
+show.say("\n".join(f"{k}. {named(k)}. {outcome(run)}" for k, run in table.iterrows()))
+
+# %%
+warnings = (
+    table.get("warnings", pd.Series(dtype=str)).dropna().astype(str).str.split("\n").explode()
+)
+for text, rows in warnings.groupby(warnings, sort=False):
+    show.say(f"**Runs {', '.join(map(str, rows.index))}.** {show.literal(as_text(text))}")
 show.versions()
 
 # %% [markdown] tags=["notebook-only"]

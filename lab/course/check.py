@@ -112,7 +112,6 @@ def _execute(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], sec
             error_on_timeout={"ename": "Timeout", "evalue": "", "traceback": []},
             allow_errors=True,
             shutdown_kernel="immediate",
-            store_widget_state=False,
             on_cell_start=starting,
             on_cell_executed=finished,
         )

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from jupyter_client.manager import AsyncKernelManager
 from papermill.translators import PythonTranslator, papermill_translators
 
 from lab.errors import InputError
-from lab.runner.notebooks import Notebook, without_sliders
+from lab.runner.notebooks import Notebook, tagged, without_sliders
 from lab.runner.warm import WarmKernels
 
 _THREAD_LIMITS = (
@@ -79,6 +79,21 @@ def own_kernel(
     return Manager
 
 
+def _error_of(cells: list[Any], place: int, reply: Any) -> Exception | None:
+    """Why a cell stopped the notebook. A plain exit is no error if it leaves nothing to run."""
+    name = reply["ename"]
+    if name == InputError.__name__:
+        return InputError(reply["evalue"])
+    if name == "SystemExit" and reply["evalue"] in ("", "0"):
+        later = [cell for cell in cells[place + 1 :] if not tagged(cell, "skip-execution")]
+        is_early = any(cell.cell_type == "code" and cell.source.strip() for cell in later)
+        return RuntimeError("The notebook called sys.exit too early.") if is_early else None
+    text = f"In the cell that starts with {cells[place].source[:40]!r}, {name}: {reply['evalue']}"
+    if name == "FileNotFoundError":
+        text += ". A run starts in a new folder of its own, so give the file's full path."
+    return RuntimeError(text)
+
+
 def execute(
     notebook: Notebook,
     parameters: Mapping[str, Any],
@@ -99,12 +114,18 @@ def execute(
     for name in ("asyncio", "papermill"):  # what they would log is in the error returned
         logging.getLogger(name).setLevel(logging.CRITICAL)
     copies = [notebook]  # papermill runs a copy, which is added here so that it outlives a failure
+    stops: list[tuple[int, Any]] = []  # the cell that stopped it, and the kernel's reply
     error: Exception | None = None
+
+    def on_cell_error(cell: Any, cell_index: int, execute_reply: Any) -> None:
+        if not tagged(cell, "raises-exception"):
+            stops.append((cell_index, execute_reply["content"]))
+
     manager_class = own_kernel(folder, threads, variables)
     # Without a lent kernel, papermill starts one and shuts it down.
     loan = warm.lend(manager_class, folder) if warm else nullcontext()
     try:
-        with loan as lent:
+        with loan as lent, suppress(papermill.PapermillExecutionError):
             papermill.execute_notebook(
                 notebook,
                 None,
@@ -117,21 +138,18 @@ def execute(
                 kernel_manager_class=manager_class,
                 km=lent,
                 shutdown_kernel="immediate" if quick_exit else "graceful",
-                store_widget_state=False,
                 on_notebook_start=lambda notebook: copies.append(notebook),
+                on_cell_error=on_cell_error,
             )
-    except papermill.PapermillExecutionError as failure:
-        error = RuntimeError(f"{failure.ename}: {failure.evalue}")
-        if failure.ename == InputError.__name__:
-            error = InputError(failure.evalue)
     except RuntimeError as failure:
         begun = [c for c in copies[-1].cells if c.metadata.get("papermill", {}).get("start_time")]
         when = f"in cell {len(begun)}" if len(copies) > 1 else f"as it started ({failure})"
         error = RuntimeError(f"The kernel died {when}, perhaps for lack of memory.")
     done = copies[-1]
-    last = [cell for cell in done.cells if cell.cell_type == "code"][-1:]
-    if error is None and any(cell.source and not cell.execution_count for cell in last):
-        error = RuntimeError("The notebook called sys.exit before its last cell.")
+    # papermill marks any error in the notebook, even one that a tag expects.
+    done.cells = [cell for cell in done.cells if not tagged(cell, "papermill-error-cell-tag")]
+    if stops:
+        error = _error_of(done.cells, *stops[0])
     recorded = json.loads(json.dumps(parameters, default=str), parse_constant=str)
     done.metadata.setdefault("papermill", {})["parameters"] = recorded  # JSON has no infinity
     without_sliders(done)

@@ -51,10 +51,14 @@ def tagged(cell: Any, tag: str) -> bool:
 
 
 def parameter_names(notebook: Notebook) -> list[str]:
-    """The names that the `parameters` cell sets."""
-    return [
-        n for cell in notebook.cells if tagged(cell, "parameters") for n in assigned(cell.source)
-    ]
+    """The names that papermill can set. It writes its values below the first `parameters` cell."""
+    first, *later = [assigned(c.source) for c in notebook.cells if tagged(c, "parameters")] or [[]]
+    return [name for name in first if not any(name in names for names in later)]
+
+
+def is_study(notebook: Notebook) -> bool:
+    """Whether it takes the study's parameters, as ours does, and any copy of it."""
+    return any("study_parameters(" in cell.source for cell in notebook.cells)
 
 
 def outputs(notebook: Notebook) -> list[Any]:

@@ -21,7 +21,8 @@ def _is_shown(output: Any) -> bool:
 def _parameters(notebook: notebooks.Notebook) -> list[str]:
     """Those given to this run. A path is cut to its last part, since a report is sent on."""
     given = dict(notebook.metadata.get("papermill", {}).get("parameters", {}))
-    given.pop("out", None)
+    for name in ("out", "runs"):  # which only say where the results lie
+        given.pop(name, None)
     lines = []
     for name, value in given.items():
         is_path = isinstance(value, str) and Path(value).is_absolute()
@@ -83,7 +84,7 @@ def run_into(
         for cell in notebook.cells:
             if notebooks.tagged(cell, "notebook-only"):
                 cell.metadata.tags.append("skip-execution")
-    if "out" in notebooks.parameter_names(notebook):
+    if notebooks.is_study(notebook) and "out" in notebooks.parameter_names(notebook):
         parameters = parameters | {"out": "."}
     folder.mkdir(parents=True)
 

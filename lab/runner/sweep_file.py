@@ -101,15 +101,17 @@ def _fingerprint(path: Path, label: str | None, sheet: str | None, out: Path) ->
 
 
 def _as_path(name: str, value: Any, folder: Path) -> Path | None:
-    """The file or folder that a value names. `data`, `noise` and `runs` always name one."""
-    not_files = {"data": NAMES, "noise": MEASURED_NOISE}
-    if not isinstance(value, str) or value in not_files.get(name, ()):
-        return None
-    path = folder / Path(value).expanduser()
-    if name in ("data", "noise", "runs"):
-        return path.resolve()
-    may_be_path = name not in PARAMETERS and 0 < len(value) < 250  # longer ones raise
-    return path.resolve() if may_be_path and path.exists() else None
+    """The file or folder that a parameter of one of our own notebooks names, if any."""
+    not_files = {
+        "data": NAMES,
+        "noise": MEASURED_NOISE,
+        "runs": (),
+        "masses": (),
+        "more_tables": (),
+    }
+    if isinstance(value, str) and name in not_files and value not in not_files[name]:
+        return (folder / Path(value).expanduser()).resolve()
+    return None
 
 
 def _modules_beside(source: Path, cells: list[str]) -> list[str]:
@@ -130,9 +132,10 @@ def plan(path: Path, out: Path) -> list[Run]:
     source = notebooks.find(str(content.get("notebook") or "study"), path.parent)
     has_report = content.get("report", True)
     notebook = notebooks.read(source)
-    known = [name for name in notebooks.parameter_names(notebook) if name != "out"]
+    is_study = notebooks.is_study(notebook)
+    is_ours = is_study or source in notebooks.shipped()
+    known = [name for name in notebooks.parameter_names(notebook) if name != "out" or not is_study]
     cells = [cell.source for cell in notebook.cells]
-    is_study = any("study_parameters(" in cell for cell in cells)
     program = [__version__, cells, _modules_beside(source, cells), has_report]
     fingerprint = cache(_fingerprint)
 
@@ -140,7 +143,8 @@ def plan(path: Path, out: Path) -> list[Run]:
     for shown in combinations:
         for name in shown:
             if name not in known:
-                raise unknown("parameter", name, known)
+                mistake = unknown("parameter", name, known)
+                raise InputError(f"{mistake} Only the first cell tagged parameters may set it.")
         passed = dict(shown)
         if is_study:
             ours = {name: value for name, value in shown.items() if name in PARAMETERS}
@@ -149,10 +153,11 @@ def plan(path: Path, out: Path) -> list[Run]:
             passed |= {name: settings.as_dict()[name] for name in ours}
         contents = {}
         for name, value in passed.items():
-            file = _as_path(name, value, path.parent)
-            if file:
+            if is_ours and (file := _as_path(name, value, path.parent)):
                 passed[name] = str(file)
                 contents[name] = fingerprint(file, passed.get("label"), passed.get("sheet"), out)
+            elif isinstance(value, str) and Path(value).is_absolute() and len(value) < 250:
+                contents[name] = fingerprint(Path(value), None, None, out)
         identity = repr([program, sorted(shown.items()), sorted(contents.items())])
         run = hashlib.sha256(identity.encode()).hexdigest()[:12]
         runs[run] = Run(run, source, shown, passed, has_report)

@@ -7,6 +7,7 @@ its modules, where no reset can clear it.
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from jupyter_core.utils import run_sync
@@ -27,21 +28,19 @@ def _close(client: Any) -> None:
     client.context.destroy(linger=0)  # jupyter_client 7 would keep its sockets and threads
 
 
-def _move(manager: Any, folder: Path, then: str = "") -> None:
-    """Take a kernel to a folder, and run any further code there."""
+def _move(manager: Any, folder: Path, then: str = "") -> bool:
+    """Take a kernel to a folder, and run any further code there. One that fails is shut down."""
     client = manager.blocking_client()
-    reply = client.execute(_MOVE.format(str(folder)) + then, silent=True, reply=True, timeout=300)
+    client.execute(_MOVE.format(str(folder)) + then, silent=True)
+    reply = None
+    while reply is None and run_sync(manager.is_alive)():
+        with suppress(Empty):
+            reply = client.get_shell_msg(timeout=0.2)
     _close(client)
-    if reply["content"]["status"] != "ok":
-        raise RuntimeError(f"The kernel could not move to {folder}.")
-
-
-def _survives(manager: Any) -> bool:
-    """Whether its kernel is alive. A dead one's connection file is removed."""
-    is_alive = bool(run_sync(manager.is_alive)())
-    if not is_alive:
-        run_sync(manager.cleanup_resources)()
-    return is_alive
+    if reply and reply["content"]["status"] == "ok":
+        return True
+    run_sync(manager.shutdown_kernel)(now=True)
+    return False
 
 
 class WarmKernels:
@@ -56,17 +55,15 @@ class WarmKernels:
         manager = None
         with suppress(IndexError):  # asking first would let two threads go for the last one
             manager = self._idle.pop()
-        if manager and _survives(manager):
-            _move(manager, folder, then=_FORGET)
-        else:
+        if not (manager and _move(manager, folder, then=_FORGET)):
             manager = manager_class()
         try:
             yield manager
         finally:
             while manager.clients:  # papermill closes only those of its own kernels
                 _close(manager.clients.pop())
-            if _survives(manager):
-                _move(manager, folder.parent)  # Windows cannot rename a folder in use
+            # Windows cannot rename a folder that is in use.
+            if manager.has_kernel and _move(manager, folder.parent):
                 self._idle.append(manager)
 
     def close(self) -> None:

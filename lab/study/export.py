@@ -102,7 +102,7 @@ def experiment_results(study: Study) -> dict[str, float | str]:
         "finding": report.render("finding"),
         "window_min": study.window[0],
         "window_max": study.window[1],
-        "window_components": window.components,
+        "window_components": report.nested(report.rule).components.mean(),
         "window_gradient_rms": window.gradient_rms,
     }
     for metric in ("accuracy", "auc"):

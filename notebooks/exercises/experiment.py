@@ -119,8 +119,10 @@ Exercise(
 
 
 def _experiments(rng: Rng) -> Cases:
+    """In the second case the classes overlap. Otherwise every ∇c could be mere rounding."""
     thresholds = np.array([0, 3, 1e4])
-    return [(*_table(rng, 60, d), np.arange(60) % k, thresholds, 2) for d, k in ((2, 4), (3, 5))]
+    apart = (*_table(rng, 60, 2), np.arange(60) % 4, thresholds, 2)
+    return [apart, (cloud(rng, 60, 3), truth(rng, 60), np.arange(60) % 5, thresholds, 1)]
 
 
 Exercise(

@@ -18,9 +18,9 @@ from .references import (
 
 def _rows_and_errors(rng: Rng) -> Cases:
     cases = []
-    for d in (2, 2, 3, 3):
-        X = rng.normal(size=(61, d)).round(2)
-        errors = (rng.normal(size=(61, d)) - 0.4).round(2)  # off centre, so that their sign counts
+    for n, d in ((61, 2), (59, 2), (53, 3), (47, 3)):  # so that no two fractions are equal
+        X = rng.normal(size=(n, d)).round(2)
+        errors = (rng.normal(size=(n, d)) - 0.4).round(2)  # off centre, so that their sign counts
         cases.append((X, errors, 1 + vector(rng, d) / 4, 0.80001))
     return cases
 

@@ -176,7 +176,7 @@ def test_a_class_with_every_accident_from_moodle_and_canvas(cli, tmp_path, nbgra
     assert not list(tmp_path.glob("outside*"))
     (written,) = marks.filter(like="written")
     essays = {"handout", "helper", "3", "7"}
-    in_doubt = {"drafts", "bottom"}  # who wrote in a cell beside the empty answer
+    in_doubt = {"drafts", "bottom", "copied", "cheat"}  # who have more cells under that heading
     assert set(marks.index[marks.waiting == 1]) == essays | in_doubt
     assert set(marks.index[marks[written].isna() & (marks.raw_score > 0)]) == essays | in_doubt
     table = pd.read_csv(course / "downloaded/week9/uploads.csv", dtype=str).fillna("")

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -6,12 +7,15 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
 from joblib import cpu_count
+from nbformat.v4 import new_code_cell, new_notebook
 
 from lab import InputError
+from lab.runner import notebooks
 from lab.runner.html import markdown
 from lab.runner.sweep_file import plan
 from lab.sweep import compare, run_sweep
@@ -83,7 +87,7 @@ def test_a_failed_run_stops_nothing_and_the_rest_are_compared(sweep_file, cli, t
     page = next(tmp_path.glob("out/comparison-*/report.html"))
     text = page.read_text("utf-8")
     assert "<img" in text and "ZeroDivisionError" in text and "breast" not in text
-    links = re.findall('href="([^"]+)">report', text)
+    links = re.findall('href="([^"]+report.html)"', text)
     assert len(links) == 2 and all((page.parent / link).is_file() for link in links)
     with FileLock(tmp_path / "out/.lock"):
         assert (
@@ -114,12 +118,12 @@ def test_the_comparison_shows_every_run_whatever_its_labels(tmp_path):
         (tmp_path / "runs" / run).mkdir(parents=True)
         (tmp_path / "runs" / run / "report.html").touch()
     text = compare(tmp_path).read_text("utf-8")
-    assert text.count(">report</a>") == 60 and "folds = 5" in text and "Glyph" not in text
-    assert 'label="auc in each run' in text and 'label="gradient' not in text
+    assert text.count('report.html">') == 60 and "folds = 5" in text and "Glyph" not in text
+    assert 'alt="The auc in each run' in text and "/very/long" not in text
 
 
 def test_a_changed_notebook_or_data_file_is_a_new_run(sweep_file, tmp_path):
-    file, names = sweep_file("parameters:\n  data: rows.txt"), []
+    file, names = sweep_file(f"parameters:\n  data: {tmp_path / 'rows.txt'}"), []
     for content, cell in [("a", RECORD), ("a", RECORD), ("b", RECORD), ("b", RECORD + "1")]:
         (tmp_path / "rows.txt").write_text(content)
         write_notebook(tmp_path / "quick.ipynb", "a = 1\nb = 1\ndata = None", cell)
@@ -165,7 +169,9 @@ def test_yes_is_a_label_and_the_shipped_files_are_valid(sweep_file):
         2,
         1,
         12,
-        124,
+        6,
+        15,
+        48,
     ]
 
 
@@ -227,7 +233,7 @@ def test_an_own_notebook_finds_its_module_and_folder_and_keeps_its_keys_and_figu
     (tmp_path / "helper.py").write_text("ANSWER = 42")
     (tmp_path / "scans").mkdir()
     (tmp_path / "scans/one.txt").touch()
-    file = sweep_file("parameters:\n  a: {1: x}\n  b: scans")
+    file = sweep_file(f"parameters:\n  a: {{1: x}}\n  b: {tmp_path / 'scans'}")
     code = (
         "import os, helper\nfrom IPython.display import SVG\n"
         "assert (a, os.listdir(b), helper.ANSWER) == ({1: 'x'}, ['one.txt'], 42)\n"
@@ -239,3 +245,118 @@ def test_an_own_notebook_finds_its_module_and_folder_and_keeps_its_keys_and_figu
     assert "image/svg+xml" in (tmp_path / "out/runs" / row.run / "report.html").read_text("utf-8")
     (tmp_path / "helper.py").write_text("ANSWER = 43")
     assert plan(file, tmp_path / "out")[0].name != row.run
+
+
+GOT = 'publish_display_data({"text/plain": ""}, {"lab_results": {"got": str(k)}})'
+
+
+@pytest.mark.parametrize(
+    ("cells", "error"),
+    [
+        ([GOT, "\n"], None),
+        ([GOT, ("skip-execution", "1 / 0")], None),
+        ([("raises-exception", "1 / 0"), GOT], None),
+        (["import ipywidgets; ipywidgets.interact(lambda a: print(a), a=(0, 3))", GOT], None),
+        ([GOT, "import sys; sys.exit()", ""], None),
+        (["import sys; sys.exit()", GOT, ""], "sys.exit"),
+        (["open('sweep.yaml')", GOT], "A run starts in a new folder"),
+        (["%no_such_magic", GOT], "starts with '%no_such_magic', UsageError: Line magic"),
+    ],
+)
+def test_an_own_notebook_gets_its_values_as_written_and_ends_as_under_papermill(
+    sweep_file, tmp_path, cells, error
+):
+    (tmp_path / "lda").mkdir()
+    file = sweep_file("parameters: {k: lda, data: lda, noise: loud, out: mine}")
+    start = [
+        ("parameters", "k = data = noise = out = None"),
+        "from IPython.display import publish_display_data\n"
+        "assert (data, noise, out) == ('lda', 'loud', 'mine')",
+    ]
+    tagged = [each if isinstance(each, tuple) else ("plain", each) for each in start + cells]
+    code = [new_code_cell(source, metadata={"tags": [tag]}) for tag, source in tagged]
+    notebooks.write(new_notebook(cells=code), tmp_path / "quick.ipynb")
+    (row,) = run_sweep(file, tmp_path / "out").itertuples()
+    assert (row.status, row.got) == ("done", "lda") if error is None else error in row.error
+
+
+def test_a_value_that_a_second_parameters_cell_would_replace_is_refused(sweep_file, tmp_path):
+    cells = [
+        new_code_cell(text, metadata={"tags": ["parameters"]}) for text in ("a = k = 0", "k = 1")
+    ]
+    notebooks.write(new_notebook(cells=cells), tmp_path / "quick.ipynb")
+    with pytest.raises(InputError, match="Only the first cell"):
+        run_sweep(sweep_file("grid: {k: [5, 9]}"), tmp_path / "out")
+
+
+@pytest.mark.slow
+def test_a_cluster_of_one_thread_does_the_work(sweep_file, tmp_path):
+    from distributed import LocalCluster
+
+    file = sweep_file("grid: {a: [1, 2]}")
+    write_notebook(tmp_path / "quick.ipynb", "a = 1", "import os; assert 'ON_WORKER' in os.environ")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "env": {"ON_WORKER": "1"}}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=True, **options) as cluster:
+        os.environ.pop("ON_WORKER", None)
+        table = run_sweep(file, tmp_path / "out", scheduler=cluster.scheduler_address)
+    assert list(table.status) == ["done", "done"]
+
+
+def test_a_warning_reaches_the_terminal_the_table_and_the_comparison(sweep_file, cli, tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3))).add_prefix("x")
+    rows.assign(label=[0, 1] * 30, leak=rows.x0 / 99 + [0, 1] * 30).to_csv(
+        tmp_path / "leaky.csv", index=False
+    )
+    given = "{data: leaky.csv, folds: 3}"
+    file = sweep_file(f"report: false\nparameters: {given}\ngrid: {{seed: [0, 1]}}", "study")
+    said = cli("sweep", file, "--out", tmp_path / "out")[1]
+    warned = pd.read_csv(tmp_path / "out/runs.csv").warnings[0]
+    (page,) = tmp_path.glob("out/comparison-*/report.html")
+    assert "leak" in warned and warned in said and "Warning" in page.read_text("utf-8")
+
+
+def compared(table, folder):
+    folder.mkdir()
+    table.to_csv(folder / "runs.csv", index=False)
+    return re.sub("<.*?>", "", compare(folder).read_text("utf-8").partition("<body>")[2])
+
+
+def test_only_a_factor_with_an_effect_is_named_and_one_seed_judges_nothing(tmp_path):
+    """Seeds differ by far more than the effect, so only paired differences can find it."""
+    rng = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([["x", "y"], [1, 2], ["p", "q", "r"], range(10)])
+    table = index.to_frame(index=False, name=["data", "real", "idle", "seed"])
+    table = table.assign(label=table.data, partner=table.real * 1000, status="done", error="")
+    table["score"] = table.seed + 0.1 * table.real + rng.normal(0, 0.05, len(table))
+    text = compared(table, tmp_path / "all")
+    assert re.findall(r"On (\w), (.*) matters", text) == [
+        (name, "real and its set") for name in "xy"
+    ]
+    assert text.count("idle makes no clear difference") == 2 and "label" not in text
+    assert compared(table[table.seed == 0], tmp_path / "one").count("cannot be judged") == 4
+
+
+@pytest.mark.slow
+def test_scaling_is_named_for_wdbc_and_the_voices(sweep_file, cli, tmp_path, page):
+    voices = ROOT.parent / "shared/data/voice/parkinson-replicated.csv"
+    if not voices.exists():
+        pytest.skip("the voices are not in ../shared/data")
+    reading = "label: Status, group: ID, drop: [Recording, Gender]"
+    sets = f"parameters:\n- {{data: wdbc}}\n- {{data: {voices}, {reading}}}\n"
+    file = sweep_file(sets + "grid: {scaling: [none, zscore], seed: [0, 1, 2]}", "study")
+    assert cli("sweep", file, "--out", tmp_path / "out")[0] == 0
+    (report,) = tmp_path.glob("out/comparison-*/report.html")
+    for width in (1366, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(report.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    text = page.inner_text("main")
+    assert re.findall(r"On (\S+), (.*) matters", text) == [
+        ("wdbc", "scaling"),
+        (voices.name, "scaling"),
+    ]
+    assert not re.search(r"/shared|_regression|noise_aware|auc_", text)
+    for run in pd.read_csv(tmp_path / "out/runs.csv", dtype={"run": str}).itertuples():
+        rules = pd.read_csv(tmp_path / "out/runs" / run.run / "rules.csv")
+        kept = rules.query("rule == 'one_standard_error'").components.mean()
+        assert f"{run.auc:.3f} with {kept:.1f} components" in text

@@ -55,6 +55,14 @@ def test_a_kernel_forgets_each_run_and_is_replaced_if_it_dies(tmp_path):
     assert not psutil.pid_exists(int(last["stdout"].split()[0]))
 
 
+def test_a_kernel_that_dies_between_runs_costs_no_run(tmp_path, warm):
+    dies_when_reset = (
+        "import os\nclass Last:\n    def __del__(self, end=os._exit): end(1)\nx = Last()"
+    )
+    assert run(dies_when_reset, tmp_path / "a", warm)[1] is None
+    assert run("print(1)", tmp_path / "b", warm) == ({"stdout": "1\n"}, None)
+
+
 def test_a_study_and_a_comparison_give_the_same_report_after_another_study(tmp_path, warm):
     for name, scalings, kernels in [("second", "zscore, none", warm), ("alone", "none", None)]:
         (tmp_path / "sweep.yaml").write_text(
