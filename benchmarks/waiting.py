@@ -23,8 +23,8 @@ from benchmarks.common import (
     seconds,
     texture_table,
 )
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from lab.util.files import ROOT
 
 _COMPILE = "from tools.refresh import compile_kernels; compile_kernels()"

@@ -4,7 +4,7 @@ from typing import Any
 
 from docutils import nodes
 
-from lab.runner.html import mathml
+from lab.runs.html import mathml
 
 project = html_title = "Gaussian Bayes Lab"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]

@@ -1,6 +1,6 @@
 from . import show as show
 from .data.dataset import Dataset as Dataset
-from .datasets import load_data as load_data
+from .data.loading import load_data as load_data
 from .distance import NearestMean as NearestMean
 from .distance import mahalanobis as mahalanobis
 from .eigen_bayes import EigenBayes as EigenBayes
@@ -14,9 +14,9 @@ from .metrics import auc as auc
 from .metrics import roc as roc
 from .mixture import ColumnMixtures as ColumnMixtures
 from .mixture_bayes import MixtureBayes as MixtureBayes
+from .model.file import load_model as load_model
 from .noise_aware import NoiseAwareBayes as NoiseAwareBayes
 from .pca import WindowPCA as WindowPCA
-from .study.model_file import load_model as load_model
 from .study.run import load_study as load_study
 from .study.run import run_study as run_study
 from .study.study import Study as Study

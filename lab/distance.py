@@ -8,11 +8,7 @@ from scipy.spatial.distance import cdist
 
 from lab.classifier import BayesClassifier
 from lab.errors import unknown
-from lab.gaussian import (
-    GaussianBayes,
-    cholesky,
-    squared_distance,
-)
+from lab.gaussian import GaussianBayes, cholesky, squared_distance
 from lab.util.arrays import Floats
 
 

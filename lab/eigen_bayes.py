@@ -11,7 +11,7 @@ from lab.mixture import fit_mixtures
 from lab.naive_bayes import component_terms, log_density, score_slope
 from lab.noise import Noise, simulated_flips
 from lab.pca import WindowPCA
-from lab.scorers import MixtureScorer
+from lab.tuning.scorers import MixtureScorer
 from lab.util.arrays import Floats
 from lab.util.spread import spread
 

@@ -9,12 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from lab.classifier import BayesClassifier, fitted_rows
 from lab.errors import InputError
-from lab.gaussian import (
-    SINGULAR_REMEDY,
-    cholesky,
-    ml_covariance,
-    ridge_matrix,
-)
+from lab.gaussian import SINGULAR_REMEDY, cholesky, ml_covariance, ridge_matrix
 from lab.util.arrays import Floats
 
 

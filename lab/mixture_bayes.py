@@ -8,9 +8,7 @@ from sklearn.mixture import GaussianMixture
 
 from lab.classifier import BayesClassifier
 from lab.errors import InputError
-from lab.gaussian import (
-    feature_scales,
-)
+from lab.gaussian import feature_scales
 from lab.util.arrays import Floats
 from lab.util.spread import spread
 

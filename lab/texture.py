@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from lab.compiled.cooccurrence import OUTSIDE, features_at
 from lab.errors import InputError
-from lab.parameters import checked_settings
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import checked_settings
 from lab.util.threads import in_threads
 
 FEATURES = (

@@ -36,7 +36,7 @@ from scipy import stats
 
 import lab
 from lab import show
-from lab.study.names import name_of
+from lab.evaluation.names import name_of
 
 show.setup()
 

@@ -23,7 +23,7 @@ from lab import cli as command_line
 from lab.course.handout import student_copy
 from lab.course.lessons import choose
 from lab.exercise.definition import known
-from lab.runner import notebooks
+from lab.runs import notebooks
 from tests.helpers import ROOT, noise_image, write_image
 from tests.study.test_reject import measured
 

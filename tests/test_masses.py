@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 
 import lab
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from tests.helpers import ROOT, noise_image, write_image
 from tools import masses, replicate
 

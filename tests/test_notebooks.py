@@ -17,9 +17,9 @@ from nbclient import NotebookClient
 
 from lab.course.handout import student_copy
 from lab.course.lessons import choose, code_of
-from lab.parameters import PARAMETERS
-from lab.runner import notebooks
-from lab.runner.kernel import execute, own_kernel
+from lab.runs import notebooks
+from lab.runs.kernel import execute, own_kernel
+from lab.util.parameters import PARAMETERS
 from tests.helpers import ROOT
 from tools import references, timing
 from tools.parameters_cell import rewritten

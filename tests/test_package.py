@@ -22,7 +22,7 @@ import yaml
 import lab
 import run
 from lab import show
-from lab.parameters import PARAMETERS
+from lab.util.parameters import PARAMETERS
 from tests.helpers import ROOT
 
 

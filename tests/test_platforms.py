@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.runner import notebooks
+from lab.runs import notebooks
 from tests.helpers import ROOT, SHARED, served
 
 pytestmark = [

@@ -14,8 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
 import lab
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from tests.helpers import ROOT
 from tools.replicate import DATA, of_tables
 

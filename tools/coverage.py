@@ -12,8 +12,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import lab
+from lab.evaluation.metrics import METRICS, OF_DECIDED, Sample
 from lab.noise import flips_between_replicates
-from lab.study.metrics import METRICS, OF_DECIDED, Sample
 from tools import coverage_of_claims
 from tools.held_out import model_of
 

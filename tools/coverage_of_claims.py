@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 import lab
-from lab.study import claims, rules, windows
-from lab.study.folds import Fold
+from lab.evaluation.folds import Fold
+from lab.experiment import claims, rules, windows
 
 FOLDS = 5
 KINDS = {  # the cases, each measured twice; the gap between the means; the positive fraction

@@ -9,8 +9,8 @@ from base64 import b64decode
 from pathlib import Path
 
 import lab
-from lab.runner import notebooks
-from lab.study.names import NAMES
+from lab.evaluation.names import NAMES
+from lab.runs import notebooks
 from lab.util.files import ROOT
 from tools import held_out
 

@@ -15,11 +15,11 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 import lab
+from lab.advice.classifiers import CLASSIFIERS, TUNED
+from lab.evaluation.flips import disagreeing
+from lab.model.final import fit_model
+from lab.model.model import Model
 from lab.noise import flips_between_replicates
-from lab.study.classifiers import CLASSIFIERS, TUNED
-from lab.study.final import fit_model
-from lab.study.model import Model
-from lab.study.noise import disagreeing
 
 TABLES: dict[str, tuple[str, dict[str, Any]]] = {
     "Voices": (

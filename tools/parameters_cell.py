@@ -3,7 +3,7 @@
 import json
 import re
 
-from lab.parameters import PARAMETERS, SECTIONS
+from lab.util.parameters import PARAMETERS, SECTIONS
 
 USUAL = ["label", "positive", "group", "noise", "max_flips", "max_measurements", "min_recall"]
 _CELL = re.compile(r'(?ms)(?<=^# %% tags=\["parameters"\]\n)data = .*?(?=\n\n# %%)')

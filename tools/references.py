@@ -8,7 +8,7 @@ import ast
 import re
 
 from lab.course.lessons import CHECK, code_of
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.files import ROOT
 
 FILE = ROOT / "notebooks" / "exercises" / "references.py"

@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from lab.util.files import ROOT, staged
 from lab.util.threads import in_threads
 from tools import references

@@ -12,8 +12,8 @@ from typing import Any
 from nbformat.v4 import new_code_cell
 
 from lab.course.lessons import Lesson, choose
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from lab.util.threads import in_threads
 
 SPREAD: list[dict[str, Any]] = [

@@ -6,7 +6,7 @@ from typing import Any
 import jupytext
 
 from lab.course.solutions import SOLUTION, length
-from lab.runner.notebooks import tagged
+from lab.runs.notebooks import tagged
 
 WORDS_A_MINUTE = 100
 MINUTES = {

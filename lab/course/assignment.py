@@ -22,7 +22,7 @@ from lab.course.solutions import (
 )
 from lab.errors import InputError
 from lab.exercise.definition import Exercise
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.files import staged
 
 WRITTEN_POINTS = 3

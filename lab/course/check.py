@@ -20,8 +20,8 @@ from lab.course.lessons import CHECK, Lesson, code_of
 from lab.course.unpacking import is_hidden, read_upload, unpack
 from lab.errors import InputError
 from lab.exercise.judging import SECONDS
-from lab.runner import notebooks
-from lab.runner.kernel import own_kernel
+from lab.runs import notebooks
+from lab.runs.kernel import own_kernel
 from lab.util.threads import in_threads
 
 _RECHECK = "import lab.exercise.judging as _j\nif {0!r} in globals(): _j.report({0!r}, {0})"

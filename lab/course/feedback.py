@@ -9,7 +9,7 @@ import nbformat
 from nbconvert.exporters import HTMLExporter
 
 from lab.course.saved_outputs import RERUN, is_saved_output
-from lab.runner.notebooks import Notebook, tagged
+from lab.runs.notebooks import Notebook, tagged
 
 _MODEL = "**Model answer.** The student's feedback leaves this out.\n\n"
 _MODEL_FUNCTION = """\

@@ -8,7 +8,7 @@ from lab.course.installing import first_cell
 from lab.course.lessons import Lesson, only_links_to
 from lab.course.solutions import is_solution, without_solution
 from lab.errors import InputError
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.files import staged
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}

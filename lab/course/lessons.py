@@ -16,7 +16,7 @@ from lab.course.hidden_tests import sealed_source
 from lab.course.solutions import is_solution, without_solution
 from lab.errors import InputError, listed, unknown
 from lab.exercise.definition import REGISTRY, Exercise, known
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.cells import assigned
 from lab.util.files import ROOT, staged
 

@@ -13,7 +13,7 @@ from lab.course.feedback import with_model_answers
 from lab.course.resubmitting import changes, forget_marks
 from lab.course.unpacking import age, unpack
 from lab.course.uploads import Upload, sort_out
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.files import digest, staged, write_csv
 
 _COLUMNS = ["file", "student_id", "name", "note", "same_as"]

@@ -17,9 +17,9 @@ from lab.course.installing import first_cell
 from lab.course.lessons import CHECK, Lesson
 from lab.course.solutions import SOLUTION, is_solution, with_pictures_inside, without_solution
 from lab.errors import InputError
-from lab.runner import notebooks
-from lab.runner.html import picture
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.html import picture
+from lab.runs.kernel import execute
 from lab.show.sliders import FRAMES
 
 _SLIDER = re.compile(r"\b(explore|threshold_slider)\(|\"slider\"\)")

@@ -14,7 +14,7 @@ from lab.course.drafts import defining, with_keepers
 from lab.course.installing import as_marked
 from lab.course.lessons import NOTEBOOK_LINK
 from lab.course.saved_outputs import RERUN, saved_outputs
-from lab.runner.notebooks import Notebook, tagged
+from lab.runs.notebooks import Notebook, tagged
 
 _v4: Any = nbformat.v4
 _PLACEHOLDER = re.compile(  # where an answer goes, in nbgrader's release and in our own copies

@@ -8,7 +8,7 @@ from nbgrader.api import MissingEntry
 from nbgrader.utils import rmtree
 
 from lab.course.feedback import is_model_answer
-from lab.runner import notebooks
+from lab.runs import notebooks
 
 
 def _texts(notebook: notebooks.Notebook) -> dict[str, list[str]]:

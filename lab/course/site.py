@@ -13,8 +13,8 @@ from lab.course import pages
 from lab.course.installing import write_wheel
 from lab.course.lessons import Lesson, only_links_to
 from lab.errors import InputError
-from lab.runner import notebooks
-from lab.runner.html import style_sheet
+from lab.runs import notebooks
+from lab.runs.html import style_sheet
 from lab.util.files import ROOT
 from lab.util.threads import in_threads
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 from lab.errors import InputError
-from lab.runner import notebooks
+from lab.runs import notebooks
 
 MAX_BYTES = 50_000_000  # of one notebook, or one zip inside a zip
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from lab.course.rebuilding import Rebuilt, rebuilt
 from lab.course.unpacking import is_hidden, read_upload
 from lab.errors import InputError
-from lab.runner import notebooks
+from lab.runs import notebooks
 
 # Moodle: NAME_NUMBER_assignsubmission_TYPE, where a team without a name has no number either.
 _MOODLE = re.compile(r"(?P<name>.+?)(_(?P<number>\d+))?_assignsubmission_")

@@ -9,7 +9,7 @@ from lab.data.collection import Collection, Item, visible_files
 from lab.data.pixels import is_dicom, is_image, is_mask
 from lab.data.reading import read_table
 from lab.errors import InputError, with_names
-from lab.parameters import checked_settings
+from lab.util.parameters import checked_settings
 
 _UID = re.compile(r"\d+(\.\d+){4,}")
 _LABELS = {"MALIGNANT": "malignant", "BENIGN": "benign", "BENIGN_WITHOUT_CALLBACK": "benign"}

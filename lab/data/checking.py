@@ -13,8 +13,8 @@ from lab.data.dataset import LARGEST, Dataset, Layout
 from lab.data.missing import IF_MISSING, bad_cells, suspected_codes, unmeasured
 from lab.data.names import unify
 from lab.errors import InputError, listed, question, refuse, with_names
-from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 _ROWS = 5000
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from lab.data.names import canonical, in_order
 from lab.errors import InputError, listed, option, question, unknown
-from lab.parameters import Settings
 from lab.util.arrays import Array
+from lab.util.parameters import Settings
 
 # Whole names only: disease-free is not disease.
 _NEGATIVE = re.compile(

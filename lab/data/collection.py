@@ -14,7 +14,7 @@ from lab.data.pixels import SUFFIXES, is_image
 from lab.data.roles import Roles
 from lab.data.table import Table
 from lab.errors import InputError, listed, question, refuse, with_names
-from lab.parameters import Settings
+from lab.util.parameters import Settings
 
 MAX_IMAGES = 300_000
 _HIDDEN = (".", "__MACOSX", "Thumbs.db", "desktop.ini", "DICOMDIR")

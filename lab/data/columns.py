@@ -17,8 +17,8 @@ from lab.data.reading import read_table
 from lab.data.roles import Roles, may_name_rows, summary_rows
 from lab.data.table import STEM, Table, as_labels
 from lab.errors import InputError, listed, option, question, refuse
-from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 # Such as "12 mm", "<LOD" and "$5"; not dates, nor codes like "3A".
 _AMOUNT = re.compile(r"[<>≤≥~$€£].+|[+-]?[\d.,]+( [^\d\s]{1,8}[23]?|[%€°]\w?|[cmkµ]?[mgls][23²³]?)")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from lab.data.names import indicator_names
 from lab.errors import InputError
-from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 from lab.util.threads import cached
 
 MAX_ROWS = 1_000_000

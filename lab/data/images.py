@@ -18,10 +18,10 @@ from lab.data.collection import Collection, Item
 from lab.data.names import canonical
 from lab.data.pixels import Picture, read_mask, read_picture
 from lab.errors import InputError, listed, with_names
-from lab.parameters import Settings
 from lab.texture import COPIES, features_of_levels, grey_levels, perturbed, plan
 from lab.util.arrays import Array, Floats
 from lab.util.files import digest, staged, write_csv
+from lab.util.parameters import Settings
 from lab.util.threads import in_threads
 
 _READING = 5  # part of every cached address: raise it when images come to be read differently

@@ -11,7 +11,7 @@ from lab.data.numbers import Numbers
 from lab.data.reading import read_table
 from lab.data.table import Table
 from lab.errors import InputError, listed
-from lab.parameters import Settings, checked_settings
+from lab.util.parameters import Settings, checked_settings
 
 _DEVIATION = re.compile(  # a whole title, which may end in a unit
     r"(within.subject |noise |error )?(sd|std|std?\.? ?dev\.?|standard deviation|sigma|σ|noise)"

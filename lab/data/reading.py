@@ -17,7 +17,7 @@ from lab.data.names import canonical, tidy
 from lab.data.numbers import Numbers
 from lab.data.table import Table, from_frame, with_index_as_columns
 from lab.errors import InputError, listed
-from lab.parameters import Settings
+from lab.util.parameters import Settings
 
 MAX_BYTES = 1 << 30
 AsText = Callable[[str], bool]  # whether the column of that name must keep its text, as 007 must

@@ -15,7 +15,7 @@ from lab.data.names import require_same_order
 from lab.data.pixels import Picture
 from lab.data.table import Table, as_labels, as_text, from_frame, with_index_as_columns
 from lab.errors import InputError
-from lab.parameters import ImageOptions, Settings, TableOptions
+from lab.util.parameters import ImageOptions, Settings, TableOptions
 
 
 def open_source(path: Path, settings: Settings) -> Collection | Table:

@@ -8,15 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from lab.show.theme import (
-    COLOURS,
-    INK,
-    MARKERS,
-    PALE,
-    given_or_new,
-    style,
-    unformatted,
-)
+from lab.show.theme import COLOURS, INK, MARKERS, PALE, given_or_new, style, unformatted
 from lab.two_gaussians import TwoGaussians
 from lab.util.arrays import Floats
 

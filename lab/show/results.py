@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lab.errors import InputError, for_shell, unknown
+from lab.model.file import write_model
 from lab.show import study_plots
 from lab.show.linked import threshold_slider
 from lab.show.output import figure, marks, publish, say, table
 from lab.study import export
-from lab.study.model_file import write_model
 from lab.study.report import PLANS, Report
 from lab.study.store import MODEL
 from lab.study.study import Study

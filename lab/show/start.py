@@ -11,11 +11,11 @@ from IPython.core.getipython import get_ipython
 from sklearn.exceptions import ConvergenceWarning
 
 from lab.errors import WARNING, DataWarning, InputError, unknown
-from lab.parameters import PARAMETERS, checked_settings
 from lab.show.output import publish
 from lab.show.theme import use_theme
 from lab.util.cells import INJECTED, assigned
 from lab.util.files import require_writable
+from lab.util.parameters import PARAMETERS, checked_settings
 
 
 def _variables() -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""The paper's experiment, the choice of a classifier, and the model that scores new rows."""
+"""A study joins the experiment, the advice and the model. It has a folder and a report."""

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from lab.scorers import LinearScorer
-from lab.study import windows
-from lab.study.model import Model
-from lab.study.noise import estimate
-from lab.study.ranges import Ranges
+from lab.advice.ranges import Ranges
+from lab.evaluation.flips import estimate
+from lab.experiment import windows
+from lab.model.model import Model
 from lab.study.report import Report
 from lab.study.study import Study
+from lab.tuning.scorers import LinearScorer
 from lab.util.arrays import Floats
 from lab.util.text import as_text
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from lab.parameters import Settings
-from lab.study.recommend import Advice
+from lab.advice.recommend import Advice
+from lab.util.parameters import Settings
 from lab.util.records import Record
 
 # The classifier of today that scores new rows for one that an earlier release advised.

@@ -14,14 +14,16 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from lab.advice import recommend, sequential
+from lab.advice.reject import USUAL_CUT
 from lab.data.names import canonical
 from lab.data.table import STEM
 from lab.errors import WARNING, listed
-from lab.study import intervals, recommend, sequential, windows
-from lab.study.folds import by_group, resamples_groups
-from lab.study.metrics import as_shown, title, with_interval
-from lab.study.names import NAMES, name_of
-from lab.study.reject import USUAL_CUT
+from lab.evaluation import intervals
+from lab.evaluation.folds import by_group, resamples_groups
+from lab.evaluation.metrics import as_shown, title, with_interval
+from lab.evaluation.names import NAMES, name_of
+from lab.experiment import windows
 from lab.study.study import Study
 from lab.util.text import as_text, percent
 

@@ -9,15 +9,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lab.advice.classifiers import CLASSIFIERS
+from lab.advice.own_classifiers import OwnClassifier, checked_estimators
 from lab.data import bundled
 from lab.data.classes import positive_for_recall
 from lab.data.dataset import Dataset
+from lab.data.loading import load_data, load_rows
 from lab.data.names import canonical
 from lab.data.roles import names_subjects
 from lab.data.table import STEM
-from lab.datasets import load_data, load_rows
 from lab.errors import InputError, listed, refuse, unknown
-from lab.parameters import (
+from lab.evaluation.flips import with_checked_noise
+from lab.evaluation.folds import fit_folds, is_scarce
+from lab.experiment import rules, windows
+from lab.study import store
+from lab.study.study import Rows, Study
+from lab.util.parameters import (
     ClassOptions,
     ImageOptions,
     Settings,
@@ -26,12 +33,6 @@ from lab.parameters import (
     refuse_contradictions,
     with_parameters_listed,
 )
-from lab.study import rules, store, windows
-from lab.study.classifiers import CLASSIFIERS
-from lab.study.folds import fit_folds, is_scarce
-from lab.study.noise import with_checked_noise
-from lab.study.own_classifiers import OwnClassifier, checked_estimators
-from lab.study.study import Rows, Study
 from lab.util.spread import spread
 
 _READING = [

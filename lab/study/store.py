@@ -16,15 +16,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from lab.advice.recommend import Advice, Loss
 from lab.data.dataset import Dataset
 from lab.errors import InputError, warn
-from lab.parameters import Settings, checked_settings
+from lab.evaluation.folds import Window, units
+from lab.model.file import layout_from, layout_record, load_model
+from lab.model.model import Model
 from lab.study import migrate
-from lab.study.folds import Window, units
-from lab.study.model import Model
-from lab.study.model_file import layout_from, layout_record, load_model
-from lab.study.recommend import Advice, Loss
 from lab.util.files import staged, unguard, write_csv
+from lab.util.parameters import Settings, checked_settings
 from lab.util.records import Record, read_record, require_format, require_unedited, write_record
 
 FORMAT = 6

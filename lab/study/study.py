@@ -10,20 +10,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lab.advice import comparison as evaluate
+from lab.advice.classifiers import Fit, classifiers_of
+from lab.advice.recommend import MISSED, Advice, advise, verdicts
+from lab.advice.training import Training
 from lab.data.dataset import Dataset
 from lab.data.names import require_same_order
 from lab.errors import InputError, unknown, warn
-from lab.parameters import Settings, checked_settings
-from lab.study import claims, evaluate, noise, privacy, rules, store, windows
-from lab.study.classifiers import Fit, classifiers_of
-from lab.study.final import fit_model
-from lab.study.folds import Fold, Window, by_group, fit_folds, for_each_fold, with_fold_numbers
+from lab.evaluation import flips as noise
+from lab.evaluation.folds import Fold, Window, by_group, fit_folds, for_each_fold, with_fold_numbers
+from lab.experiment import claims, rules, windows
+from lab.model import privacy
+from lab.model.file import write_model
+from lab.model.final import fit_model
+from lab.model.model import Model
+from lab.study import store
 from lab.study.migrate import SUCCESSORS
-from lab.study.model import Model
-from lab.study.model_file import write_model
-from lab.study.recommend import MISSED, Advice, advise, verdicts
-from lab.study.training import Training
 from lab.util.files import require_free
+from lab.util.parameters import Settings, checked_settings
 from lab.util.threads import serial_blas
 
 Rows: TypeAlias = ArrayLike | pd.DataFrame | Dataset

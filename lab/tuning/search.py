@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from lab.noise import Noise
-from lab.scorers import LinearScorer, QuadraticScorer
 from lab.tuning.batches import Fits, LinearBatch
 from lab.tuning.calibration import calibrate
+from lab.tuning.scorers import LinearScorer, QuadraticScorer
 from lab.tuning.splits import Split, inner_splits
 from lab.util.arrays import Array, Floats
 from lab.util.spread import inverse_spread

@@ -12,8 +12,8 @@ from lab import InputError
 from lab.course import site
 from lab.course.installing import as_marked
 from lab.course.lessons import choose
-from lab.runner import notebooks
-from lab.runner.kernel import execute
+from lab.runs import notebooks
+from lab.runs.kernel import execute
 from tests.course import teacher
 from tests.helpers import ROOT, write_notebook
 

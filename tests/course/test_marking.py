@@ -19,7 +19,7 @@ from lab.course.lessons import choose, statements
 from lab.course.rebuilding import rebuilt
 from lab.course.saved_outputs import saved_outputs
 from lab.course.solutions import without_solution
-from lab.runner import notebooks
+from lab.runs import notebooks
 from tests.course import teacher
 from tests.helpers import ROOT, write_notebook
 

@@ -26,7 +26,7 @@ from traitlets.config.loader import PyFileConfigLoader
 
 from lab.course.unpacking import unpack
 from lab.course.uploads import _identified
-from lab.runner import notebooks
+from lab.runs import notebooks
 from tests.course.teacher import RIGHT, add_damaged, completed, write_lesson
 from tests.helpers import ROOT
 

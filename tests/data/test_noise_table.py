@@ -3,7 +3,7 @@ import pytest
 
 import lab
 from lab.data.noise_table import read_noise
-from lab.parameters import checked_settings
+from lab.util.parameters import checked_settings
 
 
 def read(tmp_path, text):

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lab
-from lab.cli import _parsers
-from lab.commands import _given
+from lab.cli.arguments import _parsers
+from lab.cli.commands import _given
 from tests.helpers import write_image
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lab
-from lab.parameters import checked_settings
-from lab.study.schema import Schema
+from lab.model.schema import Schema
+from lab.util.parameters import checked_settings
 from tests.helpers import SHARED
 
 rng = np.random.default_rng(0)

@@ -17,8 +17,8 @@ from playwright.sync_api import expect
 from lab.course import site
 from lab.course.handout import write_copies
 from lab.course.lessons import choose
-from lab.runner import notebooks
-from lab.runner import page as report
+from lab.runs import notebooks
+from lab.runs import page as report
 from tests.helpers import served
 
 pytestmark = pytest.mark.long

@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 import lab
 from lab import show
-from lab.parameters import PARAMETERS
-from lab.runner import notebooks
+from lab.runs import notebooks
+from lab.util.parameters import PARAMETERS
 from tests.helpers import noise_image, said_by, two_classes, write_image, write_notebook
 from tests.study.test_reject import measured
 

@@ -15,10 +15,10 @@ from joblib import cpu_count
 from nbformat.v4 import new_code_cell, new_notebook
 
 from lab import InputError
-from lab.runner import notebooks
-from lab.runner.html import markdown
-from lab.runner.sweep_file import plan
-from lab.sweep import compare, run_sweep
+from lab.runs import notebooks
+from lab.runs.html import markdown
+from lab.runs.sweep import compare, run_sweep
+from lab.runs.sweep_file import plan
 from tests.helpers import ROOT, write_notebook
 
 pytestmark = pytest.mark.long
@@ -192,7 +192,7 @@ def test_text_that_is_no_formula_and_a_page_that_fails_cost_no_result(
     assert markdown("$5 in site_a_1 and $6") == "<p>$5 in site_a_1 and $6</p>\n"
     assert "$site_a_1$" in markdown("$site_a_1$")
     assert "<mtable" in markdown(r"$$\begin{aligned} a &= b \\ &= c \end{aligned}$$")
-    monkeypatch.setattr("lab.runner.page.page", lambda notebook: 1 / 0)
+    monkeypatch.setattr("lab.runs.page.page", lambda notebook: 1 / 0)
     (row,) = run_sweep(sweep_file(""), tmp_path / "out").itertuples()
     page = (tmp_path / "out/runs" / row.run / "report.html").read_text("utf-8")
     assert row.status == "done" and "notebook.ipynb" in page

@@ -8,10 +8,10 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from lab.runner import notebooks
-from lab.runner.kernel import execute
-from lab.runner.warm import WarmKernels
-from lab.sweep import compare, run_sweep
+from lab.runs import notebooks
+from lab.runs.kernel import execute
+from lab.runs.sweep import compare, run_sweep
+from lab.runs.warm import WarmKernels
 from tests.helpers import write_notebook
 
 pytestmark = pytest.mark.long

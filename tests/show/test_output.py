@@ -11,7 +11,7 @@ from markdown_it.common.utils import escapeHtml
 
 import lab
 from lab import show
-from lab.runner.html import markdown
+from lab.runs.html import markdown
 from lab.show import output, sliders
 from lab.show.sliders import Explorer
 from lab.show.study_plots import what_the_threshold_does

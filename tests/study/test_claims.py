@@ -7,7 +7,7 @@ from pytest import approx
 
 import lab
 from lab import show
-from lab.study import claims
+from lab.experiment import claims
 from tests.helpers import ROOT, said_by
 from tools.coverage_of_claims import covered, rises_by_chance, sample
 

@@ -17,11 +17,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 import lab
-from lab.study.classifiers import CLASSIFIERS
-from lab.study.intervals import evaluate
-from lab.study.metrics import METRICS, Sample
-from lab.study.noise import estimate
-from lab.study.own_classifiers import OwnClassifier
+from lab.advice.classifiers import CLASSIFIERS
+from lab.advice.own_classifiers import OwnClassifier
+from lab.evaluation.flips import estimate
+from lab.evaluation.intervals import evaluate
+from lab.evaluation.metrics import METRICS, Sample
 from tests.helpers import two_classes
 
 OURS, PEER = "noise_aware", "tuned_logistic_regression"

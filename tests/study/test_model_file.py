@@ -181,7 +181,7 @@ def test_the_command_fits_nothing_and_its_scores_explain_themselves(
     names = [f"P-{k // 3}" + ("" if k % 3 == 0 else f"-{k % 3 + 1}") for k in range(90)]
     new.loc[0, "a"] *= 100
     new.assign(label=y, patient=names).to_csv("new.csv", index=False)
-    monkeypatch.setattr("lab.study.training.Training.__init__", None)
+    monkeypatch.setattr("lab.advice.training.Training.__init__", None)
     status, said = cli(
         "predict", "model.json", "--data", "new.csv", "--out", "s.csv", "--group", "stem:patient"
     )

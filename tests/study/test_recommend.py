@@ -11,10 +11,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import lab
 from lab import show
-from lab.parameters import checked_settings
+from lab.advice.recommend import Loss, advise, shown_metrics, verdict
+from lab.evaluation.names import name_of
 from lab.study.export import classifier_results, markdown
-from lab.study.names import name_of
-from lab.study.recommend import Loss, advise, shown_metrics, verdict
+from lab.util.parameters import checked_settings
 from tests.helpers import said_by
 from tests.show.test_report import near, numbers
 from tools import held_out

@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 
 import lab
-from lab.study.reject import largest_cut, recall_threshold
+from lab.advice.reject import largest_cut, recall_threshold
 from tests.helpers import noise_image, write_image
 from tools import held_out
 from tools.coverage import QUICK

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import lab
 from lab.exercise.definition import known
-from lab.study import rules
+from lab.experiment import rules
 from tests.helpers import two_classes
 
 FLAT = [0.8] * 8

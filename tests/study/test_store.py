@@ -98,7 +98,7 @@ def test_a_truncated_table_is_refused_by_name(tmp_path, resaved, cut):
 @pytest.mark.parametrize("name", ADVISED)
 def test_a_stored_study_keeps_its_tables_and_its_advice(name, tmp_path, monkeypatch):
     old = ROOT / f"tests/study/format_{name}"
-    monkeypatch.setattr("lab.study.evaluate.compare", None)  # nothing may be compared again
+    monkeypatch.setattr("lab.advice.comparison.compare", None)  # nothing may be compared again
     study = lab.load_study(old)
     study.save(tmp_path)
     assert {path.name for path in old.iterdir()} == {path.name for path in tmp_path.iterdir()}

@@ -4,8 +4,8 @@ import pytest
 from pytest import approx
 
 import lab
-from lab.study.metrics import WINDOW_METRICS, Metric
-from lab.study.rules import RULES
+from lab.evaluation.metrics import WINDOW_METRICS, Metric
+from lab.experiment.rules import RULES
 from tests.helpers import two_classes
 
 X, y = two_classes()

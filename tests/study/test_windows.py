@@ -6,9 +6,9 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 import lab
-from lab.parameters import checked_settings
-from lab.study.folds import split
-from lab.study.windows import distinct
+from lab.evaluation.folds import split
+from lab.experiment.windows import distinct
+from lab.util.parameters import checked_settings
 from tests.helpers import two_classes
 
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from lab.data.dataset import Dataset
+from lab.evaluation.folds import Fold, for_each_fold, with_fold_numbers
+from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS, Sample
 from lab.naive_bayes import component_terms, score_slope
-from lab.parameters import Settings
 from lab.pca import in_window
-from lab.study.folds import Fold, for_each_fold, with_fold_numbers
-from lab.study.metrics import OBJECTIVES, WINDOW_METRICS, Sample
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 ENDS = ["lambda_min", "lambda_max"]
 _BATCH = 150_000  # windows times rows scored in one numpy pass

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lab.errors import InputError
+from lab.evaluation.flips import estimate, has_replicates
+from lab.evaluation.folds import Fold, Window, by_group
 from lab.noise import Noise
-from lab.parameters import Settings
-from lab.study.folds import Fold, Window, by_group
-from lab.study.noise import estimate, has_replicates
 from lab.tuning.search import Family, Search, search
 from lab.tuning.splits import inner_splits
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 from lab.util.threads import cached
 
 

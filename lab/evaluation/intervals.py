@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from lab.study.metrics import EVERY_METRIC, Metric, Sample
+from lab.evaluation.metrics import EVERY_METRIC, Metric, Sample
 from lab.util.arrays import Array, Floats
 
 RESAMPLES = 400

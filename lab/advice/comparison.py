@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lab.parameters import Settings
-from lab.scorers import Decider, LinearScorer, QuadraticScorer
-from lab.study import sequential
-from lab.study.classifiers import TUNED, Fit
-from lab.study.folds import Fold, Window, for_each_fold, with_fold_numbers
-from lab.study.intervals import CROSS_VALIDATED, evaluate
-from lab.study.metrics import OBJECTIVES, metrics_of, tabulate
-from lab.study.noise import observed_flips
-from lab.study.ranges import Ranges, fit_ranges
-from lab.study.reject import fit_decider
-from lab.study.training import Training
+from lab.advice import sequential
+from lab.advice.classifiers import TUNED, Fit
+from lab.advice.ranges import Ranges, fit_ranges
+from lab.advice.reject import fit_decider
+from lab.advice.training import Training
+from lab.evaluation.flips import observed_flips
+from lab.evaluation.folds import Fold, Window, for_each_fold, with_fold_numbers
+from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
+from lab.evaluation.metrics import OBJECTIVES, metrics_of, tabulate
+from lab.tuning.scorers import Decider, LinearScorer, QuadraticScorer
 from lab.util.arrays import Floats
+from lab.util.parameters import Settings
 
 _PREDICTIONS = [
     "row", "fold", "method", "probability", "flip_probability", "log_odds", "flipped",

@@ -12,16 +12,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from lab.advice.ranges import Ranges
+from lab.advice.recommend import FEWEST_CASES
+from lab.advice.training import Training
 from lab.errors import InputError
+from lab.evaluation.flips import replicates
+from lab.model.model import Model
 from lab.noise import Noise
-from lab.parameters import MEASURED_NOISE
-from lab.scorers import LinearScorer, MixtureScorer
-from lab.study.model import Model
-from lab.study.noise import replicates
-from lab.study.ranges import Ranges
-from lab.study.recommend import FEWEST_CASES
-from lab.study.training import Training
+from lab.tuning.scorers import LinearScorer, MixtureScorer
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import MEASURED_NOISE
 from lab.util.spread import inverse_spread
 
 MOST_LEVERAGE = 0.5

@@ -12,13 +12,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from lab.advice.training import Training
 from lab.data.dataset import Dataset
+from lab.evaluation.intervals import CROSS_VALIDATED, Z_95, standard_error, wilson
 from lab.noise import flip_chance
-from lab.parameters import Settings
-from lab.scorers import Decider
-from lab.study.intervals import CROSS_VALIDATED, Z_95, standard_error, wilson
-from lab.study.training import Training
+from lab.tuning.scorers import Decider
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 PLANS = ("once", "always", "until_decided")
 CUTS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.001)  # for the figure

@@ -5,9 +5,9 @@ from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
-from lab.runner import notebooks
-from lab.runner.html import markdown, output_html, style_sheet
-from lab.runner.kernel import MODULES, execute
+from lab.runs import notebooks
+from lab.runs.html import markdown, output_html, style_sheet
+from lab.runs.kernel import MODULES, execute
 
 _NEIGHBOUR = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # a report stands alone
 

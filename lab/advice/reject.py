@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lab.scorers import Decider
-from lab.study.classifiers import CLASSIFIERS, Fit
-from lab.study.noise import observed_flips
-from lab.study.training import Training
+from lab.advice.classifiers import CLASSIFIERS, Fit
+from lab.advice.training import Training
+from lab.evaluation.flips import observed_flips
+from lab.tuning.scorers import Decider
 from lab.util.arrays import Array, Floats
 
 USUAL_CUT = 0.2  # the rejection threshold, where no limit on flips sets one

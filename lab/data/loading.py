@@ -11,7 +11,7 @@ from lab.data.checking import make_dataset
 from lab.data.dataset import Dataset, Layout
 from lab.data.names import canonical
 from lab.errors import InputError
-from lab.parameters import (
+from lab.util.parameters import (
     ImageOptions,
     Settings,
     TableOptions,

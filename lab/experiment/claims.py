@@ -12,13 +12,13 @@ import pandas as pd
 from scipy import stats
 
 from lab.data.dataset import Dataset
-from lab.parameters import Settings
+from lab.evaluation.folds import Fold, Window, fit_folds
+from lab.evaluation.intervals import CROSS_VALIDATED, Z_95, resamples
+from lab.evaluation.metrics import WINDOW_METRICS, Sample
+from lab.experiment.windows import describe_components, sampler
 from lab.pca import in_window
-from lab.study.folds import Fold, Window, fit_folds
-from lab.study.intervals import CROSS_VALIDATED, Z_95, resamples
-from lab.study.metrics import WINDOW_METRICS, Sample
-from lab.study.windows import describe_components, sampler
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 SUPPORTED = "supported"
 CONTRADICTED = "contradicted"

@@ -15,8 +15,8 @@ from jupyter_client.manager import AsyncKernelManager
 from papermill.translators import PythonTranslator, papermill_translators
 
 from lab.errors import InputError
-from lab.runner.notebooks import Notebook, tagged, without_sliders
-from lab.runner.warm import WarmKernels
+from lab.runs.notebooks import Notebook, tagged, without_sliders
+from lab.runs.warm import WarmKernels
 
 _THREAD_LIMITS = (
     "LOKY_MAX_CPU_COUNT",

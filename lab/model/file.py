@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 import lab
+from lab.advice.ranges import Ranges
 from lab.data.dataset import Layout
 from lab.errors import InputError
+from lab.model.migrate import upgraded_model
+from lab.model.model import Model
+from lab.model.schema import Schema
 from lab.noise import Noise
-from lab.parameters import checked_settings
-from lab.scorers import Decider, LinearScorer, MixtureScorer, QuadraticScorer, Scorer
-from lab.study.migrate_model import upgraded_model
-from lab.study.model import Model
-from lab.study.ranges import Ranges
-from lab.study.schema import Schema
+from lab.tuning.scorers import Decider, LinearScorer, MixtureScorer, QuadraticScorer, Scorer
 from lab.util.arrays import Floats
 from lab.util.files import staged
+from lab.util.parameters import checked_settings
 from lab.util.records import Record, read_record, require_format, require_unedited, write_record
 
 KIND = "gaussian-bayes-lab model"

@@ -8,16 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from lab.advice.ranges import Check
 from lab.data.dataset import is_new_measurement
 from lab.data.names import require_same_order, unify
 from lab.errors import InputError, listed, warn
+from lab.evaluation import intervals
+from lab.evaluation.metrics import metrics_of
+from lab.model.schema import Schema
 from lab.naive_bayes import score_slope
 from lab.noise import flips_between_replicates
-from lab.scorers import Decider
-from lab.study import intervals
-from lab.study.metrics import metrics_of
-from lab.study.ranges import Check
-from lab.study.schema import Schema
+from lab.tuning.scorers import Decider
 from lab.util.arrays import Array, Floats
 
 _NUMBERS = ["probability", "score", "sensitivity", "flip_probability", "log_odds", "threshold"]

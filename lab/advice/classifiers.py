@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
 
+from lab.advice.training import Training
 from lab.gaussian import GaussianBayes
-from lab.parameters import Settings
 from lab.pca import in_window
-from lab.scorers import LinearScorer, QuadraticScorer, Scorer
-from lab.study.training import Training
 from lab.tuning.batches import Basis
 from lab.tuning.gaussian_family import GaussianFamily
 from lab.tuning.logistic_family import LogisticFamily
+from lab.tuning.scorers import LinearScorer, QuadraticScorer, Scorer
 from lab.tuning.search import Family
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 Fit = Callable[[Training], Scorer]
 

@@ -10,10 +10,10 @@ from lab.data.dataset import Dataset
 from lab.data.names import canonical
 from lab.data.noise_table import read_noise
 from lab.errors import InputError, listed
+from lab.evaluation.folds import Fold, by_group
 from lab.noise import Noise, flips_between_replicates
-from lab.parameters import MEASURED_NOISE, Settings
-from lab.study.folds import Fold, by_group
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import MEASURED_NOISE, Settings
 from lab.util.spread import spread
 
 DRAWS = 20  # of simulated noise, for each test row

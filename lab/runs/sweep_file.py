@@ -15,9 +15,9 @@ from ruamel.yaml.error import YAMLError
 from lab import __version__
 from lab.data.bundled import NAMES
 from lab.errors import InputError, unknown
-from lab.parameters import MEASURED_NOISE, PARAMETERS, checked_settings, refuse_contradictions
-from lab.runner import notebooks
+from lab.runs import notebooks
 from lab.util.files import digest
+from lab.util.parameters import MEASURED_NOISE, PARAMETERS, checked_settings, refuse_contradictions
 
 MAX_RUNS = 10_000
 Values = dict[str, Any]

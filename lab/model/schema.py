@@ -16,8 +16,8 @@ from lab.data.numbers import Numbers
 from lab.data.reading import read_table
 from lab.data.table import STEM, Table, from_frame, with_index_as_columns
 from lab.errors import InputError, listed, refuse
-from lab.parameters import Settings
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import Settings
 
 _FEWEST_ROWS = 5  # for an empty column to be a fault of the file, and not one case's missing value
 

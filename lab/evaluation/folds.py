@@ -16,10 +16,10 @@ from lab.data.dataset import Dataset
 from lab.data.names import indicator_names
 from lab.eigen_bayes import EigenBayes
 from lab.errors import InputError
-from lab.parameters import SHOW_PROGRESS, Settings
-from lab.scorers import MixtureScorer, Scorer
+from lab.tuning.scorers import MixtureScorer, Scorer
 from lab.tuning.splits import Split, stratified
 from lab.util.arrays import Array, Floats
+from lab.util.parameters import SHOW_PROGRESS, Settings
 from lab.util.threads import cached, in_threads, serial_blas
 
 T = TypeVar("T")

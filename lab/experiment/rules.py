@@ -11,13 +11,21 @@ import pandas as pd
 
 from lab.data.dataset import Dataset
 from lab.errors import InputError
-from lab.parameters import Settings
-from lab.study import windows as w
-from lab.study.folds import OPEN, Fold, Window, fit_folds, for_each_fold, units, with_fold_numbers
-from lab.study.intervals import CROSS_VALIDATED, evaluate
-from lab.study.metrics import OBJECTIVES, WINDOW_METRICS
+from lab.evaluation.folds import (
+    OPEN,
+    Fold,
+    Window,
+    fit_folds,
+    for_each_fold,
+    units,
+    with_fold_numbers,
+)
+from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
+from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS
+from lab.experiment import windows as w
 from lab.tuning.splits import INNER_FOLDS
 from lab.util.arrays import Floats
+from lab.util.parameters import Settings
 
 
 def _window_of(row: pd.Series) -> Window:

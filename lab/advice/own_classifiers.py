@@ -14,10 +14,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from lab.advice.training import Training
 from lab.classifier import BayesClassifier
 from lab.errors import InputError, warn
-from lab.scorers import Scorer
-from lab.study.training import Training
+from lab.tuning.scorers import Scorer
 from lab.util.arrays import Array, Floats
 
 Estimator = Any

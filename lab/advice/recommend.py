@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from lab.parameters import Settings
-from lab.study.metrics import EVERY_METRIC
+from lab.evaluation.metrics import EVERY_METRIC
+from lab.util.parameters import Settings
 from lab.util.text import steady
 
 FEWEST_CASES = 10  # in each class: with fewer, pure noise passes for a signal too often

@@ -13,13 +13,13 @@ from scipy.special import expit
 from lab.data.names import unify
 from lab.data.table import Table, from_frame
 from lab.errors import DataWarning, InputError, listed
-from lab.parameters import Settings, TableOptions
-from lab.study.metrics import title, with_interval
-from lab.study.model import Model
-from lab.study.model_file import load_model
-from lab.study.names import name_of
-from lab.study.schema import Schema
+from lab.evaluation.metrics import title, with_interval
+from lab.evaluation.names import name_of
+from lab.model.file import load_model
+from lab.model.model import Model
+from lab.model.schema import Schema
 from lab.util.files import require_free, staged, write_csv
+from lab.util.parameters import Settings, TableOptions
 
 # Later releases add columns at the end, where they move no other.
 _LAST = [

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from lab.errors import InputError, listed
-from lab.parameters import MEASURED_NOISE, PARAMETERS, Settings, checked_settings
 from lab.util.files import (
     INSTALLED,
     ROOT,
@@ -21,6 +20,7 @@ from lab.util.files import (
     staged,
     write_csv,
 )
+from lab.util.parameters import MEASURED_NOISE, PARAMETERS, Settings, checked_settings
 
 
 def _given(args: Namespace) -> dict[str, Any]:
@@ -49,8 +49,8 @@ def study(args: Namespace) -> int:
     out = args.out or Path("results/study")
     _require_room(args.out, out)
     from lab.data.bundled import NAMES
-    from lab.runner.notebooks import STUDY_NOTEBOOK, marked, read
-    from lab.runner.page import run_into
+    from lab.runs.notebooks import STUDY_NOTEBOOK, marked, read
+    from lab.runs.page import run_into
 
     passed = {name: settings.as_dict()[name] for name in _given(args)}
     path = Path(settings.data).expanduser()
@@ -61,7 +61,7 @@ def study(args: Namespace) -> int:
         passed["data"] = str(path.resolve())
     said: Sequence[str] = ()
     if settings.data not in NAMES or path.exists():  # read here, so problems show at once
-        from lab.datasets import load
+        from lab.data.loading import load
 
         data = load(settings, progress=True)
         print(data, flush=True)
@@ -86,7 +86,7 @@ def study(args: Namespace) -> int:
 def predict(args: Namespace) -> int:
     """Score new rows with a model file or a saved study, and evaluate any labels."""
     require_free(args.out)
-    from lab.predict import score_file
+    from lab.cli.predict import score_file
 
     options = checked_settings(_given(args) | {"group": args.cases})
     print(*score_file(args.study, args.data, args.out, args.model, options), sep="\n")
@@ -131,8 +131,8 @@ def fetch(args: Namespace) -> int:
 def sweep(args: Namespace) -> int:
     """Run a notebook over a grid of parameters. The same command resumes."""
     require_writable(args.out)
-    from lab.runner.warm import WarmKernels
-    from lab.sweep import compare, run_sweep
+    from lab.runs.sweep import compare, run_sweep
+    from lab.runs.warm import WarmKernels
 
     with closing(WarmKernels()) as warm:
         table = run_sweep(args.file, args.out, _settings(args).n_jobs, args.scheduler, warm)
@@ -225,7 +225,7 @@ def explore(args: Namespace) -> int:
         handout.write_copies(folder, lessons.choose(None, None))
         print(f"{folder} had no notebooks, and now has new student copies.", flush=True)
     start = [path.name for path in sorted(folder.glob("*.ipynb"))[:1]]
-    hook = "--FileContentsManager.pre_save_hook=lab.runner.notebooks.before_save"
+    hook = "--FileContentsManager.pre_save_hook=lab.runs.notebooks.before_save"
     return subprocess.call(
         [sys.executable, "-m", "jupyterlab", *start, hook, *args.jupyter], cwd=folder
     )

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from lab.scorers import Decider
-from lab.study.classifiers import Fit
-from lab.study.evaluate import ranges_of
-from lab.study.model import Model
-from lab.study.reject import fit_decider
-from lab.study.schema import Schema
-from lab.study.training import Training
+from lab.advice.classifiers import Fit
+from lab.advice.comparison import ranges_of
+from lab.advice.reject import fit_decider
+from lab.advice.training import Training
+from lab.model.model import Model
+from lab.model.schema import Schema
+from lab.tuning.scorers import Decider
 
 
 def _noise_share(decider: Decider, training: Training) -> float:

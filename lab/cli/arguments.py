@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lab import __version__, commands
+from lab import __version__
+from lab.cli import commands
 from lab.errors import DataWarning, InputError, unknown
-from lab.parameters import PARAMETERS, SHOW_PROGRESS, ImageOptions
+from lab.util.parameters import PARAMETERS, SHOW_PROGRESS, ImageOptions
 
 
 def _add_parameters(parser: ArgumentParser, names: Iterable[str]) -> None:

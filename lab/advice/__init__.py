@@ -1,0 +1,1 @@
+"""Which classifier to use: the baselines, their comparison, and the reject option."""

@@ -1,0 +1,3 @@
+"""The `lab` command."""
+
+from lab.cli.arguments import main as main

@@ -1,0 +1,1 @@
+"""What the experiment and the advice share: folds, metrics, their intervals, and flips."""

@@ -1,0 +1,1 @@
+"""The paper's experiment: windows, the rules that choose one, and its claims."""
