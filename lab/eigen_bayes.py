@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lab.classifier import BayesClassifier, fitted_rows
 from lab.errors import InputError, unknown
 from lab.mixture import fit_mixtures
-from lab.naive_bayes import component_terms, log_density, score_slope
+from lab.naive_bayes import component_terms, log_density, score_slope, window_log_odds
 from lab.noise import Noise, simulated_flips
 from lab.pca import WindowPCA
 from lab.tuning.scorers import MixtureScorer
@@ -104,7 +104,7 @@ class EigenBayes(BayesClassifier):
                 "Fit one class against the rest."
             )
         terms, slopes = component_terms(self.mixtures_, self.pca_.transform(rows))
-        return np.log(self.priors_[1] / self.priors_[0]) + terms.sum(axis=1), slopes
+        return window_log_odds(self.priors_, terms), slopes
 
     def decision_score(self, X: ArrayLike) -> Floats:
         """S = 2 P(positive | x) - 1, where the positive class is `classes_[1]`."""

@@ -6,7 +6,7 @@ and variance, and unused Gaussians have the weight 0.
 
 import numpy as np
 
-from lab.util.arrays import Floats
+from lab.util.arrays import Array, Floats
 
 _CHUNK = 40_000  # values in one numpy pass
 
@@ -40,6 +40,12 @@ def score_slope(log_odds: Floats) -> Floats:
     """dS/da = (1 - S²)/2 for S = tanh(a/2), in a form that keeps its digits as |S| nears 1."""
     tail = np.exp(-np.abs(log_odds))
     return np.asarray(2 * tail / (1 + tail) ** 2)
+
+
+def window_log_odds(priors: Floats, terms: Floats, kept: Array | None = None) -> Floats:
+    """The prior's log-odds plus the terms that are `kept`, which may have a row for each window."""
+    total = terms.sum(axis=1) if kept is None else kept @ terms.T
+    return np.asarray(np.log(priors[1] / priors[0]) + total)
 
 
 def component_terms(

@@ -125,16 +125,13 @@ def simulated_flips(predict: Callable[[Floats], Array], X: Floats, noise: Noise)
 
 
 def flips_between_replicates(is_positive: Array, cases: Array) -> Floats:
-    """The fraction of its case's other rows that each prediction differs from; NaN without any.
-
-    The rows are the last axis of `is_positive`.
-    """
-    by_case = pd.DataFrame(np.atleast_2d(is_positive).T).groupby(cases)
-    positives = by_case.transform("sum").to_numpy(float).T
-    sizes = by_case.transform("count").to_numpy(float).T
+    """The fraction of its case's other rows that each prediction differs from; NaN without any."""
+    by_case = pd.Series(is_positive).groupby(cases)
+    positives = by_case.transform("sum").to_numpy(float)
+    sizes = by_case.transform("count").to_numpy(float)
     differing = np.where(is_positive, sizes - positives, positives)
     others = np.where(sizes > 1, sizes - 1, np.nan)
-    return np.asarray(differing / others).reshape(is_positive.shape)
+    return np.asarray(differing / others)
 
 
 def flip_chance(margin: Floats, width: Floats) -> Floats:

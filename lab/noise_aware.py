@@ -12,6 +12,7 @@ from lab.errors import InputError
 from lab.noise import Noise, simulated_flips
 from lab.tuning.gaussian_family import GaussianFamily
 from lab.tuning.search import search
+from lab.tuning.splits import inner_splits
 from lab.util.arrays import Floats
 from lab.util.spread import spread
 from lab.util.threads import serial_blas
@@ -63,9 +64,9 @@ class NoiseAwareBayes(BayesClassifier):
         cases = None if groups is None else np.asarray(groups)
         noise = Noise.of(0 if self.noise is None else self._in_order(self.noise), spread(rows))
 
+        splits = inner_splits(codes, cases, self.seed)
         with serial_blas():
-            family = GaussianFamily()
-            found = search(family, rows, codes, cases, lambda _: noise, self.seed, self.n_jobs)
+            found = search(GaussianFamily(), rows, codes, splits, lambda _: noise, self.n_jobs)
             self._calibrated = found.fit(rows, codes, noise)
         self._noise = noise
         self.setting_ = found.best.setting

@@ -19,6 +19,7 @@ from lab.evaluation.metrics import OBJECTIVES, metrics_of, tabulate
 from lab.tuning.scorers import Decider, LinearScorer, QuadraticScorer
 from lab.util.arrays import Floats
 from lab.util.parameters import Settings
+from lab.util.threads import serial_blas
 
 _PREDICTIONS = [
     "row", "fold", "method", "probability", "flip_probability", "log_odds", "flipped",
@@ -29,12 +30,11 @@ _PREDICTIONS = [
 def ranges_of(training: Training) -> Ranges:
     """The check for rows that are unlike the training rows."""
     data = training.fold.data
-    return fit_ranges(training.X, data.cases[training.fold.train], data.is_measured)
+    return fit_ranges(training.X, data.cases, data.is_measured)
 
 
-def _predictions(deciders: Mapping[str, Decider], training: Training) -> pd.DataFrame:
+def _predictions(deciders: Mapping[str, Decider], fold: Fold) -> pd.DataFrame:
     """A row for each classifier and test row."""
-    fold = training.fold
     tested = {"row": fold.test, "case": fold.test_units, "truth": fold.data.is_positive[fold.test]}
     frames = []
     for name, decider in deciders.items():
@@ -50,7 +50,7 @@ def _predictions(deciders: Mapping[str, Decider], training: Training) -> pd.Data
             "decided": flip_probability <= decider.cut,
         }
         if decider.noise is not None:
-            flipped = observed_flips(decider.is_positive, X, fold, training.settings, decider.noise)
+            flipped = observed_flips(decider.is_positive, X, fold, decider.noise)
             columns |= {"flip_probability": flip_probability, "flipped": flipped}
         frames.append(pd.DataFrame(tested | columns))
     return pd.concat(frames)
@@ -85,21 +85,22 @@ class _Tested:
     predictions: pd.DataFrame
     tuning: pd.DataFrame
     noise_parts: Floats
-    runs: dict[str, sequential.Runs]
+    trials: dict[str, list[sequential.Trials]]
 
 
-def _test(training: Training, classifiers: Mapping[str, Fit]) -> _Tested:
+def _test(fold: Fold, window: Window, classifiers: Mapping[str, Fit]) -> _Tested:
+    training = Training(fold, window)
     deciders = {name: fit_decider(fit, training) for name, fit in classifiers.items()}
-    X = training.fold.filled(training.fold.test)
-    runs = {}
+    X = fold.filled(fold.test)
+    trials = {}
     if training.settings.rejects:
         unfamiliar = ranges_of(training).outside(X)
         for name, decider in deciders.items():
             # The replay relies on the formula for flips, which fails for narrow mixtures.
             if isinstance(decider.scorer, LinearScorer | QuadraticScorer) and name != "majority":
-                runs[name] = sequential.replay(decider, training, unfamiliar)
+                trials[name] = sequential.replay(decider, training, fold, unfamiliar)
     parts = _noise_parts(deciders["noise_aware"], X)
-    return _Tested(_predictions(deciders, training), tuning(training), parts, runs)
+    return _Tested(_predictions(deciders, fold), tuning(training), parts, trials)
 
 
 def _by_fold(predictions: pd.DataFrame, evaluation: pd.DataFrame) -> pd.DataFrame:
@@ -124,10 +125,10 @@ def _noise_sources(
 def _sequential_tables(tested: list[_Tested], fewest_rows: int) -> dict[str, pd.DataFrame]:
     plans = {}
     cuts = {}
-    for name in tested[0].runs:
-        runs = sequential.Runs.joined([fold.runs[name] for fold in tested])
-        plans[name] = sequential.summarise(runs, fewest_rows)
-        cuts[name] = sequential.as_the_cut_moves(runs)
+    for name in tested[0].trials:
+        trials = [each for fold in tested for each in fold.trials[name]]
+        plans[name] = sequential.summarise(trials, fewest_rows)
+        cuts[name] = sequential.as_the_cut_moves(trials)
 
     def by_method(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
         return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
@@ -136,13 +137,19 @@ def _sequential_tables(tested: list[_Tested], fewest_rows: int) -> dict[str, pd.
 
 
 def compare(
-    folds: list[Fold], windows: list[Window], settings: Settings, classifiers: Mapping[str, Fit]
+    folds: list[Fold], windows: list[Window], final: Training, classifiers: Mapping[str, Fit]
 ) -> dict[str, pd.DataFrame]:
-    """Every table of the comparison. `windows` has the one that was chosen inside each fold."""
+    """Every table of the comparison.
+
+    `windows` has the one that was chosen inside each fold, and `final` has all the rows.
+    """
     data = folds[0].data
+    settings = final.settings
+    with serial_blas():
+        on_all_rows = tuning(final).assign(fold=-1)
 
     def test(number: int, _: Settings) -> _Tested:
-        return _test(Training(folds[number], settings, windows[number]), classifiers)
+        return _test(folds[number], windows[number], classifiers)
 
     tested = for_each_fold(range(len(folds)), test, data, settings, "Comparing classifiers")
     by_row = with_fold_numbers([fold.predictions for fold in tested]).sort_values("row")
@@ -151,12 +158,13 @@ def compare(
     evaluation, differences = evaluate(
         predictions, metrics, settings.seed, CROSS_VALIDATED, list(classifiers)
     )
+    tunings = [with_fold_numbers([fold.tuning for fold in tested]), on_all_rows]
     tables = {
         "comparison": _by_fold(predictions, evaluation),
         "predictions": predictions.filter(_PREDICTIONS),
         "evaluation": evaluation,
         "differences": differences,
-        "tuning": with_fold_numbers([fold.tuning for fold in tested]),
+        "tuning": pd.concat(tunings, ignore_index=True),
     }
     if settings.noise is not None:
         tables["noise_sources"] = _noise_sources(data.features, tested, predictions)

@@ -114,6 +114,12 @@ class Advice:
     beaten: list[Loss] = field(default_factory=list)
 
 
+def linear_methods(tuning: pd.DataFrame) -> list[str]:
+    """Noise-aware Gaussian Bayes is one, if on all the rows it chose a shared covariance."""
+    shared = tuning.method[(tuning.fold == -1) & (tuning.pooling == 1)]
+    return ["shrinkage_lda", "tuned_logistic_regression", *shared]
+
+
 def beating_chance(evaluation: pd.DataFrame, cases: Collection[int]) -> list[str]:
     """The classifiers whose AUC is clearly above what pure noise would give."""
     auc = evaluation[(evaluation.metric == "auc") & (evaluation.method != "majority")]

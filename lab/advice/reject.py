@@ -11,6 +11,8 @@ import pandas as pd
 from lab.advice.classifiers import CLASSIFIERS, Fit
 from lab.advice.training import Training
 from lab.evaluation.flips import observed_flips
+from lab.evaluation.folds import Fold
+from lab.noise import Noise
 from lab.tuning.scorers import Decider
 from lab.util.arrays import Array, Floats
 
@@ -50,32 +52,23 @@ def largest_cut(flip_probability: Floats, flipped: Floats, cases: Array, limit: 
     return -1.0
 
 
-def _threshold_for_recall(inner: list[tuple[Training, Decider]], recall: float) -> float:
-    log_odds = []
-    truth = []
-    for training, decider in inner:
-        fold = training.fold
-        log_odds.append(decider.scorer.log_odds(fold.rows_for(decider.scorer, fold.test)))
-        truth.append(fold.data.is_positive[fold.test])
+def _threshold_for_recall(inner: list[tuple[Fold, Decider]], recall: float) -> float:
+    log_odds = [each.scorer.log_odds(fold.rows_for(each.scorer, fold.test)) for fold, each in inner]
+    truth = [fold.data.is_positive[fold.test] for fold, _ in inner]
     return recall_threshold(np.concatenate(log_odds), np.concatenate(truth), recall)
 
 
-def _cut_for_limit(inner: list[tuple[Training, Decider]], threshold: float, limit: float) -> float:
-    chances = []
-    flipped = []
-    cases = []
-    for training, decider in inner:
-        fold = training.fold
+def _cut_for_limit(
+    inner: list[tuple[Fold, Decider]], threshold: float, noise: Noise, limit: float
+) -> float:
+    by_fold = []
+    for fold, decider in inner:
         decider = replace(decider, threshold=threshold)
         X = fold.rows_for(decider.scorer, fold.test)
-        chances.append(decider.flip_probability(X))
-        flipped.append(
-            observed_flips(decider.is_positive, X, fold, training.settings, training.noise)
-        )
-        cases.append(fold.test_units)
-    return largest_cut(
-        np.concatenate(chances), np.concatenate(flipped), np.concatenate(cases), limit
-    )
+        flipped = observed_flips(decider.is_positive, X, fold, noise)
+        by_fold.append((decider.flip_probability(X), flipped, fold.test_units))
+    chances, flipped, cases = map(np.concatenate, zip(*by_fold, strict=True))
+    return largest_cut(chances, flipped, cases, limit)
 
 
 def fit_decider(fit: Fit, training: Training) -> Decider:
@@ -88,11 +81,11 @@ def fit_decider(fit: Fit, training: Training) -> Decider:
 
     inner = []
     if settings.min_recall is not None or settings.max_flips is not None:
-        inner = [(each, Decider(fit(each), each.noise)) for each in training.inner]
+        inner = [(fold, Decider(fit(each), each.noise)) for fold, each in training.inner]
     threshold = scorer.own_threshold()
     if settings.min_recall is not None:
         threshold = _threshold_for_recall(inner, settings.min_recall)
     cut = USUAL_CUT if settings.rejects else 1.0
     if settings.max_flips is not None:
-        cut = _cut_for_limit(inner, threshold, settings.max_flips)
+        cut = _cut_for_limit(inner, threshold, training.noise, settings.max_flips)
     return Decider(scorer, noise, threshold, cut)

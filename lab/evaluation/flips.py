@@ -67,21 +67,14 @@ def with_checked_noise(settings: Settings, data: Dataset) -> Settings:
     return settings.but(noise=noise)
 
 
-def _versions(data: Dataset, rows: Array) -> Floats:
-    """Each image and its copies: (versions, rows, features).
-
-    The image itself counts, since pixel noise also moves all its copies the same way.
-    """
-    assert data.copies is not None
-    return np.concatenate([data.X[None, rows], data.copies[rows].transpose(1, 0, 2)])
-
-
-def replicates(fold: Fold, settings: Settings, rows: Array) -> tuple[Floats, Array]:
+def replicates(fold: Fold, rows: Array) -> tuple[Floats, Array]:
     """The measurements that a measured noise comes from, and the case of each."""
-    if settings.noise == "repeats":
-        return fold.filled(rows), fold.data.replicates[rows]
-    versions = _versions(fold.data, rows)
-    return np.vstack(list(versions)), np.tile(rows, len(versions))
+    data = fold.data
+    if data.copies is None or fold.settings.noise == "repeats":
+        return fold.filled(rows), data.replicates[rows]
+    # The image itself counts, since pixel noise also moves all its copies the same way.
+    versions = [data.X[rows], *data.copies[rows].transpose(1, 0, 2)]
+    return np.vstack(versions), np.tile(rows, len(versions))
 
 
 def has_replicates(data: Dataset, rows: Array) -> bool:
@@ -89,49 +82,36 @@ def has_replicates(data: Dataset, rows: Array) -> bool:
     return len(set(data.replicates[rows])) < len(rows)
 
 
-def estimate(fold: Fold, settings: Settings, rows: Array) -> Noise:
+def estimate(fold: Fold, rows: Array) -> Noise:
     """The noise in the features' own units, from some training rows. Categories get none.
 
     Where no noise is stated, it is 0.
     """
     data = fold.data
-    given = settings.noise or 0.0
+    given = fold.settings.noise or 0.0
     if isinstance(given, dict):
         return Noise(np.array([given.get(name, 0.0) for name in data.features]))
     if not isinstance(given, str):
         return Noise(given * spread(data.X[rows]) * data.is_measured * ~fold.is_ignored)
     if given == "repeats" and not has_replicates(data, rows):
         raise InputError("A fold has no repeated case to train on. Raise folds, or add replicates.")
-    return Noise.within(*replicates(fold, settings, rows)).times(data.is_measured)
-
-
-def disagreeing(positives: Array, count: int) -> Floats:
-    """The fraction of pairs that differ among `count` predictions, of which some are positive."""
-    return np.asarray(2 * positives * (count - positives) / (count * (count - 1)))
+    return Noise.within(*replicates(fold, rows)).times(data.is_measured)
 
 
 def observed_flips(
-    predict: Callable[[Floats], Array], rows: Floats, fold: Fold, settings: Settings, noise: Noise
+    predict: Callable[[Floats], Array], rows: Floats, fold: Fold, noise: Noise
 ) -> Floats:
     """How often each test row's prediction changes on measuring again; NaN without a replicate.
 
-    `rows` are the fold's test rows, and `predict(rows)` has them on its last axis. Unless the noise
-    was measured, `noise` is simulated.
+    `rows` are the fold's test rows. Unless the noise was measured, `noise` is simulated.
     """
-    if settings.noise == "perturb":
-        versions = _versions(fold.data, fold.test)
-        positives = np.sum([predict(version) for version in versions], axis=0)
-        return disagreeing(positives, len(versions))
+    if fold.settings.noise == "perturb":
+        versions, cases = replicates(fold, fold.test)
+        flipped = flips_between_replicates(predict(versions), cases)
+        return np.asarray(flipped.reshape(-1, len(rows)).mean(axis=0))
     first = predict(rows)
-    if settings.noise == "repeats":
+    if fold.settings.noise == "repeats":
         return flips_between_replicates(first, fold.data.replicates[fold.test])
-
-    rng = np.random.default_rng([settings.seed, *fold.test[:1]])
-    is_small = rows.size * DRAWS < 2e6 and first.size * DRAWS < 2e6
-    at_once = DRAWS if is_small else 1  # which is quicker, and takes more memory
-    changes = np.zeros(first.shape)
-    for _ in range(DRAWS // at_once):
-        noisy = np.tile(rows, (at_once, 1)) + noise.draw(at_once * len(rows), rng)
-        second = predict(noisy).reshape(*first.shape[:-1], at_once, len(rows))
-        changes += (second != first[..., None, :]).sum(axis=-2)
-    return changes / DRAWS
+    rng = fold.rng()
+    again = [predict(rows + noise.draw(len(rows), rng)) for _ in range(DRAWS)]
+    return np.asarray(np.mean(again != first, axis=0))

@@ -82,12 +82,29 @@ class Fold:
     """Some training rows of `data`, the rows that test them, and the paper's classifier.
 
     That classifier has every component, and so serves every window. It is fitted on first use.
+    If `data` is a part of the study's rows, `numbers` has each row's number there.
     """
 
     data: Dataset
     settings: Settings
     train: Array
     test: Array
+    numbers: Array | None = None
+
+    def without_test_rows(self) -> "Fold":
+        """A fold of the training rows alone, with whatever has been fitted to them."""
+        rows = np.arange(len(self.train))
+        numbers = self.train if self.numbers is None else self.numbers[self.train]
+        alone = Fold(self.data.subset(self.train), self.settings, rows, rows[:0], numbers)
+        vars(alone).update(
+            {name: fit for name, fit in vars(self).items() if name not in vars(alone)}
+        )
+        return alone
+
+    def rng(self) -> np.random.Generator:
+        """For simulating the test rows. Each fold draws other numbers."""
+        first = self.test[:1] if self.numbers is None else self.numbers[self.test[:1]]
+        return np.random.default_rng([self.settings.seed, *first])
 
     @cached
     def is_ignored(self) -> Array:

@@ -120,9 +120,9 @@ def components_at(spectrum: Floats, chosen: dict[str, Window]) -> dict[str, Arra
     }
 
 
-def score_places(fold: Fold, rows: Array, kept: dict[str, Array], settings: Settings) -> Sample:
+def score_places(fold: Fold, rows: Array, kept: dict[str, Array]) -> Sample:
     """Some rows, scored with the fold's fit at each of `PLACES`."""
-    return sampler(fold, rows, settings)(np.array([kept[place] for place in PLACES]))
+    return sampler(fold, rows)(np.array([kept[place] for place in PLACES]))
 
 
 @np.errstate(invalid="ignore", divide="ignore")  # a resample may leave a small fold no rows
@@ -153,14 +153,14 @@ def _about_windows(
     cases = pd.factorize(np.concatenate([fold.test_units for fold in folds])[rows_in_order])[0]
     kept = [components_at(fold.spectrum, each) for fold, each in zip(folds, chosen, strict=True)]
     fits = list(zip(folds, kept, strict=True))
-    scored = [score_places(fold, fold.test, masks, settings) for fold, masks in fits]
+    scored = [score_places(fold, fold.test, masks) for fold, masks in fits]
     found = curves(folds, scored, np.ones((1, len(cases))))
     batches = [curves(folds, scored, weights) for weights in resamples(cases, settings.seed)]
 
     # ∇c depends far more on the fit than the accuracy does, and the bootstrap holds the fits fixed.
     # So its error also includes how far the folds' fits differ, when they score the same rows.
     common = np.arange(len(cases))[:: 1 + len(cases) // 500]
-    on_common = [score_places(fold, common, masks, settings) for fold, masks in fits]
+    on_common = [score_places(fold, common, masks) for fold, masks in fits]
     by_fit = pd.DataFrame(map(WINDOW_METRICS["sensitivity"].of, on_common), columns=PLACES)
 
     def measure(each: Statement) -> dict[str, Any]:

@@ -140,7 +140,7 @@ def _inner_evidence(fold: Fold, data: Dataset, settings: Settings) -> Evidence:
         )
     folds = fit_folds(train, inner)
     every_window = w.surface(w.thresholds(folds, inner))
-    summary = w.summarise(w.score_folds(folds, train, every_window, inner))
+    summary = w.summarise(w.score_folds(folds, every_window, inner))
     return Evidence(summary, fold.spectrum, len(fold.train), settings)
 
 
@@ -149,7 +149,7 @@ def nested(folds: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame
 
     def score(fold: Fold, inner: Settings) -> pd.DataFrame:
         chosen = choose(_inner_evidence(fold, data, inner))
-        table = w.score_fold(fold, np.array(list(chosen.values())), inner)
+        table = w.score_fold(fold, np.array(list(chosen.values())))
         table.insert(0, "rule", list(chosen))
         return table
 

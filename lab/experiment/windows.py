@@ -9,10 +9,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from lab.data.dataset import Dataset
 from lab.evaluation.folds import Fold, for_each_fold, with_fold_numbers
 from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS, Sample
-from lab.naive_bayes import component_terms, score_slope
+from lab.naive_bayes import component_terms, score_slope, window_log_odds
 from lab.pca import in_window
 from lab.util.arrays import Array, Floats
 from lab.util.parameters import Settings
@@ -54,13 +53,13 @@ def distinct(spectrum: Floats, windows: Floats) -> tuple[Array, Array]:
     return kept[firsts], which
 
 
-def sampler(fold: Fold, rows: Array, settings: Settings) -> Callable[[Array], Sample]:
+def sampler(fold: Fold, rows: Array) -> Callable[[Array], Sample]:
     """The function that scores some rows with the fold's fit, under masks of its components."""
     model = fold.model
+    settings = fold.settings
     truth = fold.data.is_positive[rows]
     scores = fold.component_scores(rows)
     terms, slopes = component_terms(model.mixtures_, scores)
-    prior = np.log(model.priors_[1] / model.priors_[0])
 
     # ∇c looks along all ones, which `ones` gives in component scores.
     by_feature = settings.direction == "features"
@@ -69,10 +68,10 @@ def sampler(fold: Fold, rows: Array, settings: Settings) -> Callable[[Array], Sa
         terms_ahead, _ = component_terms(model.mixtures_, scores + settings.h * ones)
 
     def sample(kept: Array) -> Sample:
-        log_odds = prior + kept @ terms.T
+        log_odds = window_log_odds(model.priors_, terms, kept)
         steepness = score_slope(log_odds)
         if settings.gradient == "finite":
-            ahead = prior + kept @ terms_ahead.T
+            ahead = window_log_odds(model.priors_, terms_ahead, kept)
             slope = (np.tanh(ahead / 2) - np.tanh(log_odds / 2)) / settings.h
         else:
             slope = steepness * (kept @ (slopes * ones).T)
@@ -84,12 +83,12 @@ def sampler(fold: Fold, rows: Array, settings: Settings) -> Callable[[Array], Sa
     return sample
 
 
-def score_fold(fold: Fold, windows: Floats, settings: Settings) -> pd.DataFrame:
+def score_fold(fold: Fold, windows: Floats) -> pd.DataFrame:
     """One row of measures for each window, on the fold's test rows."""
     masks, which = distinct(fold.spectrum, windows)
     passes = min(len(masks), 1 + len(masks) * len(fold.test) // _BATCH)
     measures = []
-    for batch in map(sampler(fold, fold.test, settings), np.array_split(masks, passes)):
+    for batch in map(sampler(fold, fold.test), np.array_split(masks, passes)):
         measures.append([metric.of(batch) for metric in WINDOW_METRICS.values()])
     columns = dict(zip(ENDS, windows.T, strict=True))
     columns["components"] = masks.sum(axis=1)[which]
@@ -97,15 +96,12 @@ def score_fold(fold: Fold, windows: Floats, settings: Settings) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def score_folds(
-    folds: list[Fold], data: Dataset, windows: Floats, settings: Settings
-) -> pd.DataFrame:
+def score_folds(folds: list[Fold], windows: Floats, settings: Settings) -> pd.DataFrame:
     """The table of windows.csv."""
-
-    def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        return score_fold(fold, windows, inner)
-
-    return with_fold_numbers(for_each_fold(folds, score, data, settings))
+    tables = for_each_fold(
+        folds, lambda fold, _: score_fold(fold, windows), folds[0].data, settings
+    )
+    return with_fold_numbers(tables)
 
 
 def describe_components(folds: list[Fold]) -> pd.DataFrame:
@@ -143,7 +139,7 @@ def log_odds(fold: Fold, windows: Floats, X: Floats) -> Floats:
     scorer = fold.scorer(np.ones(len(fold.spectrum), bool))
     terms, _ = component_terms(scorer.mixtures, scorer.component_scores(X), slopes=False)
     kept = in_window(fold.spectrum, windows[:, :1], windows[:, 1:])
-    return np.asarray(np.log(scorer.priors[1] / scorer.priors[0]) + kept @ terms.T)
+    return window_log_odds(scorer.priors, terms, kept)
 
 
 def in_words(window: tuple[float, float]) -> str:

@@ -1,14 +1,23 @@
 """Fitting a classifier to all of a study's rows, as the `Model` that scores new ones."""
 
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from lab.advice.classifiers import Fit
 from lab.advice.comparison import ranges_of
+from lab.advice.recommend import MISSED, Advice, verdicts
 from lab.advice.reject import fit_decider
 from lab.advice.training import Training
+from lab.data.names import require_same_order
+from lab.errors import InputError, warn
 from lab.model.model import Model
 from lab.model.schema import Schema
 from lab.tuning.scorers import Decider
+from lab.util.arrays import Floats
+from lab.util.threads import serial_blas
 
 
 def _noise_share(decider: Decider, training: Training) -> float:
@@ -26,10 +35,11 @@ def fit_model(name: str, fit: Fit, training: Training) -> Model:
     """A classifier, with all that scoring new rows needs."""
     data = training.fold.data
     settings = training.settings
-    decider = fit_decider(fit, training)
+    with serial_blas():
+        decider = fit_decider(fit, training)
     medians = training.fold.medians if settings.missing == "impute" else None
     return Model(
-        name=name,
+        name="window" if name == settings.window_rule else name,
         schema=Schema(data.features, data.positive, data.negative, data.layout, settings, medians),
         decider=decider,
         ranges=ranges_of(training),
@@ -39,3 +49,49 @@ def fit_model(name: str, fit: Fit, training: Training) -> Model:
         has_replicates=settings.noise == "repeats",
         seed=settings.seed,
     )
+
+
+def with_findings(
+    model: Model,
+    method: str,
+    tables: dict[str, pd.DataFrame],
+    advice: Advice,
+    study: dict[str, Any],
+) -> Model:
+    """A model with what its study found: its own figures, and any caveat.
+
+    `study` has that study's fingerprint, and its numbers of rows and cases.
+    """
+    settings = model.schema.settings
+    origin = study | {"max_flips": settings.max_flips, "min_recall": settings.min_recall}
+    for name in sorted(tables.keys() & {"evaluation", "protocol"}):
+        figures = tables[name][tables[name].method == method].drop(columns="method")
+        origin[name] = figures.dropna().to_dict("records")
+    model = replace(model, origin=origin)
+    if advice.method is None:
+        caveat = "The study advises no classifier, so no row is decided. Its report says why."
+        undecided = replace(model.decider, cut=-1.0)
+        return replace(model, decider=undecided, max_measurements=None, caveats=(caveat,))
+    missed = []
+    if origin["evaluation"]:  # a saved study may not have compared it
+        found = verdicts(tables["evaluation"], method, settings, sum(study["cases"]))
+        missed = [target for target, verdict in found.items() if verdict.value == MISSED]
+    caveats = [f"This classifier missed the study's target for {each}." for each in missed]
+    return replace(model, caveats=tuple(caveats))
+
+
+def validate_on_others(model: Model, own: Floats, X: Any, y: Any, groups: Any) -> pd.DataFrame:
+    """`Model.validate`, without any row that is among the study's `own`."""
+    table = model.schema.table(X)
+    known = {row.tobytes() for row in own}
+    is_own = np.array([row.tobytes() in known for row in model.schema.rows(table).to_numpy()])
+    # Where few distinct rows are possible, new rows equal old ones by chance.
+    if not is_own.any() or len(known) < len(own) / 4:
+        return model.validate(X, y, groups)
+    if is_own.all():
+        raise InputError("All of these rows were in the study, so they cannot validate it.")
+    warn(f"{is_own.sum():,} of these rows were in the study, and are left out.")
+    require_same_order(X, y, groups)
+    new_groups = None if groups is None else np.asarray(groups, object)[~is_own]
+    new = replace(table, cells=table.cells[~is_own])
+    return model.validate(new, np.asarray(y, object)[~is_own], new_groups)

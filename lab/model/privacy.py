@@ -41,7 +41,7 @@ def largest_leverage(centred: Floats, cases: Array) -> float:
 def danger(model: Model, training: Training) -> str | None:
     """What could give a case away, in a classifier that holds matrices."""
     fold = training.fold
-    cases = fold.data.cases[fold.train]
+    cases = fold.data.cases
     for k, in_class in enumerate([~training.y, training.y]):
         rows = training.X[in_class]
         if largest_leverage(rows - rows.mean(axis=0), cases[in_class]) > MOST_LEVERAGE:
@@ -53,7 +53,7 @@ def danger(model: Model, training: Training) -> str | None:
             if (sizes < FEWEST_IN_A_GAUSSIAN).any():
                 return f"one of its Gaussians is of fewer than {FEWEST_IN_A_GAUSSIAN} cases"
     if training.settings.noise in MEASURED_NOISE:
-        rows, cases = replicates(fold, training.settings, fold.train)
+        rows, cases = replicates(fold, fold.train)
         errors = rows - pd.DataFrame(rows).groupby(cases).transform("mean").to_numpy()
         if largest_leverage(errors, cases) > MOST_LEVERAGE:
             return "one case dominates the covariance of its noise"

@@ -150,13 +150,14 @@ def slider_arrays(study: Study) -> dict[str, Any]:
     raised = raised[raised.lambda_min > 0]
     ends = raised[windows.ENDS].to_numpy()
     rng = np.random.default_rng(study._settings.seed)
+    folds = study._experiment.folds
     truth = []
     before = []
     after = []
-    for fold in study._folds:
-        rows = rng.permutation(fold.test)[: _SLIDER_ROWS // len(study._folds)]
+    for fold in folds:
+        rows = rng.permutation(fold.test)[: _SLIDER_ROWS // len(folds)]
         X = fold.filled(rows)
-        error = estimate(fold, study._settings, fold.train).draw(len(rows), rng)
+        error = estimate(fold, fold.train).draw(len(rows), rng)
         truth.append(study.data.is_positive[rows])
         before.append(windows.log_odds(fold, ends, X))
         after.append(windows.log_odds(fold, ends, X + error))

@@ -330,7 +330,7 @@ class Report:
     @property
     def replayed(self) -> str | None:
         """The classifier whose sequential test is shown."""
-        if "protocol" not in self.study.tables:
+        if "protocol" not in self.study._comparison:
             return None
         methods = list(self.study.protocol.method)
         return self.featured if self.featured in methods else str(methods[0])

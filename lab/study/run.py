@@ -20,8 +20,9 @@ from lab.data.roles import names_subjects
 from lab.data.table import STEM
 from lab.errors import InputError, listed, refuse, unknown
 from lab.evaluation.flips import with_checked_noise
-from lab.evaluation.folds import fit_folds, is_scarce
-from lab.experiment import rules, windows
+from lab.evaluation.folds import is_scarce
+from lab.experiment import rules
+from lab.experiment.experiment import Experiment
 from lab.study import store
 from lab.study.study import Rows, Study
 from lab.util.parameters import (
@@ -197,15 +198,12 @@ def run_study(
         name: OwnClassifier(name, each, labels.to_numpy()).fit for name, each in estimators.items()
     }
 
-    folds = fit_folds(data, settings, "Fitting")
-    every_window = windows.surface(windows.thresholds(folds, settings))
-    table = windows.score_folds(folds, data, every_window, settings)
-    summary = windows.summarise(table)
-    window = settings.own_window or rules.one_standard_error(summary, settings.objective)
-    tables = {"windows": table, "components": windows.describe_components(folds)}
+    experiment = Experiment(data, settings, saved={})
+    versions = store.current_versions()
     fingerprint = store.new_fingerprint(data, settings)
-    stored = store.Stored(settings, data, window, store.current_versions(), fingerprint, tables)
-    return Study(stored, own, folds)
+    stored = store.Stored(settings, data, experiment.window, versions, fingerprint, tables={})
+    _ = experiment.windows  # so that data which cannot be cross-validated are refused now
+    return Study(stored, own, experiment)
 
 
 def load_study(folder: str | Path) -> Study:

@@ -6,7 +6,7 @@ This module knows only the newest format. `migrate` brings the record of any ear
 import hashlib
 import json
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ _COLUMNS = {  # those that later work reads, in every format
 _PACKAGES = ("gaussian-bayes-lab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Stored:
     """Everything that a folder holds.
 
@@ -211,6 +211,17 @@ def _require_agreement(stored: Stored, path: Path) -> None:
         raise InputError(f"{path} does not match its tables. Restore it, or rerun the study.")
 
 
+def _advice(record: Record | None, stored: Stored) -> Advice | None:
+    if record:
+        beaten = [Loss(*each) for each in record["beaten"]]
+        return Advice(record["method"], record["reason"], record["tied"], record["linear"], beaten)
+    if "evaluation" not in stored.tables:
+        return None
+    # Formats 2 to 4 left their advice to follow from the tables.
+    cases = list(units(stored.data, stored.settings).values())
+    return migrate.saved_advice(stored.tables, cases, stored.settings)
+
+
 def _read(folder: Path) -> Stored:
     path = folder / "study.json"
     record = read_record(path)
@@ -228,22 +239,12 @@ def _read(folder: Path) -> Stored:
     stored = Stored(settings, data, window, record["versions"], record["fingerprint"], tables)
     _require_agreement(stored, path)
 
-    advice = record["advice"]
-    if advice:
-        beaten = [Loss(*each) for each in advice["beaten"]]
-        stored.advice = Advice(
-            advice["method"], advice["reason"], advice["tied"], advice["linear"], beaten
-        )
-    elif "evaluation" in tables:  # formats 2 to 4 left their advice to follow from the tables
-        cases = list(units(data, settings).values())
-        stored.advice = migrate.saved_advice(tables, cases, settings)
+    stored = replace(stored, advice=_advice(record["advice"], stored))
     if (folder / MODEL).exists():
         model = load_model(folder / MODEL)
         if model.origin.get("study") == stored.fingerprint:
-            stored.model = model
-            stored.model_text = (folder / MODEL).read_bytes()
-        else:
-            warn(f"{folder / MODEL} is of another study, so this one fits its own classifiers.")
+            return replace(stored, model=model, model_text=(folder / MODEL).read_bytes())
+        warn(f"{folder / MODEL} is of another study, so this one fits its own classifiers.")
     return stored
 
 

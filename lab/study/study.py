@@ -1,6 +1,6 @@
-"""The object that holds a study's results. Each table is computed when it is first asked for."""
+"""The object that joins the experiment, the advice and the model, and keeps their tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,25 +10,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lab.advice import comparison as evaluate
+from lab.advice import comparison
 from lab.advice.classifiers import Fit, classifiers_of
-from lab.advice.recommend import MISSED, Advice, advise, verdicts
+from lab.advice.recommend import Advice, advise, linear_methods
 from lab.advice.training import Training
 from lab.data.dataset import Dataset
-from lab.data.names import require_same_order
-from lab.errors import InputError, unknown, warn
-from lab.evaluation import flips as noise
-from lab.evaluation.folds import Fold, Window, by_group, fit_folds, for_each_fold, with_fold_numbers
-from lab.experiment import claims, rules, windows
+from lab.errors import InputError, unknown
+from lab.evaluation.folds import Fold, Window, by_group
+from lab.experiment.experiment import TABLES, Experiment
+from lab.experiment.windows import in_words
 from lab.model import privacy
 from lab.model.file import write_model
-from lab.model.final import fit_model
+from lab.model.final import fit_model, validate_on_others, with_findings
 from lab.model.model import Model
 from lab.study import store
 from lab.study.migrate import SUCCESSORS
 from lab.util.files import require_free
-from lab.util.parameters import Settings, checked_settings
-from lab.util.threads import serial_blas
 
 Rows: TypeAlias = ArrayLike | pd.DataFrame | Dataset
 
@@ -51,27 +48,21 @@ class Study:
         self,
         stored: store.Stored,
         own: Mapping[str, Fit] | None = None,
-        folds: list[Fold] | None = None,
+        experiment: Experiment | None = None,
     ):
+        """A new study brings its `experiment`. A saved one has only what was `stored`."""
         self._stored = stored
         self._settings = stored.settings
         self._classifiers = classifiers_of(stored.settings, own or {})
         self._own = list(own or {})
         self._models: dict[str, Model] = {}
-        if folds is not None:
-            self._folds = folds
+        self._is_new = experiment is not None
+        saved = stored.tables | {"window": stored.window}
+        self._experiment = experiment or Experiment(stored.data, stored.settings, saved)
 
     def __repr__(self) -> str:
-        cells = self.summary.set_index(windows.ENDS)
-        chosen = cells.loc[self.window]
-        whole = cells.loc[(0.0, np.inf)]
-        advice = f" Recommended: {self.recommended}." if self._stored.advice else ""
-        return (
-            f"<Study of {self.data.name}, positive {self.data.positive!r}. The window "
-            f"{windows.in_words(self.window)} keeps {chosen.components:.0f} of "
-            f"{whole.components:.0f} components. Mean AUC over the folds that chose it: "
-            f"{chosen.auc:.3f}, against {whole.auc:.3f} with no threshold.{advice}>"
-        )
+        data = self.data
+        return f"<Study of {data.name}, positive {data.positive!r}, window {in_words(self.window)}>"
 
     @property
     def data(self) -> Dataset:
@@ -90,23 +81,15 @@ class Study:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table that has been computed or was saved, by the name of its file."""
-        return dict(self._stored.tables)
+        """The tables that `save` writes, by the names of their files.
+
+        Those of a new study are all computed for this. A saved one has those that it came with.
+        """
+        if not self._is_new:
+            return dict(self._stored.tables)
+        return {name: getattr(self._experiment, name) for name in TABLES} | self._comparison
 
     # The paper's experiment.
-
-    @cached_property
-    def _folds(self) -> list[Fold]:
-        return fit_folds(self.data, self._settings, "Fitting")
-
-    @cached_property
-    def _shuffled_folds(self) -> list[Fold]:
-        return claims.shuffled_folds(self.data, self._settings)
-
-    def _table(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        if name not in self._stored.tables:
-            self._stored.tables[name] = compute()
-        return self._stored.tables[name]
 
     @property
     def window(self) -> Window:
@@ -116,30 +99,22 @@ class Study:
     @property
     def windows(self) -> pd.DataFrame:
         """A row for each fold and window, with `sensitivity` for ∇c. Open ends are 0 and inf."""
-        return self._stored.tables["windows"]
+        return self._experiment.windows
 
     @property
     def components(self) -> pd.DataFrame:
         """A row for each fold and component: its eigenvalue and the Gaussians of each class."""
-        return self._stored.tables["components"]
+        return self._experiment.components
 
-    @cached_property
+    @property
     def summary(self) -> pd.DataFrame:
         """A row for each window: means over folds, and their standard errors."""
-        return windows.summarise(self.windows)
+        return self._experiment.summary
 
     @property
     def rules(self) -> pd.DataFrame:
         """A row for each fold and rule: the window chosen without its test rows, and its score."""
-        return self._table("rules", lambda: rules.nested(self._folds, self.data, self._settings))
-
-    @property
-    def _chosen_windows(self) -> list[Window]:
-        """The study's window, as each fold chose it."""
-        if self._settings.own_window:
-            return [self.window] * self._settings.folds
-        chosen = self.rules[self.rules.rule == self._settings.window_rule]
-        return list(zip(chosen.lambda_min, chosen.lambda_max, strict=True))
+        return self._experiment.rules
 
     @property
     def gains(self) -> pd.DataFrame:
@@ -147,41 +122,17 @@ class Study:
 
         Both are of the pooled test rows, and both have a 95% interval.
         """
-        seed = self._settings.seed
-        return self._table("gains", lambda: rules.gains(self._folds, self.rules, seed))
+        return self._experiment.gains
 
     @property
     def shuffled(self) -> pd.DataFrame:
         """Like `windows`, with shuffled labels: as λ_min rises, and for the chosen windows."""
-
-        def compute() -> pd.DataFrame:
-            raised = self.summary[self.summary.lambda_max == np.inf][windows.ENDS]
-            wanted = np.unique([*raised.to_numpy(), *self._chosen_windows], axis=0)
-            return windows.score_folds(self._shuffled_folds, self.data, wanted, self._settings)
-
-        return self._table("shuffled", compute)
+        return self._experiment.shuffled
 
     @property
     def claims(self) -> pd.DataFrame:
         """A row for each thing that the paper says: its size, its interval and its verdict."""
-
-        def compute() -> pd.DataFrame:
-            return claims.assess(self._folds, self._shuffled_folds, self.rules, self._settings)
-
-        return self._table("claims", compute)
-
-    def _with_noise(self, given: Any) -> Settings:
-        if given is None:
-            return self._settings
-        settings = checked_settings(self.parameters | {"noise": given})
-        return noise.with_checked_noise(settings, self.data)
-
-    def flips(self, noise: Any = None) -> pd.DataFrame:
-        """Like `windows`, for each fold's distinct non-empty windows, with `flip_rate` added."""
-        settings = self._with_noise(noise)
-        if settings.noise is None:
-            raise InputError("Flips need the size of your measurement error. Give it as noise.")
-        return _flips(self._folds, settings)
+        return self._experiment.claims
 
     # Choosing a classifier.
 
@@ -190,7 +141,7 @@ class Study:
         """All the rows, as the classifiers that score new ones see them."""
         rows = np.arange(len(self.data.y))
         fold = Fold(self.data, self._settings, train=rows, test=rows[:0])
-        return Training(fold, self._settings, self.window)
+        return Training(fold, self.window)
 
     @property
     def _cases(self) -> list[int]:
@@ -199,50 +150,33 @@ class Study:
         cases = data.cases if by_group(data, self._settings) else np.arange(len(data.y))
         return [len(set(cases[rows])) for rows in (data.is_positive, ~data.is_positive)]
 
-    @property
-    def _advice(self) -> Advice:
-        """Compare the classifiers, unless that has been done. What was saved is never replaced."""
-        if self._stored.advice is None:
-            settings = self._settings
-            tables = evaluate.compare(
-                self._folds, self._chosen_windows, settings, self._classifiers
-            )
-            with serial_blas():
-                final = evaluate.tuning(self._training).assign(fold=-1)
-            tables["tuning"] = pd.concat([tables["tuning"], final], ignore_index=True)
-            # With a shared covariance, noise-aware Gaussian Bayes is linear too.
-            linear = [
-                "shrinkage_lda",
-                "tuned_logistic_regression",
-                *final.method[final.pooling == 1],
-            ]
-            figures = tables["evaluation"], tables["differences"]
-            advice = advise(*figures, self._cases, settings, linear, self._can_export)
-            self._stored.tables |= tables
-            self._stored.advice = advice
-        return self._stored.advice
+    @cached_property
+    def _comparison(self) -> dict[str, pd.DataFrame]:
+        """Its tables. What was saved is never computed again."""
+        if self._stored.advice:
+            return self._stored.tables
+        folds = self._experiment.folds
+        windows = self._experiment.chosen_windows
+        return comparison.compare(folds, windows, self._training, self._classifiers)
 
-    def _on_all_rows(self, method: str, fit: Fit) -> Model:
-        if method not in self._models:
-            with serial_blas():
-                name = "window" if method == self._settings.window_rule else method
-                self._models[method] = fit_model(name, fit, self._training)
-        return self._models[method]
+    @cached_property
+    def _advice(self) -> Advice:
+        if self._stored.advice:
+            return self._stored.advice
+        figures = self.evaluation, self.differences
+        linear = linear_methods(self.tuning)
+        return advise(*figures, self._cases, self._settings, linear, self._can_export)
 
     def _can_export(self, method: str) -> bool:
-        if method in self._own:
-            return False
-        model = self._on_all_rows(method, self._classifiers[method])
-        return privacy.danger(model, self._training) is None
+        return not (method in self._own or privacy.danger(self._fit(method), self._training))
 
     def _compared(self, name: str) -> pd.DataFrame:
-        _ = self._advice
-        if name not in self._stored.tables:
+        if name not in self._comparison:
             raise InputError(
-                f"This study was saved without the table {name}. Run it again: "
-                "lab.run_study(study.data)."
+                f"This study has no table {name}, which needs a noise, a limit or a later release. "
+                "Run it again, as in lab.run_study(study.data, noise=0.05, max_flips=0.02)."
             )
-        return self._stored.tables[name]
+        return self._comparison[name]
 
     @property
     def recommended(self) -> str | None:
@@ -272,8 +206,6 @@ class Study:
     @property
     def noise_sources(self) -> pd.DataFrame:
         """Each feature's `share` of the noise in the noise-aware log-odds, where rows may flip."""
-        if self._settings.noise is None and "noise_sources" not in self.tables:
-            raise InputError("Run the study with noise to get this table.")
         return self._compared("noise_sources")
 
     @property
@@ -288,22 +220,16 @@ class Study:
         A figure is `counted` if every case has the rows that it needs. Otherwise the readings that
         a case lacks are simulated from the noise.
         """
-        if not self._settings.rejects:
-            raise InputError("Run the study with max_flips or max_measurements to get this table.")
         return self._compared("protocol")
 
-    def compare(self, noise: Any = None) -> pd.DataFrame:
+    def compare(self) -> pd.DataFrame:
         """A row for each fold and method, all by nested cross-validation on the same folds.
 
-        With a `noise`, by default the study's, `flip_rate` is the fraction of test predictions that
+        If the study has a `noise`, `flip_rate` is the fraction of test predictions that
         change on measuring again, and `predicted_flip_rate` is the mean of their flip
         probabilities. `calibration_error` is that of all folds together, since one is too small.
         """
-        settings = self._with_noise(noise)
-        if settings.noise == self._settings.noise:
-            return self._compared("comparison").copy()
-        tables = evaluate.compare(self._folds, self._chosen_windows, settings, self._classifiers)
-        return tables["comparison"]
+        return self._compared("comparison").copy()
 
     # Scoring new rows.
 
@@ -318,12 +244,11 @@ class Study:
             return self._advice.method or "tuned_logistic_regression"
         return self._settings.window_rule if model == "window" else model
 
-    def _fitted(self, method: str) -> Model:
-        """A classifier fitted to all the rows, with what the study found out about it."""
+    def _fit(self, method: str) -> Model:
+        """A classifier fitted to all the rows. One that has gone is fitted as its successor."""
         was_compared = method in set(self.evaluation.method)
-        fit = self._classifiers.get(method)
-        if fit is None and was_compared and self._advice.reason == "saved":
-            fit = self._classifiers.get(SUCCESSORS.get(method, ""))
+        is_old = was_compared and method not in self._classifiers
+        fit = self._classifiers.get(SUCCESSORS.get(method, "") if is_old else method)
         if fit is None and was_compared:
             raise InputError(
                 f"Only the results of {method!r} were saved. Name another model, or run the study "
@@ -331,32 +256,14 @@ class Study:
             )
         if fit is None:
             raise unknown("model", method, ["recommended", "window", *self._classifiers])
-        model = replace(self._on_all_rows(method, fit), origin=self._origin(method))
+        if method not in self._models:
+            self._models[method] = fit_model(method, fit, self._training)
+        return self._models[method]
 
-        if self._advice.method is None:
-            caveat = "The study advises no classifier, so no row is decided. Its report says why."
-            undecided = replace(model.decider, cut=-1.0)
-            return replace(model, decider=undecided, max_measurements=None, caveats=(caveat,))
-        caveats = []
-        if was_compared:
-            found = verdicts(self.evaluation, method, self._settings, sum(self._cases))
-            missed = [target for target, verdict in found.items() if verdict.value == MISSED]
-            caveats = [f"This classifier missed the study's target for {each}." for each in missed]
-        return replace(model, caveats=tuple(caveats))
-
-    def _origin(self, method: str) -> dict[str, Any]:
-        origin = {
-            "study": self._stored.fingerprint,
-            "rows": len(self.data.y),
-            "cases": self._cases,
-            "max_flips": self._settings.max_flips,
-            "min_recall": self._settings.min_recall,
-        }
-        for name, table in self.tables.items():
-            if name in ("evaluation", "protocol"):
-                figures = table[table.method == method].drop(columns="method")
-                origin[name] = figures.dropna().to_dict("records")
-        return origin
+    def _fitted(self, method: str) -> Model:
+        """The same, with what the study found out about it."""
+        study = {"study": self._stored.fingerprint, "rows": len(self.data.y), "cases": self._cases}
+        return with_findings(self._fit(method), method, self._comparison, self._advice, study)
 
     def _model(self, model: str = "recommended") -> Model:
         """The model that scores new rows: the folder's own model.json, or else a new fit."""
@@ -406,20 +313,7 @@ class Study:
         both classes, as a site does, the groups are no cases: each row is then scored alone. The
         intervals keep groups together. Rows that were in the study are left out.
         """
-        fitted = self._model(model)
-        table = fitted.schema.table(X)
-        own = {row.tobytes() for row in self.data.X}
-        is_own = np.array([row.tobytes() in own for row in fitted.schema.rows(table).to_numpy()])
-        # Where few distinct rows are possible, new rows equal old ones by chance.
-        if not is_own.any() or len(own) < len(self.data.X) / 4:
-            return fitted.validate(X, y, groups)
-        if is_own.all():
-            raise InputError("All of these rows were in the study, so they cannot validate it.")
-        warn(f"{is_own.sum():,} of these rows were in the study, and are left out.")
-        require_same_order(X, y, groups)
-        new_groups = None if groups is None else np.asarray(groups, object)[~is_own]
-        new = replace(table, cells=table.cells[~is_own])
-        return fitted.validate(new, np.asarray(y, object)[~is_own], new_groups)
+        return validate_on_others(self._model(model), self.data.X, X, y, groups)
 
     def export(self, path: str | Path, model: str = "recommended") -> None:
         """Write one classifier to a new JSON file, which `lab.load_model` opens.
@@ -442,32 +336,9 @@ class Study:
         return privacy.without_rows(self._fitted(method), self._training)
 
     def save(self, folder: str | Path) -> None:
-        """Write the tables computed so far, the parameters and a copy of the data to `folder`.
+        """Write the `tables`, the parameters and a copy of the data to `folder`.
 
         Nothing is overwritten: a folder that already holds a study is refused.
         """
-        if self._own:  # they cannot be compared once the folder is opened again
-            _ = self._advice
-        store.write(self._stored, Path(folder))
-
-
-def _flips(folds: list[Fold], settings: Settings) -> pd.DataFrame:
-    """As in the paper's experiment, predictions are at a probability of 0.5."""
-    every_window = windows.surface(windows.thresholds(folds, settings))
-
-    def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        _, which = windows.distinct(fold.spectrum, every_window)
-        distinct = every_window[np.unique(which, return_index=True)[1]]
-        table = windows.score_fold(fold, distinct, inner)
-        of_fold = noise.estimate(fold, settings, fold.train)
-        flipped = noise.observed_flips(
-            lambda X: windows.log_odds(fold, distinct, X) > 0,
-            fold.filled(fold.test),
-            fold,
-            settings,
-            of_fold,
-        )
-        table["flip_rate"] = pd.DataFrame(flipped).mean(axis=1)  # which passes over NaN
-        return table[table.components > 0]
-
-    return with_fold_numbers(for_each_fold(folds, score, folds[0].data, settings))
+        advice = self._advice if self._is_new else self._stored.advice
+        store.write(replace(self._stored, tables=self.tables, advice=advice), Path(folder))

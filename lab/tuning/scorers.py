@@ -106,7 +106,7 @@ class MixtureScorer(Scorer):
 
     def _log_odds_of(self, scores: Floats) -> Floats:
         terms, _ = naive_bayes.component_terms(self._kept_mixtures(), scores[:, self.kept], False)
-        return np.asarray(np.log(self.priors[1] / self.priors[0]) + terms.sum(axis=1))
+        return naive_bayes.window_log_odds(self.priors, terms)
 
     def log_odds(self, X: Floats) -> Floats:
         return self._log_odds_of(self.component_scores(X))

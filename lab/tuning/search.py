@@ -11,7 +11,7 @@ from lab.noise import Noise
 from lab.tuning.batches import Fits, LinearBatch
 from lab.tuning.calibration import calibrate
 from lab.tuning.scorers import LinearScorer, QuadraticScorer
-from lab.tuning.splits import Split, inner_splits
+from lab.tuning.splits import Split
 from lab.util.arrays import Array, Floats
 from lab.util.spread import inverse_spread
 from lab.util.threads import in_threads
@@ -125,9 +125,8 @@ def search(
     family: Family,
     X: Floats,
     codes: Array,
-    groups: Array | None,
+    splits: list[Split],
     noise_in: Callable[[Array], Noise],
-    seed: int,
     n_jobs: int | None = None,
 ) -> Search:
     """Score every setting on rows that it was not fitted to.
@@ -137,7 +136,6 @@ def search(
     """
     centre = X.mean(axis=0)
     to_z = inverse_spread(X)
-    splits = inner_splits(codes, groups, seed)
     if not splits:
         untuned = Candidate(family.untuned, 1.0, np.log(np.bincount(codes)), np.nan)
         return Search(family, centre, to_z, [untuned])
