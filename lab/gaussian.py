@@ -35,6 +35,12 @@ def squared_distance(X: Floats, mean: Floats, factor: Floats) -> Floats:
     return np.asarray((solve_triangular(factor, (X - mean).T, lower=True) ** 2).sum(axis=0))
 
 
+def log_density(X: Floats, mean: Floats, factor: Floats) -> Floats:
+    """ln N(x; mean, Σ) for each row, where `factor` is Σ's Cholesky factor."""
+    log_peak = -np.log(np.sqrt(2 * np.pi) * factor.diagonal()).sum()
+    return np.asarray(log_peak - squared_distance(X, mean, factor) / 2)
+
+
 SINGULAR_REMEDY = (
     "Drop collinear features, add rows, or raise ridge; its default follows the units."
 )
@@ -131,9 +137,5 @@ class GaussianBayes(BayesClassifier):
         return cholesky(self.covariances_[k], name, SINGULAR_REMEDY)
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
-        log_likelihoods = []
-        for mean, L in zip(self.means_, self._cholesky, strict=True):
-            z = solve_triangular(L, (X - mean).T, lower=True)
-            log_likelihoods.append(-(z**2).sum(axis=0) / 2 - np.log(L.diagonal()).sum())
-        constant = X.shape[1] / 2 * np.log(2 * np.pi)
-        return np.asarray(np.log(self.priors_) + np.column_stack(log_likelihoods) - constant)
+        each = [log_density(X, *pair) for pair in zip(self.means_, self._cholesky, strict=True)]
+        return np.asarray(np.log(self.priors_) + np.column_stack(each))

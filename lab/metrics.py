@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 from sklearn.metrics import roc_curve
 
 from lab.errors import InputError
 from lab.util.arrays import Array, Floats
+from lab.util.ranks import auc_of_rows
 
 
 def _checked(y: ArrayLike, scores: ArrayLike, positive: object) -> tuple[Array, Floats]:
@@ -43,16 +43,6 @@ def roc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> pd.DataFrame:
     fpr, tpr, threshold = roc_curve(truth, values, drop_intermediate=False)
     accuracy = (np.rint(tpr * truth.sum()) + np.rint((1 - fpr) * (~truth).sum())) / len(truth)
     return pd.DataFrame({"threshold": threshold, "fpr": fpr, "tpr": tpr, "accuracy": accuracy})
-
-
-def auc_of_rows(truth: Array, scores: Floats) -> Floats:
-    """The AUC of each row of `scores` against one boolean `truth`; NaN if it has one class."""
-    if truth.all() or not truth.any():
-        return np.full(len(scores), np.nan)
-    hits = truth.sum()
-    others = (~truth).sum()
-    rank_sums = rankdata(scores, axis=1) @ truth
-    return np.asarray((rank_sums - hits * (hits + 1) / 2) / (hits * others))
 
 
 def auc(y: ArrayLike, scores: ArrayLike, positive: object = 1) -> float:

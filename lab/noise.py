@@ -38,10 +38,8 @@ class Noise:
             values = np.asarray(given, dtype=float)
         except (TypeError, ValueError):
             raise InputError(f"{wanted}; got {given!r}.") from None
-        if np.asarray(given).dtype == bool or given is None:
-            raise InputError(f"{wanted}; got {given!r}.")
-        if values.shape not in ((), (d,), (d, d)):
-            raise InputError(f"{wanted}; its shape is {values.shape}.")
+        if np.asarray(given).dtype == bool or values.shape not in ((), (d,), (d, d)):
+            raise InputError(f"{wanted}; got {np.asarray(given).dtype} of shape {values.shape}.")
         sizes = values.diagonal() if values.ndim == 2 else values
         if not np.isfinite(values).all() or (sizes < 0).any():
             raise InputError(f"{wanted}, finite and not negative.")

@@ -43,7 +43,7 @@ def _svd(centred: Floats, noise: float) -> tuple[Floats, Floats]:
     return singular[singular > noise], axes.T[singular > noise]
 
 
-def _leap(residual: Floats, axis: Floats) -> Floats:
+def _extrapolate(residual: Floats, axis: Floats) -> Floats:
     """Where a long run of NIPALS steps ends. Each squaring doubles the number of steps taken."""
     steps = residual.T @ residual
     for _ in range(50):
@@ -72,7 +72,7 @@ def _nipals(centred: Floats, noise: float) -> tuple[Floats, Floats]:
         axis = np.zeros(centred.shape[1])
         for step in range(_NIPALS_STEPS):
             previous = axis
-            axis = _leap(residual, axis) if step == patience else score @ residual
+            axis = _extrapolate(residual, axis) if step == patience else score @ residual
             axis -= (axes @ axis) @ axes  # Gram-Schmidt
             axis /= np.linalg.norm(axis)
             score = residual @ axis

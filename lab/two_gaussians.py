@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr
 
 from lab.classifier import checked_priors
 from lab.errors import InputError
-from lab.gaussian import cholesky, squared_distance
+from lab.gaussian import cholesky, log_density
 from lab.util.arrays import Array, Floats
 
 
@@ -64,9 +64,7 @@ class TwoGaussians:
     def log_likelihood(self, X: ArrayLike) -> Floats:
         """ln p(x | class), rows by classes."""
         rows = np.atleast_2d(np.asarray(X, dtype=float))
-        squares = [squared_distance(rows, self.means[k], self._factors[k]) for k in (0, 1)]
-        peaks = [-np.log(2 * np.pi * factor.diagonal().prod()) for factor in self._factors]
-        return np.asarray(peaks - np.column_stack(squares) / 2)
+        return np.column_stack([log_density(rows, self.means[k], self._factors[k]) for k in (0, 1)])
 
     def log_odds(self, X: ArrayLike) -> Floats:
         """ln P(class 1 | x) - ln P(class 2 | x)."""

@@ -423,6 +423,14 @@ show.say(f"The two projections have the correlation {agreement:.4f}.")
 # %% [markdown]
 # ## Homework
 #
+# `lab.FisherDiscriminant` is this lesson as a scikit-learn classifier: your direction, and a threshold halfway between the means.
+
+# %%
+fisher = lab.FisherDiscriminant().fit(biopsies, is_benign)
+cosine = own @ fisher.direction_ / np.linalg.norm(own) / np.linalg.norm(fisher.direction_)
+show.say(f"The cosine between its direction and yours is {cosine:.3f}.")
+
+# %% [markdown]
 # ### Exercise 7: derive the maximum, on paper
 #
 # The gradient of $w^\top g$ is $g$, and the gradient of $w^\top W w$ is $2Ww$. Use the quotient

@@ -503,7 +503,7 @@ for rows, example in {"few": "150 rows and 60", "many": "5,000 rows and 20"}.ite
 # %% [markdown]
 # ## Quick questions
 #
-# *Checkpoint: about 94 minutes in.*
+# *Checkpoint: about 95 minutes in.*
 #
 # Choose an answer, and then click on it to see whether it is right.
 #

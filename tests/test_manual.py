@@ -9,17 +9,18 @@ import sys
 import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
-from unittest.mock import MagicMock
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 from nbgrader.apps.nbgraderapp import NbGraderApp
+from traitlets.config import Config
 
 import lab
 import run
-from lab import cli as command_line
+from lab.cli.arguments import _parsers
+from lab.course.assignment import _CONFIG
 from lab.course.handout import student_copy
 from lab.course.lessons import choose
 from lab.exercise.definition import known
@@ -63,7 +64,7 @@ def test_every_command_exists_with_its_options(page):
     for line in lines:
         program, *words = shlex.split(line)
         if program == "lab" and words[0] not in ("test", *run.TASKS):
-            assert not command_line._parsers()[0].parse_known_args(words)[1], line
+            assert not _parsers()[0].parse_known_args(words)[1], line
         elif program == "nbgrader":
             assert words[0] in NbGraderApp.subcommands, line
         elif program == "jupyter":
@@ -103,7 +104,7 @@ def test_the_pages_examples_run_in_their_order(page, cli, tmp_path, monkeypatch,
     monkeypatch.setattr("subprocess.call", lambda *command, **options: 0)  # JupyterLab's server
     request.addfinalizer(lambda: known().pop("midrange", None))  # which a page defines
     write_inputs()
-    scope = {"lab": lab, "np": np, "c": MagicMock()}  # c is nbgrader's configuration
+    scope = {"lab": lab, "np": np, "c": Config()}  # c is nbgrader's configuration
     for kind, block in blocks(page):
         if kind == "python":
             exec(block, scope)
@@ -121,3 +122,14 @@ def test_the_pages_examples_run_in_their_order(page, cli, tmp_path, monkeypatch,
                 executable = sys.executable if "python" in program else shutil.which(program)
                 done = subprocess.run([executable, *words], capture_output=True, errors="replace")
                 assert done.returncode == 0, f"{line}\n{done.stderr[-2000:]}"
+
+
+def test_the_manuals_lines_for_nbgrader_are_those_of_a_new_course():
+    """tests/course runs real nbgrader with a new course's configuration."""
+    (block,) = [text for _, text in blocks(ROOT / "docs/teaching.md") if text.startswith("c.")]
+    exec(block, {"c": (manual := Config())})
+    course = Config()
+    exec(_CONFIG, {"get_config": lambda: course})
+    assert len(manual) >= 3
+    for section, settings in manual.items():
+        assert settings.items() <= course[section].items(), section

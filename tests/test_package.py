@@ -23,7 +23,9 @@ import lab
 import run
 from lab import show
 from lab.util.parameters import PARAMETERS
+from lab.util.threads import cached
 from tests.helpers import ROOT
+from tools.parameters_cell import STUB, stub
 
 
 def loaded_by(code):
@@ -125,3 +127,20 @@ def lines_of_code(path):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             lines -= set(range(node.lineno, node.end_lineno + 1))
     return len(lines)
+
+
+@pytest.mark.long
+def test_mypy_refuses_a_misspelt_parameter_in_a_users_script(tmp_path):
+    assert STUB.read_text("utf-8") == stub(), "run: python run.py refresh"
+    calls = ["run_study('wine', seed=5)", "run_study('wine', sead=5)", "load_data(lable='x')"]
+    (tmp_path / "script.py").write_text("\n".join(["import lab", *(f"lab.{c}" for c in calls)]))
+    command = [sys.executable, "-m", "mypy", tmp_path / "script.py"]
+    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    assert re.findall(r':(\d): error: Unexpected keyword argument "(\w+)"', said) == [
+        ("3", "sead"),
+        ("4", "lable"),
+    ]
+
+
+def test_a_lazy_attribute_can_be_read_from_its_class():
+    assert isinstance(lab.Dataset.replicates, cached)

@@ -50,7 +50,7 @@ def covered(kind: str, seed: int) -> pd.DataFrame:
     folds = [replace(whole, test=rows) for rows in np.split(whole.test, 40 * FOLDS)]
     for fold in folds:
         vars(fold)["model"] = whole.model  # which is fitted once
-    scored = [claims.score_places(fold, fold.test, kept, settings) for fold in folds]
+    scored = [claims.score_places(fold, fold.test, kept) for fold in folds]
     weights = np.ones((1, len(labels)))
     runs = [
         claims.curves(folds[k : k + FOLDS], scored[k : k + FOLDS], weights)

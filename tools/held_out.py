@@ -16,7 +16,6 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 import lab
 from lab.advice.classifiers import CLASSIFIERS, TUNED
-from lab.evaluation.flips import disagreeing
 from lab.model.final import fit_model
 from lab.model.model import Model
 from lab.noise import flips_between_replicates
@@ -84,7 +83,9 @@ def held_out(data: lab.Dataset, models: list[str], **parameters: Any) -> pd.Data
                 if parameters["noise"] == "perturb":
                     copies = [fitted.predict(X) for X in data.copies[test].swapaxes(0, 1)]
                     hits = positive + sum(each.probability > each.threshold for each in copies)
-                    flipped = disagreeing(hits, 1 + len(copies))
+                    flipped = (
+                        2 * hits * (1 + len(copies) - hits) / (len(copies) * (1 + len(copies)))
+                    )
             about = {"model": model, "case": data.groups[test], "truth": data.is_positive[test]}
             frames.append(scores.assign(**about, flips=flipped, right=positive == about["truth"]))
     return pd.concat(frames)

@@ -1,10 +1,12 @@
-"""The parameters cell of the study notebooks, written from the one list."""
+"""The study notebook's parameters cell, and the names for mypy, from the one list."""
 
 import json
 import re
 
+from lab.util.files import ROOT
 from lab.util.parameters import PARAMETERS, SECTIONS
 
+STUB = ROOT / "lab/util/parameter_names.pyi"
 USUAL = ["label", "positive", "group", "noise", "max_flips", "max_measurements", "min_recall"]
 _CELL = re.compile(r'(?ms)(?<=^# %% tags=\["parameters"\]\n)data = .*?(?=\n\n# %%)')
 
@@ -31,3 +33,14 @@ def rewritten(source: str) -> str:
         ]:
             lines += ["", f"# {group.__doc__}", *rest]
     return source[: cell.start()] + "\n".join(lines) + source[cell.end() :]
+
+
+def stub() -> str:
+    """With this, a type checker refuses a misspelt parameter in a user's script."""
+    fields = "".join(f"    {name}: object\n" for name in PARAMETERS if name != "data")
+    return (
+        "# `python run.py refresh` writes this from parameters.py.\n"
+        "from typing import TypedDict\n\n"
+        f"class Parameters(TypedDict, total=False):\n{fields}\n"
+        "class StudyParameters(Parameters, total=False):\n    data: object\n"
+    )

@@ -10,7 +10,7 @@ from lab.runs.kernel import execute
 from lab.util.files import ROOT, staged
 from lab.util.threads import in_threads
 from tools import references
-from tools.parameters_cell import rewritten
+from tools.parameters_cell import STUB, rewritten, stub
 from tools.timing import with_times
 
 
@@ -46,6 +46,7 @@ def compile_kernels() -> None:
 if __name__ == "__main__":
     compile_kernels()
     references.FILE.write_text(references.references(), "utf-8", newline="\n")
+    STUB.write_text(stub(), "utf-8", newline="\n")
     sources = sorted((ROOT / "notebooks").glob("[0-9]*.py"))
     sources.append(ROOT / "tests/show/report_of_repeats.py")
     chosen = [s for s in sources if any(word in s.name for word in sys.argv[1:] or [""])]

@@ -10,13 +10,13 @@ from scipy.special import expit
 from lab.advice import sequential
 from lab.advice.classifiers import TUNED, Fit
 from lab.advice.ranges import Ranges, fit_ranges
-from lab.advice.reject import fit_decider
+from lab.advice.reject import with_thresholds
 from lab.advice.training import Training
 from lab.evaluation.flips import observed_flips
 from lab.evaluation.folds import Fold, Window, for_each_fold, with_fold_numbers
 from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
 from lab.evaluation.metrics import OBJECTIVES, metrics_of, tabulate
-from lab.tuning.scorers import Decider, LinearScorer, QuadraticScorer
+from lab.tuning.scorers import LinearScorer, QuadraticScorer, Thresholded
 from lab.util.arrays import Floats
 from lab.util.parameters import Settings
 from lab.util.threads import serial_blas
@@ -33,24 +33,24 @@ def ranges_of(training: Training) -> Ranges:
     return fit_ranges(training.X, data.cases, data.is_measured)
 
 
-def _predictions(deciders: Mapping[str, Decider], fold: Fold) -> pd.DataFrame:
+def _predictions(fitted: Mapping[str, Thresholded], fold: Fold) -> pd.DataFrame:
     """A row for each classifier and test row."""
     tested = {"row": fold.test, "case": fold.test_units, "truth": fold.data.is_positive[fold.test]}
     frames = []
-    for name, decider in deciders.items():
-        X = fold.rows_for(decider.scorer, fold.test)
-        log_odds = decider.scorer.log_odds(X)
-        flip_probability = decider.flip_probability(X)
+    for name, thresholded in fitted.items():
+        X = fold.rows_for(thresholded.scorer, fold.test)
+        log_odds = thresholded.scorer.log_odds(X)
+        flip_probability = thresholded.flip_probability(X)
         columns = {
             "method": name,
             "log_odds": log_odds,
             "probability": expit(log_odds),
-            "threshold": decider.threshold,
-            "cut": decider.cut,
-            "decided": flip_probability <= decider.cut,
+            "threshold": thresholded.threshold,
+            "cut": thresholded.cut,
+            "decided": flip_probability <= thresholded.cut,
         }
-        if decider.noise is not None:
-            flipped = observed_flips(decider.is_positive, X, fold, decider.noise)
+        if thresholded.noise is not None:
+            flipped = observed_flips(thresholded.is_positive, X, fold, thresholded.noise)
             columns |= {"flip_probability": flip_probability, "flipped": flipped}
         frames.append(pd.DataFrame(tested | columns))
     return pd.concat(frames)
@@ -62,20 +62,20 @@ def tuning(training: Training) -> pd.DataFrame:
     return pd.DataFrame([{"method": name, **best.as_row()} for name, best in chosen.items()])
 
 
-def _noise_parts(decider: Decider, X: Floats) -> Floats:
+def _noise_parts(thresholded: Thresholded, X: Floats) -> Floats:
     """For each feature, the squared correlation of its error with that of the log-odds.
 
     It is summed over the rows, each weighted by its flip probability.
     """
-    noise = decider.noise
-    gradient = decider.scorer.gradient(X)
+    noise = thresholded.noise
+    gradient = thresholded.scorer.gradient(X)
     if noise is None or gradient is None:
         return np.zeros(X.shape[1])
     moved = noise.along(gradient)
     covariance = moved * noise.root if noise.independent else moved @ noise.root
     scale = np.outer(np.linalg.norm(moved, axis=1), noise.sizes)
     correlation = np.divide(covariance, scale, out=np.zeros_like(scale), where=scale > 0)
-    return np.asarray(decider.flip_probability(X) @ correlation**2)
+    return np.asarray(thresholded.flip_probability(X) @ correlation**2)
 
 
 @dataclass(frozen=True)
@@ -90,17 +90,20 @@ class _Tested:
 
 def _test(fold: Fold, window: Window, classifiers: Mapping[str, Fit]) -> _Tested:
     training = Training(fold, window)
-    deciders = {name: fit_decider(fit, training) for name, fit in classifiers.items()}
+    fitted = {name: with_thresholds(fit, training) for name, fit in classifiers.items()}
     X = fold.filled(fold.test)
     trials = {}
     if training.settings.rejects:
         unfamiliar = ranges_of(training).outside(X)
-        for name, decider in deciders.items():
+        for name, thresholded in fitted.items():
             # The replay relies on the formula for flips, which fails for narrow mixtures.
-            if isinstance(decider.scorer, LinearScorer | QuadraticScorer) and name != "majority":
-                trials[name] = sequential.replay(decider, training, fold, unfamiliar)
-    parts = _noise_parts(deciders["noise_aware"], X)
-    return _Tested(_predictions(deciders, fold), tuning(training), parts, trials)
+            if (
+                isinstance(thresholded.scorer, LinearScorer | QuadraticScorer)
+                and name != "majority"
+            ):
+                trials[name] = sequential.replay(thresholded, training, fold, unfamiliar)
+    parts = _noise_parts(fitted["noise_aware"], X)
+    return _Tested(_predictions(fitted, fold), tuning(training), parts, trials)
 
 
 def _by_fold(predictions: pd.DataFrame, evaluation: pd.DataFrame) -> pd.DataFrame:

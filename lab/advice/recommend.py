@@ -18,7 +18,7 @@ MISSED = "missed"
 NOT_SETTLED = "not settled"
 
 
-def lucky_auc(positives: int, negatives: int) -> float:
+def chance_auc(positives: int, negatives: int) -> float:
     """The cross-validated AUC that pure noise passes about once in 40 samples.
 
     The variance is twice Mann and Whitney's, since each of two cases helps to predict the other.
@@ -123,7 +123,7 @@ def linear_methods(tuning: pd.DataFrame) -> list[str]:
 def beating_chance(evaluation: pd.DataFrame, cases: Collection[int]) -> list[str]:
     """The classifiers whose AUC is clearly above what pure noise would give."""
     auc = evaluation[(evaluation.metric == "auc") & (evaluation.method != "majority")]
-    return list(auc.method[(auc.low > 0.5) & (auc.estimate > lucky_auc(*cases))])
+    return list(auc.method[(auc.low > 0.5) & (auc.estimate > chance_auc(*cases))])
 
 
 def _without_the_beaten(

@@ -13,7 +13,7 @@ from lab.advice.training import Training
 from lab.evaluation.flips import observed_flips
 from lab.evaluation.folds import Fold
 from lab.noise import Noise
-from lab.tuning.scorers import Decider
+from lab.tuning.scorers import Thresholded
 from lab.util.arrays import Array, Floats
 
 USUAL_CUT = 0.2  # the rejection threshold, where no limit on flips sets one
@@ -52,40 +52,40 @@ def largest_cut(flip_probability: Floats, flipped: Floats, cases: Array, limit: 
     return -1.0
 
 
-def _threshold_for_recall(inner: list[tuple[Fold, Decider]], recall: float) -> float:
+def _threshold_for_recall(inner: list[tuple[Fold, Thresholded]], recall: float) -> float:
     log_odds = [each.scorer.log_odds(fold.rows_for(each.scorer, fold.test)) for fold, each in inner]
     truth = [fold.data.is_positive[fold.test] for fold, _ in inner]
     return recall_threshold(np.concatenate(log_odds), np.concatenate(truth), recall)
 
 
 def _cut_for_limit(
-    inner: list[tuple[Fold, Decider]], threshold: float, noise: Noise, limit: float
+    inner: list[tuple[Fold, Thresholded]], threshold: float, noise: Noise, limit: float
 ) -> float:
     by_fold = []
-    for fold, decider in inner:
-        decider = replace(decider, threshold=threshold)
-        X = fold.rows_for(decider.scorer, fold.test)
-        flipped = observed_flips(decider.is_positive, X, fold, noise)
-        by_fold.append((decider.flip_probability(X), flipped, fold.test_units))
+    for fold, thresholded in inner:
+        thresholded = replace(thresholded, threshold=threshold)
+        X = fold.rows_for(thresholded.scorer, fold.test)
+        flipped = observed_flips(thresholded.is_positive, X, fold, noise)
+        by_fold.append((thresholded.flip_probability(X), flipped, fold.test_units))
     chances, flipped, cases = map(np.concatenate, zip(*by_fold, strict=True))
     return largest_cut(chances, flipped, cases, limit)
 
 
-def fit_decider(fit: Fit, training: Training) -> Decider:
+def with_thresholds(fit: Fit, training: Training) -> Thresholded:
     """Fit a classifier to the training rows, and choose both of its thresholds."""
     settings = training.settings
     scorer = fit(training)
     noise = None if settings.noise is None else training.noise
     if fit is CLASSIFIERS["majority"]:  # which stays the plain baseline that it is
-        return Decider(scorer, noise)
+        return Thresholded(scorer, noise)
 
     inner = []
     if settings.min_recall is not None or settings.max_flips is not None:
-        inner = [(fold, Decider(fit(each), each.noise)) for fold, each in training.inner]
+        inner = [(fold, Thresholded(fit(each), each.noise)) for fold, each in training.inner]
     threshold = scorer.own_threshold()
     if settings.min_recall is not None:
         threshold = _threshold_for_recall(inner, settings.min_recall)
     cut = USUAL_CUT if settings.rejects else 1.0
     if settings.max_flips is not None:
         cut = _cut_for_limit(inner, threshold, training.noise, settings.max_flips)
-    return Decider(scorer, noise, threshold, cut)
+    return Thresholded(scorer, noise, threshold, cut)

@@ -19,7 +19,7 @@ from lab.data.dataset import Dataset
 from lab.evaluation.folds import Fold
 from lab.evaluation.intervals import CROSS_VALIDATED, Z_95, standard_error, wilson
 from lab.noise import flip_chance
-from lab.tuning.scorers import Decider
+from lab.tuning.scorers import Thresholded
 from lab.util.arrays import Array, Floats
 from lab.util.parameters import Settings
 
@@ -87,7 +87,7 @@ class _Replay:
     A *margin* is the log-odds less the threshold.
     """
 
-    decider: Decider
+    thresholded: Thresholded
     class_means: Floats
     class_variances: Floats
     most: int
@@ -97,10 +97,10 @@ class _Replay:
     def _margins_and_widths(self, means: Floats) -> tuple[Floats, Floats]:
         """For rows on the last axis. A width is that of the change between two single readings."""
         flat = means.reshape(-1, means.shape[-1])
-        gradient = self.decider.scorer.gradient(flat)
-        assert gradient is not None and self.decider.noise is not None
-        margins = self.decider.scorer.log_odds(flat) - self.decider.threshold
-        widths = self.decider.noise.width(gradient)
+        gradient = self.thresholded.scorer.gradient(flat)
+        assert gradient is not None and self.thresholded.noise is not None
+        margins = self.thresholded.scorer.log_odds(flat) - self.thresholded.threshold
+        widths = self.thresholded.noise.width(gradient)
         return margins.reshape(means.shape[:-1]), widths.reshape(means.shape[:-1])
 
     def _simulated(self, rows: Floats, truth: Array) -> Floats:
@@ -132,7 +132,7 @@ class _Replay:
         readings = real.shape[1] + simulated.shape[2]
         margin = (real.shape[1] * margins[of_trials] + simulated.sum(axis=2)) / readings
         chance = flip_chance(margin, widths[of_trials] / np.sqrt(readings))
-        return State(margin > 0, chance, unfamiliar[:, places].any(axis=2))
+        return State(margin > 0, chance, np.asarray(unfamiliar[:, places].any(axis=2)))
 
     def runs(self, rows: Floats, unfamiliar: Array, truth: Array) -> list[list[State]]:
         """For cases with equally many rows: (cases, rows, features)."""
@@ -149,12 +149,16 @@ class _Replay:
         return [[after(run[: m + 1]) for m in range(self.most)] for run in runs]
 
 
-def replay(decider: Decider, training: Training, fold: Fold, unfamiliar: Array) -> list[Trials]:
+def replay(
+    thresholded: Thresholded, training: Training, fold: Fold, unfamiliar: Array
+) -> list[Trials]:
     """The trials of a fold's test cases. `unfamiliar` marks some of its test rows."""
     every_case = cases_of(fold.data, fold.settings)
-    margins = pd.Series(decider.scorer.log_odds(training.X) - decider.threshold).groupby(training.y)
+    margins = pd.Series(thresholded.scorer.log_odds(training.X) - thresholded.threshold).groupby(
+        training.y
+    )
     player = _Replay(
-        decider,
+        thresholded,
         margins.mean().to_numpy(),
         margins.var(ddof=0).to_numpy(),
         most=fold.settings.max_measurements or 1,
@@ -170,7 +174,7 @@ def replay(decider: Decider, training: Training, fold: Fold, unfamiliar: Array) 
         rows = np.array([each for each in rows_of_cases if len(each) == count])
         truth = fold.data.is_positive[fold.test][rows[:, 0]]
         runs = player.runs(X[rows], unfamiliar[rows], truth)
-        parts.append(Trials(runs, truth, fold.test_units[rows[:, 0]], decider.cut))
+        parts.append(Trials(runs, truth, fold.test_units[rows[:, 0]], thresholded.cut))
     return parts
 
 

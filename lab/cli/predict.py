@@ -119,11 +119,11 @@ def _scores(model: Model, new: _Input, by_case: bool) -> tuple[pd.DataFrame, lis
 
 def _explanations(model: Model, scores: pd.DataFrame) -> list[str]:
     notes = []
-    if model.decider.threshold:
+    if model.thresholded.threshold:
         notes.append(
             f"{model.schema.positive!r} is predicted above a probability of "
-            f"{expit(model.decider.threshold):.3g}, and not 0.5, to keep the study's min_recall. "
-            "The column threshold gives it, also for a mean of several rows."
+            f"{expit(model.thresholded.threshold):.3g}, and not 0.5, to keep the study's "
+            "min_recall. The column threshold gives it, also for a mean of several rows."
         )
     if model.max_measurements is None:
         return notes
@@ -202,7 +202,7 @@ def score_file(source: Path, path: Path, out: Path, name: str | None, given: Set
         write_csv(table, scratch)
     scored = (
         f"Scored {table.probability.count():,} {'cases' if by_case else 'rows'} with "
-        f"{name_of(model.name, model.decider.noise is not None)} (--model {model.name}), and "
+        f"{name_of(model.name, model.thresholded.noise is not None)} (--model {model.name}), and "
         f"{model.schema.positive!r} as positive: {out}"
     )
     doubts = [f"Warning: {each.message}" for each in caught if each.category is DataWarning]

@@ -88,7 +88,7 @@ def _quantile_start(z: Floats, k: int) -> Floats:
 
 
 @compiled
-def _leap(zero: Floats, one: Floats, two: Floats, reach: float) -> float:
+def _extrapolate(zero: Floats, one: Floats, two: Floats, reach: float) -> float:
     """Extrapolate three successive mixtures into `zero` (SQUAREM). Return the step length."""
     k = zero.shape[1]
     speed = bend = 1e-300
@@ -123,7 +123,7 @@ def _converge(z: Floats, now: Floats, work: Floats, rounds: int) -> tuple[Floats
         after = em_step(z, one, two, work)
         if after - before < TOLERANCE:
             return one, after, True
-        step = _leap(now, one, two, reach)
+        step = _extrapolate(now, one, two, reach)
         before = em_step(z, now, one, work)
         if before >= after:
             reach = max(reach, 2 * step)

@@ -159,19 +159,21 @@ def _defines(source: str, name: str) -> bool:
     return any(isinstance(node, ast.Return) for each in functions for node in ast.walk(each))
 
 
+def _names_set_by(statement: ast.stmt, text: str) -> list[str]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return [each.asname or each.name.partition(".")[0] for each in statement.names]
+    return [getattr(statement, "name", ""), *assigned(text)]
+
+
 def _helpers(module: str, code: str, secret: set[str]) -> list[str]:
     """The statements of a module that some code needs, directly or through each other."""
     needed = set(re.findall(r"\w+", code)) - secret
-    kept = {}
-    for place, (statement, text) in reversed(list(enumerate(statements(module)))):
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            gives = [each.asname or each.name.partition(".")[0] for each in statement.names]
-        else:
-            gives = [getattr(statement, "name", ""), *assigned(text)]
-        if needed.intersection(gives) and not _DEFINES.search(text):
-            kept[place] = text
-            needed |= set(re.findall(r"\w+", text))
-    return [kept[place] for place in sorted(kept)]
+    kept: list[str] = []
+    for statement, text in reversed(statements(module)):  # a statement needs only earlier ones
+        if needed.intersection(_names_set_by(statement, text)) and not _DEFINES.search(text):
+            kept.insert(0, text)
+            needed.update(re.findall(r"\w+", text))
+    return kept
 
 
 def _for_students(lesson: Lesson) -> dict[str, bytes]:

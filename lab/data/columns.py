@@ -106,6 +106,41 @@ def with_subjects(roles: Roles, groups: Any, settings: Settings) -> tuple[Any, S
     return roles.table.groups(found), settings.but(group=found)
 
 
+def _with_roles(table: Table, numbers: Numbers, columns: list[str], labels: Array) -> Roles:
+    """Sort some columns into the empty ones, those of text, and those of whole numbers."""
+    roles = Roles(table, labels, whole={}, texts=[])
+    roughly = numbers.values(None)  # no role depends on the decimal mark
+    has_text = numbers.is_text.any()
+    for name in columns:
+        values = roughly.get(name, table.cells[name]).to_numpy(float, na_value=np.nan)
+        if has_text.get(name, False):
+            if may_name_rows(name) or _is_text(numbers, name):
+                roles.texts.append(name)
+        elif np.isnan(values).all():
+            roles.left_out[name] = "" if name in table.unnamed else "it is empty"
+        elif _is_whole(np.round(10 * values, 6) if may_name_rows(name) else values):  # as 301.1 is
+            roles.whole[name] = values
+    return roles
+
+
+def _as_numbers(
+    table: Table, numbers: Numbers, features: list[str], decimal: str | None
+) -> tuple[pd.DataFrame, str | None, list[str]]:
+    """The features' values, their decimal mark, and any questions. They alone settle that mark."""
+    for name in features:
+        table.find(table.repeated.get(name, name), "feature")  # which refuses a repeated name
+    numbers = numbers.only([name for name in features if name in numbers.cells])
+    parsed = table.cells[[name for name in features if name not in numbers.cells]].astype(float)
+    doubt: list[str] = []
+    if decimal is None:
+        has_fractions = any(not _is_whole(values.to_numpy()) for _, values in parsed.items())
+        shown = {table.parsed_with} if table.parsed_with and has_fractions else set()
+        decimal, doubt = numbers.decimal_mark(table.separator, shown)
+    from_text = numbers.values(decimal).mask(numbers.is_text, 0)  # text is not missing as well
+    X = pd.concat([parsed, from_text], axis=1)[features]
+    return X, decimal, doubt + _text_among_numbers(table, numbers)
+
+
 @np.errstate(invalid="ignore")  # infinite values are refused later
 def from_table(table: Table, settings: Settings, y: Any = None, groups: Any = None) -> Dataset:
     """A labelled table. Python callers may give `y` and `groups` apart from it."""
@@ -121,69 +156,32 @@ def from_table(table: Table, settings: Settings, y: Any = None, groups: Any = No
     if is_ours and settings.group is None and groups is None:  # as `lab features` writes it
         settings = settings.but(group="group")
     group = [table.group_column(settings.group)] if settings.group else []
-    if settings.group:
-        groups = table.groups(settings.group)
-    if y is None:
-        y = cells[label[0]]
-        if settings.positive is None and settings.negative is None:
-            settings = settings.but(positive=table.label_of_1.get(label[0]))
+    groups = table.groups(settings.group) if settings.group else groups
+    if y is None and settings.positive is None and settings.negative is None:
+        settings = settings.but(positive=table.label_of_1.get(label[0]))
+    y = cells[label[0]] if y is None else y
     labels = as_labels(y).to_numpy()
 
-    # Every other column is empty, or holds text or numbers.
+    # Then the roles of the other columns.
     named = {*label, *group, *drop, *encode}
     others = [name for name in cells if name not in named]
     is_parsed = cells.dtypes.map(is_numeric_dtype)
     numbers = Numbers.of(cells[[name for name in others if not is_parsed[name]]])
-    roughly = numbers.values(None)  # no role depends on the decimal mark
-
-    def values_of(name: str) -> Array:
-        column = cells[name] if is_parsed[name] else roughly[name]
-        return np.asarray(column.to_numpy(float, na_value=np.nan))
-
-    roles = Roles(table, labels, whole={}, texts=[])
-    has_text = numbers.is_text.any()
-    for name in (name for name in others if name not in keep):
-        values = values_of(name)
-        if has_text.get(name, False):
-            if may_name_rows(name) or _is_text(numbers, name):
-                roles.texts.append(name)
-        elif np.isnan(values).all():
-            roles.left_out[name] = "" if name in table.unnamed else "it is empty"
-        elif _is_whole(np.round(10 * values, 6) if may_name_rows(name) else values):  # as 301.1 is
-            roles.whole[name] = values
-
-    # Then the roles of those columns.
+    unsettled = [name for name in others if name not in keep]
+    roles = _with_roles(table, numbers, unsettled, labels)
     groups, settings = with_subjects(roles, groups, settings)
-    unsettled = [name for name in others if name not in keep and name not in roles.texts]
     roles.sort_out(unsettled, None if groups is None else pd.factorize(np.asarray(groups))[0])
-    features = [name for name in others if name not in roles.left_out]
-    problems = roles.questions
-    for name in label + encode:
-        problems += table.errors(name)
+    problems = roles.questions + [error for name in label + encode for error in table.errors(name)]
     for name in [*label, *group, *roles.texts, *(n for n in roles.left_out if n in roles.whole)]:
         problems += [] if is_parsed[name] else summary_rows(table.text(name).rename(name))
-    if not (features or encode):
-        refuse(
-            problems or [f"{table.name} has no feature columns left. " + " ".join(roles.notes())]
-        )
-    for name in features:
-        table.find(table.repeated.get(name, name), "feature")  # which refuses a repeated name
 
-    # The features alone settle the decimal mark.
-    parsed = [name for name in features if is_parsed[name]]
-    numbers = numbers.only([name for name in features if not is_parsed[name]])
-    has_fractions = any(not _is_whole(values_of(name)) for name in parsed)
-    shown = {table.parsed_with} if table.parsed_with and has_fractions else set()
-    decimal: str | None = settings.decimal
-    if decimal is None:
-        decimal, doubt = numbers.decimal_mark(table.separator, shown)
-        problems += doubt
-    problems += _text_among_numbers(table, numbers)
-    from_text = numbers.values(decimal).mask(numbers.is_text, 0)  # text is not missing as well
-    X = pd.concat([cells[parsed].astype(float), from_text], axis=1)[features]
+    # What is left are the features.
+    features = [name for name in others if name not in roles.left_out]
+    if not (features or encode):
+        refuse(problems or [f"{table.name} has no feature columns left. {' '.join(roles.notes())}"])
+    X, decimal, doubts = _as_numbers(table, numbers, features, settings.decimal)
     X = pd.concat([X, *(table.text(name).rename(name) for name in encode)], axis=1)
     categories, alike = find_categories(X, encode)
-
     has_stems = settings.group is not None and not table.has(settings.group)
     layout = Layout(
         separator=table.separator,
@@ -194,5 +192,5 @@ def from_table(table: Table, settings: Settings, y: Any = None, groups: Any = No
         stem_shapes=sorted(set(map(shape, groups)) - {""}) if has_stems else [],
     )
     notes = table.notes + roles.notes() + alike
-    about: dict[str, Any] = {"layout": layout, "notes": notes, "problems": problems}
+    about: dict[str, Any] = {"layout": layout, "notes": notes, "problems": problems + doubts}
     return make_dataset(encoded(X, categories), labels, groups, settings, table.name, **about)

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from lab.data.dataset import Dataset
 from lab.errors import listed, warn
 from lab.util.arrays import Array, Floats
+from lab.util.ranks import auc_of_rows
 
 _TELLING = 0.99  # the AUC of one column alone that earns a warning
 
@@ -69,10 +70,9 @@ def _telling_columns(data: Dataset) -> list[str]:
     high, low = (rows[:: 1 + len(rows) // 1000] for rows in classes)
     if min(len(high), len(low)) < 5 or len(data.y) < 20:
         return []
-    ranks = pd.DataFrame(data.X[np.r_[high, low]]).rank()
-    hits = ranks[: len(high)]
-    auc = (hits.mean() - (hits.count() + 1) / 2) / ranks[len(high) :].count()
-    return [data.features[j] for j in np.flatnonzero((auc - 0.5).abs() >= _TELLING - 0.5)]
+    rows = np.r_[high, low]
+    auc = auc_of_rows(data.is_positive[rows], data.X[rows].T)
+    return [data.features[j] for j in np.flatnonzero(np.abs(auc - 0.5) >= _TELLING - 0.5)]
 
 
 def guarded(data: Dataset, places: Array) -> Dataset:

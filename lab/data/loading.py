@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -19,6 +19,9 @@ from lab.util.parameters import (
     refuse_contradictions,
     with_parameters_listed,
 )
+
+if TYPE_CHECKING:
+    from lab.util.parameter_names import Parameters
 
 
 def _bundled_table(name: str, settings: Settings) -> Dataset:
@@ -65,7 +68,9 @@ def load_rows(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> Datase
 
 
 @with_parameters_listed
-def load_data(data: str | Path | pd.DataFrame = "wdbc", **parameters: Any) -> Dataset:
+def load_data(
+    data: str | Path | pd.DataFrame = "wdbc", **parameters: "Unpack[Parameters]"
+) -> Dataset:
     """Read a table, a folder of images, a manifest, CBIS-DDSM, or a bundled data set.
 
     It takes every parameter of the study, and the result brings them to `run_study`. Print the
@@ -87,7 +92,7 @@ def load_data(data: str | Path | pd.DataFrame = "wdbc", **parameters: Any) -> Da
     (130, 13)
     """
     if isinstance(data, pd.DataFrame):
-        return load_rows(data, None, None, parameters)
+        return load_rows(data, None, None, dict(parameters))
     if not isinstance(data, str | Path):
         raise InputError(
             f"data must be a name, a path or a frame; got a {type(data).__name__}. Give an array "

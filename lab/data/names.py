@@ -151,6 +151,13 @@ def encoded(frame: pd.DataFrame, categories: Mapping[str, Sequence[str]]) -> pd.
     return pd.concat(parts, axis=1) if categories else frame
 
 
+def one_for_each_row(values: Any, rows: int, what: str) -> Array:
+    """Labels or groups that are given apart from their table."""
+    if np.shape(values) != (rows,):
+        raise InputError(f"Give one {what} for each of the {rows} rows.")
+    return np.asarray(values, dtype=object)
+
+
 def require_same_order(*parts: Any) -> None:
     """Rows are paired by position, so refuse pandas objects that were sorted apart."""
     indexes = [part.index for part in parts if isinstance(part, pd.Series | pd.DataFrame)]

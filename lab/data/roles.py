@@ -189,10 +189,10 @@ class Roles:
             return "", "gives the class away, as the label in other words or an identifier would"
         return "", ""
 
-    def sort_out(self, numbers: list[str], groups: Array | None) -> None:
+    def sort_out(self, columns: list[str], groups: Array | None) -> None:
         """Leave out the columns of numbers that are surely no features, and ask about any doubt."""
         doubtful = defaultdict(list)
-        for name in numbers:
+        for name in (name for name in columns if name not in self.texts):
             reason, doubt = ("", "") if name in self.left_out else self._signs(name, groups)
             if reason:
                 self.left_out[name] = f"{reason} (--keep uses it)"

@@ -11,7 +11,7 @@ from lab.data.checking import make_dataset
 from lab.data.collection import Collection, from_folders, from_manifest, is_manifest
 from lab.data.columns import from_table, read_labelled
 from lab.data.dataset import Dataset, Layout
-from lab.data.names import require_same_order
+from lab.data.names import one_for_each_row, require_same_order
 from lab.data.pixels import Picture
 from lab.data.table import Table, as_labels, as_text, from_frame, with_index_as_columns
 from lab.errors import InputError
@@ -68,12 +68,6 @@ def from_path(path: Path, settings: Settings, progress: bool) -> Dataset:
     )
 
 
-def _column(values: Any, rows: int, role: str) -> pd.Series:
-    if np.shape(values) != (rows,):
-        raise InputError(f"Give one {role} for each of the {rows} rows.")
-    return pd.Series(np.asarray(values, object))
-
-
 def from_memory(X: Any, y: Any, groups: Any, settings: Settings) -> Dataset:
     """A frame or an array, which is read just as the same table in a file would be."""
     settings.refuse([*ImageOptions.model_fields, "sheet", "no_header"], "the rows are in no file")
@@ -91,7 +85,7 @@ def from_memory(X: Any, y: Any, groups: Any, settings: Settings) -> Dataset:
         if values is None:
             continue
         settings.refuse([role], f"the {role}s are given apart from the table")
-        apart[role] = _column(values, rows, role)
+        apart[role] = pd.Series(one_for_each_row(values, rows, role))
         # As in run_study(frame, frame.diagnosis), which must not learn from that column.
         name = str(getattr(values, "name", ""))
         if name in table.cells and table.text(name).equals(as_text(apart[role])):

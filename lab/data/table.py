@@ -61,17 +61,9 @@ class Table:
         return found
 
     def likely_labels_first(self) -> list[str]:
-        """The columns, in an order that a message can cut short."""
-        names = list(self.cells.columns)
-        sample = self.cells.iloc[:: 1 + len(self.cells) // 200].to_numpy(object)
-
-        def unlikeliness(j: int) -> tuple[bool, bool, int]:
-            values = set(map(str, sample[:, j]))
-            is_text = isinstance(sample[0, j], str) and any(map(str.isalpha, sample[0, j]))
-            stands_out = is_text or j < 3 or j >= len(names) - 3
-            return not (stands_out and 2 <= len(values) <= 20), len(values) < 2, len(values)
-
-        return [names[j] for j in sorted(range(len(names)), key=unlikeliness)]
+        """The columns from those with the fewest values, so that a message can cut them short."""
+        distinct = self.cells.iloc[:: 1 + len(self.cells) // 200].map(str).nunique()
+        return list(distinct.where(distinct > 1).sort_values(kind="stable").index)
 
     def text(self, column: str) -> pd.Series:
         return as_text(self.cells[column])

@@ -115,8 +115,8 @@ def evaluate(
         for name, metric in metrics.items():
             estimate = float(metric.of(sample))
             by_choice = pd.Series([float(metric.of(each)) for each in choices], dtype=float)
-            luck_of_choice = np.nan_to_num(by_choice.std())
-            error = np.hypot(widening * draws[method, name].std(), luck_of_choice)
+            of_the_choice = np.nan_to_num(by_choice.std())
+            error = np.hypot(widening * draws[method, name].std(), of_the_choice)
             low, high = _interval(metric, sample, cases, estimate, error)
             rows.append((method, name, estimate, low, high))
             estimates[method, name] = estimate

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from lab.util.arrays import Array, Floats
+from lab.util.ranks import auc_of_rows
 from lab.util.text import percent, steady
 from lab.util.threads import cached
 
@@ -90,8 +91,6 @@ class Metric:
 @np.errstate(invalid="ignore")
 def _auc(s: Sample) -> Floats:
     if s.log_odds.ndim == 2:
-        from lab.metrics import auc_of_rows  # which loads scikit-learn, as scoring must not
-
         return auc_of_rows(s.truth, s.log_odds)
     hits, alarms = s.by_score
     wins = (alarms * (hits.cumsum(axis=0) - hits / 2)).sum(axis=0)

@@ -124,12 +124,6 @@ RULES: dict[str, Callable[[Evidence], Window | None]] = {
 }
 
 
-def choose(evidence: Evidence) -> dict[str, Window]:
-    """The window of each rule that applies."""
-    chosen = {name: rule(evidence) for name, rule in RULES.items()}
-    return {name: window for name, window in chosen.items() if window is not None}
-
-
 def _inner_evidence(fold: Fold, data: Dataset, settings: Settings) -> Evidence:
     """From the fold's training rows alone."""
     train = data.subset(fold.train)
@@ -148,7 +142,8 @@ def nested(folds: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame
     """For each outer fold and rule: the window chosen inside it, scored on its test rows."""
 
     def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        chosen = choose(_inner_evidence(fold, data, inner))
+        evidence = _inner_evidence(fold, data, inner)
+        chosen = {name: window for name, rule in RULES.items() if (window := rule(evidence))}
         table = w.score_fold(fold, np.array(list(chosen.values())))
         table.insert(0, "rule", list(chosen))
         return table

@@ -17,7 +17,7 @@ from lab.model.migrate import upgraded_model
 from lab.model.model import Model
 from lab.model.schema import Schema
 from lab.noise import Noise
-from lab.tuning.scorers import Decider, LinearScorer, MixtureScorer, QuadraticScorer, Scorer
+from lab.tuning.scorers import LinearScorer, MixtureScorer, QuadraticScorer, Scorer, Thresholded
 from lab.util.arrays import Floats
 from lab.util.files import staged
 from lab.util.parameters import checked_settings
@@ -79,7 +79,7 @@ def write_model(model: Model, path: Path) -> None:
     """Write a new file. `privacy.without_rows` must have passed the model."""
     schema = model.schema
     options = schema.settings.as_dict()
-    noise = model.decider.noise
+    noise = model.thresholded.noise
     assert isinstance(model.ranges, Ranges)
     record = {
         "format": KIND,
@@ -93,10 +93,10 @@ def write_model(model: Model, path: Path) -> None:
         "layout": layout_record(schema.layout),
         "table": {name: options[name] for name in _TABLE},
         "images": {name: options[name] for name in _IMAGES},
-        "classifier": _scorer_record(model.decider.scorer),
+        "classifier": _scorer_record(model.thresholded.scorer),
         "noise": noise and {"root": noise.root.tolist(), "readings": 2},
-        "threshold": model.decider.threshold,
-        "cut": model.decider.cut,
+        "threshold": model.thresholded.threshold,
+        "cut": model.thresholded.cut,
         "max_measurements": model.max_measurements,
         "replicates": model.has_replicates,
         "noise_share": model.noise_share,
@@ -130,7 +130,7 @@ def _model_from(record: Record) -> Model:
     return Model(
         name=record["method"],
         schema=schema,
-        decider=Decider(scorer, noise, record["threshold"], record["cut"]),
+        thresholded=Thresholded(scorer, noise, record["threshold"], record["cut"]),
         ranges=ranges,
         noise_share=record["noise_share"],
         scale=np.array(record["scale"]),

@@ -9,23 +9,23 @@ import pandas as pd
 from lab.advice.classifiers import Fit
 from lab.advice.comparison import ranges_of
 from lab.advice.recommend import MISSED, Advice, verdicts
-from lab.advice.reject import fit_decider
+from lab.advice.reject import with_thresholds
 from lab.advice.training import Training
 from lab.data.names import require_same_order
 from lab.errors import InputError, warn
 from lab.model.model import Model
 from lab.model.schema import Schema
-from lab.tuning.scorers import Decider
+from lab.tuning.scorers import Thresholded
 from lab.util.arrays import Floats
 from lab.util.threads import serial_blas
 
 
-def _noise_share(decider: Decider, training: Training) -> float:
+def _noise_share(thresholded: Thresholded, training: Training) -> float:
     """At most 0.9, since both variances are estimates. Without a gradient it is taken as 0."""
-    gradient = decider.scorer.gradient(training.X)
-    if gradient is None or decider.noise is None:
+    gradient = thresholded.scorer.gradient(training.X)
+    if gradient is None or thresholded.noise is None:
         return 0.0
-    log_odds = pd.Series(decider.scorer.log_odds(training.X))
+    log_odds = pd.Series(thresholded.scorer.log_odds(training.X))
     within_class = (log_odds - log_odds.groupby(training.y).transform("mean")).var()
     from_noise = (training.noise.along(gradient) ** 2).sum(axis=1).mean()
     return float(min(from_noise / within_class, 0.9)) if within_class else 0.0
@@ -36,14 +36,14 @@ def fit_model(name: str, fit: Fit, training: Training) -> Model:
     data = training.fold.data
     settings = training.settings
     with serial_blas():
-        decider = fit_decider(fit, training)
+        thresholded = with_thresholds(fit, training)
     medians = training.fold.medians if settings.missing == "impute" else None
     return Model(
         name="window" if name == settings.window_rule else name,
         schema=Schema(data.features, data.positive, data.negative, data.layout, settings, medians),
-        decider=decider,
+        thresholded=thresholded,
         ranges=ranges_of(training),
-        noise_share=_noise_share(decider, training),
+        noise_share=_noise_share(thresholded, training),
         scale=training.fold.scale,
         max_measurements=settings.max_measurements,
         has_replicates=settings.noise == "repeats",
@@ -70,8 +70,8 @@ def with_findings(
     model = replace(model, origin=origin)
     if advice.method is None:
         caveat = "The study advises no classifier, so no row is decided. Its report says why."
-        undecided = replace(model.decider, cut=-1.0)
-        return replace(model, decider=undecided, max_measurements=None, caveats=(caveat,))
+        undecided = replace(model.thresholded, cut=-1.0)
+        return replace(model, thresholded=undecided, max_measurements=None, caveats=(caveat,))
     missed = []
     if origin["evaluation"]:  # a saved study may not have compared it
         found = verdicts(tables["evaluation"], method, settings, sum(study["cases"]))

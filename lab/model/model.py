@@ -10,29 +10,23 @@ from scipy.special import expit
 
 from lab.advice.ranges import Check
 from lab.data.dataset import is_new_measurement
-from lab.data.names import require_same_order, unify
+from lab.data.names import one_for_each_row, require_same_order, unify
 from lab.errors import InputError, listed, warn
 from lab.evaluation import intervals
 from lab.evaluation.metrics import metrics_of
 from lab.model.schema import Schema
 from lab.naive_bayes import score_slope
 from lab.noise import flips_between_replicates
-from lab.tuning.scorers import Decider
+from lab.tuning.scorers import Thresholded
 from lab.util.arrays import Array, Floats
 
 _NUMBERS = ["probability", "score", "sensitivity", "flip_probability", "log_odds", "threshold"]
 _FLIPS = ["flip_rate", "predicted_flip_rate", "decided_flip_rate"]
 
 
-def _one_for_each_row(values: Any, count: int, what: str) -> Array:
-    if np.shape(values) != (count,):
-        raise InputError(f"Give one {what} for each of {count} rows.")
-    return np.asarray(values, dtype=object)
-
-
 def _cases(groups: Any, index: pd.Index) -> Array:
     """Each row's case, under the first of its spellings: P300 and p300 are one."""
-    given = _one_for_each_row(groups, len(index), "group")
+    given = one_for_each_row(groups, len(index), "group")
     names, _ = unify(given)
     if (names == "").any():
         raise InputError(f"Row {listed(index[names == ''])} has no group. Give it one.")
@@ -47,7 +41,7 @@ class Model:
     ----------
     name : the classifier's
     schema : how to read a row
-    decider : the log-odds, the noise and both thresholds
+    thresholded : the log-odds, the noise and both thresholds
     ranges : the check for rows that are out of distribution
     noise_share : the noise's part of the log-odds' variance within a class
     scale : the unit of each feature in which `sensitivity` is measured
@@ -60,7 +54,7 @@ class Model:
 
     name: str
     schema: Schema
-    decider: Decider
+    thresholded: Thresholded
     ranges: Check
     noise_share: float
     scale: Floats
@@ -90,7 +84,7 @@ class Model:
         imputed = scores.pop("imputed")
         if self.schema.medians is not None:
             scores["imputed"] = imputed
-        if self.decider.noise is None:
+        if self.thresholded.noise is None:
             del scores["flip_probability"]
         return scores.drop(columns="log_odds")
 
@@ -99,7 +93,7 @@ class Model:
         require_same_order(X, y, groups)
         table = self.schema.table(X)
         rows = self.schema.rows(table)
-        truth, is_known = self.schema.truth(_one_for_each_row(y, len(rows), "label"))
+        truth, is_known = self.schema.truth(one_for_each_row(y, len(rows), "label"))
         subjects = self._subjects(self.schema.groups(table) if groups is None else groups, rows)
         self._warn(rows)
 
@@ -147,7 +141,7 @@ class Model:
         return flips_between_replicates((singly.log_odds > singly.threshold).to_numpy(), replicates)
 
     def _evaluate(self, scores: pd.DataFrame) -> pd.DataFrame:
-        metrics = metrics_of(self.decider.noise is not None, self.max_measurements is not None)
+        metrics = metrics_of(self.thresholded.noise is not None, self.max_measurements is not None)
         if scores.flipped.isna().all():  # no case has two rows to disagree
             metrics = [name for name in metrics if name not in ("flip_rate", "decided_flip_rate")]
         return intervals.evaluate(scores.assign(method=self.name), metrics, self.seed)[0]
@@ -200,7 +194,7 @@ class Model:
         counts = of_rows.groupby(cases, sort=False).sum()
         is_scored = by_case.notna().any(axis=1).to_numpy()
         means = by_case.to_numpy()
-        if not self.decider.scorer.imputes:
+        if not self.thresholded.scorer.imputes:
             means = self.schema.filled(means)
 
         table = pd.DataFrame(np.nan, by_case.index, _NUMBERS)
@@ -211,7 +205,7 @@ class Model:
         classes = {False: typed(self.schema.negative), True: typed(self.schema.positive)}
         prediction = (table.log_odds > table.threshold).map(classes)
         table.insert(0, "prediction", prediction.where(is_scored))
-        is_steady = table.flip_probability <= self.decider.cut
+        is_steady = table.flip_probability <= self.thresholded.cut
         table["decided"] = is_steady & (counts.outside == 0) & (counts.whole > 0)
         table["unfamiliar"] = counts.outside > 0
         table["measurements"] = counts.whole
@@ -225,15 +219,15 @@ class Model:
         removes all but 1/m of the noise's part of it. So they grow, and the threshold with them.
         """
         sharpening = 1 / (1 - self.noise_share * (1 - 1 / m))
-        log_odds = sharpening * self.decider.scorer.log_odds(means)
-        gradient = self.decider.scorer.gradient(means)
+        log_odds = sharpening * self.thresholded.scorer.log_odds(means)
+        gradient = self.thresholded.scorer.gradient(means)
         steepness = np.nan if gradient is None else np.linalg.norm(gradient * self.scale, axis=1)
         columns = [
             expit(log_odds),
             np.tanh(log_odds / 2),
             score_slope(log_odds) * sharpening * steepness,
-            self.decider.flip_probability(means, m),
+            self.thresholded.flip_probability(means, m),
             log_odds,
-            np.full(len(means), sharpening * self.decider.threshold),
+            np.full(len(means), sharpening * self.thresholded.threshold),
         ]
         return np.column_stack(columns)

@@ -46,7 +46,7 @@ def danger(model: Model, training: Training) -> str | None:
         rows = training.X[in_class]
         if largest_leverage(rows - rows.mean(axis=0), cases[in_class]) > MOST_LEVERAGE:
             return "one case dominates its covariance, as with a rare value or many features"
-        scorer = model.decider.scorer
+        scorer = model.thresholded.scorer
         if isinstance(scorer, MixtureScorer):
             weights = scorer.mixtures[k][:, 0]
             sizes = weights[weights > 0] * len(set(cases[in_class]))
@@ -65,7 +65,7 @@ def _weights_alone(model: Model, scorer: LinearScorer) -> Model:
     weights = scorer.weights
     length = np.linalg.norm(weights) or 1.0
     # Only the noise along the weights moves a score, and only the gradient's length is reported.
-    noise = model.decider.noise
+    noise = model.thresholded.noise
     if noise is not None:
         noise = Noise(np.linalg.norm(noise.along(weights)) * weights[None] / length**2)
     scale = np.full(len(weights), np.linalg.norm(weights * model.scale) / length)
@@ -75,7 +75,9 @@ def _weights_alone(model: Model, scorer: LinearScorer) -> Model:
     high = np.nan_to_num(model.ranges.high, posinf=0.0)
     centre = (low + high) / 2
     centred = LinearScorer(centre, weights, float(scorer.log_odds(centre)))
-    return replace(model, decider=replace(model.decider, scorer=centred, noise=noise), scale=scale)
+    return replace(
+        model, thresholded=replace(model.thresholded, scorer=centred, noise=noise), scale=scale
+    )
 
 
 def without_rows(model: Model, training: Training) -> Model:
@@ -86,8 +88,8 @@ def without_rows(model: Model, training: Training) -> Model:
             f"A class has only {fewest} cases, and a model of so few could give them away. Score "
             "new rows from the study's folder, which stays with the data."
         )
-    if isinstance(model.decider.scorer, LinearScorer):
-        return _weights_alone(model, model.decider.scorer)
+    if isinstance(model.thresholded.scorer, LinearScorer):
+        return _weights_alone(model, model.thresholded.scorer)
     reason = danger(model, training)
     if reason:
         raise InputError(

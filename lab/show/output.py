@@ -17,7 +17,7 @@ from IPython.display import publish_display_data
 
 from lab.util.files import staged
 from lab.util.text import literal as literal
-from lab.util.text import number, steady
+from lab.util.text import steady
 
 DPI = 100
 _PRINT_DPI = 300
@@ -56,7 +56,7 @@ def say(markdown: str) -> None:
 def _column(name: object, values: pd.Series, digits: int) -> list[str]:
     """The cells of a column as text. Its numbers share one format."""
     if not pd.api.types.is_float_dtype(values):
-        return [number(value, digits) for value in values]
+        return [_cell(name, value, digits) for value in values]
     sizes = values[np.isfinite(values) & (values != 0)].abs()
     is_coarse = sizes.min() >= 10 or (sizes.max() >= 10 and np.allclose(sizes, sizes.round(1)))
     form = f".{max(digits - 2, 0) if is_coarse else digits}f"
@@ -70,6 +70,11 @@ def _column(name: object, values: pd.Series, digits: int) -> list[str]:
         form = f".{digits - 1}e"
     texts = ["–" if np.isnan(value) else format(steady(value), "z" + form) for value in values]
     return [re.sub(r"^0\.0*e\+00$", "0", text) for text in texts]
+
+
+def _cell(name: object, value: object, digits: int) -> str:
+    """One value of a column that holds several kinds."""
+    return _column(name, pd.Series([value]), digits)[0] if isinstance(value, float) else str(value)
 
 
 def _unbroken(html: str) -> str:
@@ -157,7 +162,7 @@ def record(**results: float | str) -> None:
       result value
     accuracy 0.910
     """
-    shown = [number(value) for value in results.values()]
+    shown = [_cell(name, value, 3) for name, value in results.items()]
     _publish_table(pd.DataFrame({"result": list(results), "value": shown}), 3, marks(results))
 
 

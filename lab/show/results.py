@@ -133,22 +133,7 @@ def _slider(study: Study) -> None:
         say("No threshold leaves a component in every fold, so there is nothing to move.")
 
 
-def _record(results: dict[str, float | str]) -> None:
-    """Leave results for `lab sweep` in an output that shows nothing."""
-    publish({"text/markdown": ""}, marks(results))
-
-
-_PARTS = [
-    "experiment",
-    "slider",
-    "claims",
-    "answer",
-    "evaluation",
-    "methods",
-    "flips",
-    "paste",
-    "model",
-]
+_PARTS = ["experiment", "slider", "claims", "answer", "evaluation", "flips", "paste", "model"]
 
 
 def report(study: Study, part: str, *, out: Out = None) -> None:
@@ -160,8 +145,8 @@ def report(study: Study, part: str, *, out: Out = None) -> None:
     part : str
         "experiment" (what the threshold did), "slider" (over λ_min), "claims" (the paper's),
         "answer" (which classifier to use), "evaluation" (its curves and confusion matrix),
-        "methods" (every classifier, and its tuning), "flips" (under measurement noise), "paste"
-        (text for a paper) or "model" (its file and equation).
+        "flips" (under measurement noise), "paste" (text for a paper) or "model" (its file and
+        equation).
     out : folder, optional
         Where the part's figures or text files are written as well.
 
@@ -182,10 +167,9 @@ def report(study: Study, part: str, *, out: Out = None) -> None:
         _model(study, out)
     else:
         _show(study, part, out)
-    if part == "experiment":
-        _record(export.experiment_results(study))
-    if part == "answer":
-        _record(export.classifier_results(study))
+    results = {"experiment": export.experiment_results, "answer": export.classifier_results}
+    if part in results:  # for `lab sweep`, in an output that shows nothing
+        publish({"text/markdown": ""}, marks(results[part](study)))
 
 
 def describe(study: Study) -> None:

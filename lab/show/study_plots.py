@@ -13,19 +13,9 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from lab.errors import unknown
-from lab.show.theme import (
-    COLOURS,
-    GUIDE,
-    INK,
-    MARKERS,
-    PALE,
-    axis_label,
-    given_or_new,
-    log_axes,
-    log_ticks,
-    style,
-    unformatted,
-)
+from lab.evaluation.metrics import WINDOW_METRICS
+from lab.show import theme
+from lab.show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, given_or_new, style, unformatted
 from lab.study.study import Study
 from lab.util.arrays import Array
 
@@ -33,17 +23,18 @@ _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, 
 
 
 def _label(metric: str) -> str:
-    columns = ["accuracy", "balanced_accuracy", "auc", "log_loss", "sensitivity", "gradient_rms"]
-    columns += ["components", "lambda_min", "lambda_max"]
-    if metric not in columns:
-        raise unknown("metric", metric, columns)
-    return axis_label(metric)
+    labels = {name: each.label for name, each in WINDOW_METRICS.items()} | {
+        "components": "components"
+    }
+    if metric not in labels:
+        raise unknown("metric", metric, labels)
+    return labels[metric]
 
 
-def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str, **options: Any) -> None:
+def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str) -> None:
     """Fold means, with bars from the fold minimum to the fold maximum."""
     ax.vlines(x, values.min(), values.max(), color=COLOURS[k], alpha=0.35, linewidth=1)
-    ax.plot(x, values.mean(), marker=MARKERS[k], ms=3.5, label=label, **style(k) | options)
+    ax.plot(x, values.mean(), marker=MARKERS[k], ms=3.5, label=label, **style(k))
 
 
 def legend_below(axes: Any) -> None:
@@ -89,7 +80,7 @@ def surface(study: Study, metric: str = "accuracy", *, ax: Axes | None = None) -
     )
     bar = ax.figure.colorbar(mesh)
     if norm:
-        log_ticks(bar.ax.yaxis)
+        theme.log_ticks(bar.ax.yaxis)
     low, high = study.window
     ax.plot(x[values.columns == low], y[values.index == high], clip_on=False, **_STAR)
     ax.set_title(label, pad=10)
@@ -121,7 +112,7 @@ def what_the_threshold_does(windows: pd.DataFrame, shuffled: pd.DataFrame, chose
         # No threshold at all stands at the left end. One value still gets a band that shows.
         low, high = np.clip([chosen.min(), chosen.max()], thresholds[0], thresholds[-1])
         ax.axvspan(low / 1.15, high * 1.15, color=PALE, alpha=0.35, linewidth=0, zorder=0)
-        log_axes(ax, "xy" if metric == "gradient_rms" and real.mean().max() > 0 else "x")
+        theme.log_axes(ax, "xy" if metric == "gradient_rms" and real.mean().max() > 0 else "x")
     if axes[0].lines:
         legend_below(axes)
     return axes

@@ -14,14 +14,6 @@ DASHES: list[Any] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)),
 INK = "#222222"
 PALE = "#aaaaaa"
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8}  # chance, or perfection
-_LABELS = {
-    "auc": "AUC",
-    "sensitivity": "sensitivity ∇c",
-    "gradient_rms": "RMS gradient norm",
-    "components": "components kept",
-    "lambda_min": "λ_min",
-    "lambda_max": "λ_max",
-}
 _THEME: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.labelsize": 10.8,
@@ -50,11 +42,6 @@ def use_theme() -> None:
 def style(index: int) -> dict[str, Any]:
     """The colour and dash of the index-th line."""
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
-
-
-def axis_label(column: str) -> str:
-    """How figures name a column."""
-    return _LABELS.get(column, column.replace("_", " "))
 
 
 def unformatted(text: object) -> str:

@@ -34,17 +34,17 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 def equation(model: Model, X: Floats) -> pd.DataFrame | None:
     """A linear model's numbers as text, with as many digits as rows like `X` need."""
-    scorer = model.decider.scorer
+    scorer = model.thresholded.scorer
     if not (isinstance(scorer, LinearScorer) and isinstance(model.ranges, Ranges)):
         return None
     constants: dict[str, Any] = {
         "(intercept)": scorer.intercept - scorer.weights @ scorer.centre,
-        "(threshold of the log-odds)": model.decider.threshold,
+        "(threshold of the log-odds)": model.thresholded.threshold,
     }
-    if model.max_measurements is not None and model.decider.noise is not None:
+    if model.max_measurements is not None and model.thresholded.noise is not None:
         # A flip probability of Φ(-margin / width) is the largest that is still decided.
-        deviations = -ndtri(np.clip(model.decider.cut, 0, 0.5))
-        constants["(margin)"] = deviations * model.decider.noise.width(scorer.weights)
+        deviations = -ndtri(np.clip(model.thresholded.cut, 0, 0.5))
+        constants["(margin)"] = deviations * model.thresholded.noise.width(scorer.weights)
     # Large terms can cancel, and then few digits would not do.
     size = np.nansum(np.abs(X * scorer.weights), axis=1).max() + abs(constants["(intercept)"]) + 1
     digits = int(min(np.ceil(np.log10(5 * size / _ROUNDING)), 17))
@@ -95,7 +95,6 @@ def latex(study: Study) -> str:
 def experiment_results(study: Study) -> dict[str, float | str]:
     """The columns of runs.csv that need only the experiment."""
     report = Report(study, str)
-    window = report.cell(study.window)
     results = {
         "data_name": study.data.name,
         "positive_class": study.data.positive,
@@ -103,7 +102,7 @@ def experiment_results(study: Study) -> dict[str, float | str]:
         "window_min": study.window[0],
         "window_max": study.window[1],
         "window_components": report.nested(report.rule).components.mean(),
-        "window_gradient_rms": window.gradient_rms,
+        "window_gradient_rms": report.nested(report.rule).gradient_rms.mean(),
     }
     for metric in ("accuracy", "auc"):
         gain = report.gain(metric)

@@ -187,10 +187,6 @@ class Report:
             rule or self.rule, metric
         ]
 
-    def cell(self, window: tuple[float, float] = (0.0, np.inf)) -> Any:
-        """A fixed window's means over the folds."""
-        return self.study.summary.set_index(windows.ENDS).loc[window]
-
     def _rule_row(self, rule: str) -> dict[str, str]:
         folds = self.nested(rule)
         return {
@@ -240,7 +236,7 @@ class Report:
 
     @property
     def luck(self) -> float:
-        return recommend.lucky_auc(*self.study._cases)
+        return recommend.chance_auc(*self.study._cases)
 
     @property
     def fewest_cases(self) -> int:
@@ -313,17 +309,6 @@ class Report:
             in_classes = [data.is_positive & called, ~data.is_positive & called]
             counts[f"predicted {label}"] = [int(each.sum()) for each in in_classes]
         return pd.DataFrame(counts)
-
-    def table_tuning(self) -> pd.DataFrame:
-        tuning = self.study.tuning
-        rows = []
-        for method, chosen in tuning.groupby("method", sort=False):
-            for setting in chosen.filter(["pooling", "ridge", "C"]).dropna(axis=1):
-                is_final = chosen.fold == -1
-                final = span(chosen[setting][is_final]) if is_final.any() else "–"
-                in_folds = span(chosen[setting][~is_final])
-                rows.append([Report(self.study, str).name(method), setting, final, in_folds])
-        return pd.DataFrame(rows, columns=["classifier", "setting", "on all rows", "in the folds"])
 
     # The sequential test.
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,9 @@ from lab.util.parameters import (
     with_parameters_listed,
 )
 from lab.util.spread import spread
+
+if TYPE_CHECKING:
+    from lab.util.parameter_names import StudyParameters
 
 _READING = [
     "data",
@@ -153,7 +156,7 @@ def run_study(
     groups: ArrayLike | None = None,
     *,
     classifiers: Mapping[str, Any] | None = None,
-    **parameters: Any,
+    **parameters: "Unpack[StudyParameters]",
 ) -> Study:
     """Cross-validate every eigenvalue window. The result also compares classifiers, when asked.
 
@@ -184,7 +187,7 @@ def run_study(
     """
     taken = ["recommended", *rules.RULES, *CLASSIFIERS]
     estimators = checked_estimators({} if classifiers is None else classifiers, taken)
-    data, settings = _dataset(X, y, groups, parameters)
+    data, settings = _dataset(X, y, groups, dict(parameters))
     refuse_contradictions(settings)
     _refuse_doubtful(data, settings)
     data = _with_note_on_scarce(_with_cases(data, settings))

@@ -90,8 +90,8 @@ def calibrate(scores: Floats, codes: Array) -> tuple[Floats, Floats, Floats]:
         moved = active[is_better]
         theta[moved] = trial[is_better]
         loss[moved] = trial_loss[is_better]
-        step[moved], promise = problem.newton_step(theta[moved], p[is_better], moved)
-        active = np.r_[moved[promise > 1e-7], overshot]
+        step[moved], decrement = problem.newton_step(theta[moved], p[is_better], moved)
+        active = np.r_[moved[decrement > 1e-7], overshot]
         if not len(active):
             break
 

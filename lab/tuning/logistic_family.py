@@ -25,13 +25,13 @@ def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
         near = doubt > 1e-6 * doubt.max()  # the other rows add nothing to the curvature
         weighted = rows[near] * np.sqrt(doubt[near, None])
         step = np.linalg.solve(weighted.T @ weighted + penalty, gradient)
-        promise = step @ gradient  # twice the fall in the loss that the step foresees
-        if promise > 1:  # far from the minimum, a whole step can overshoot
+        decrement = step @ gradient  # twice the fall in the loss that the step foresees
+        if decrement > 1:  # far from the minimum, a whole step can overshoot
             before = loss(w)
             while loss(w - step) > before:
                 step /= 2
         w = w - step
-        if promise < 1e-4:
+        if decrement < 1e-4:
             break
     return w
 

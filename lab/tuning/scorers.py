@@ -131,7 +131,7 @@ class MixtureScorer(Scorer):
 
 
 @dataclass(frozen=True, eq=False)
-class Decider:
+class Thresholded:
     """A scorer at its operating point.
 
     Attributes

@@ -1,7 +1,6 @@
 """Numbers that are rounded alike on every machine, and users' text that stays text."""
 
 import re
-from numbers import Integral, Real
 
 import numpy as np
 
@@ -36,24 +35,6 @@ def as_text(text: object) -> str:
 def steady(value: float) -> float:
     """Without its last bits, so that a tie such as 0.175% rounds one way on every machine."""
     return float(f"{value:.12g}")
-
-
-def number(value: object, digits: int = 3) -> str:
-    """`digits` decimals, or significant figures for a very large or small number."""
-    if isinstance(value, Integral) or not isinstance(value, Real):
-        return str(value)
-    exact = steady(float(value))
-    size = abs(exact)
-    if np.isnan(size):
-        return "–"
-    if 0 < size < 10**-digits or 1000 <= size < float("inf"):
-        return f"{exact:.{digits - 1}e}"
-    decimals = digits
-    if size >= 10:
-        decimals = max(digits - 2, 0)
-    elif 0 < size < 10 ** (1 - digits):  # which would otherwise show one significant digit
-        decimals = digits + 1
-    return f"{exact + 0.0:.{decimals}f}"  # adding 0 turns -0 into 0
 
 
 def percent(rate: float) -> str:

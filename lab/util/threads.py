@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
@@ -25,6 +25,8 @@ class cached(Generic[R]):
         self._compute = compute
 
     def __get__(self, instance: object, owner: type) -> R:
+        if instance is None:  # it is read from its class, as by help()
+            return cast(R, self)
         value = self._compute(instance)
         vars(instance)[self._compute.__name__] = value  # which hides this property from now on
         return value

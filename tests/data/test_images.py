@@ -71,7 +71,7 @@ def test_bad_images_are_named_and_the_rest_go_on(folder, cli, tmp_path, monkeypa
     write_image(folder / "a/tiny.png", noise_image(0, 2))
     (folder / "b/broken.dcm").write_bytes(b"nothing")
     status, said = cli("features", folder, "--out", tmp_path / "f.csv")
-    assert status == 0 and "3 of 11 images could not be used" in said
+    assert status == 0 and "Left out 3 of 11 images" in said
     assert all(name in said for name in ("a/huge.png", "a/tiny.png", "b/broken.dcm"))
     assert np.array_equal(lab.load_data(tmp_path / "f.csv").X, lab.load_data(folder).X)
 

@@ -111,7 +111,7 @@ def test_rows_without_a_measurement_are_never_imputed(rows, load):
     frame = rows.assign(complete=2)
     frame.loc[4, ["area", "depth", "tone"]] = np.nan
     data = load(frame, missing="impute")
-    assert len(data.y) == 39 and "missing values: 6." in str(data)
+    assert len(data.y) == 39 and "missing values.\n    6" in str(data)
     frame.loc[::2, ["area", "depth", "tone"]] = np.nan
     frame.loc[1::2, "label"] = None
     with pytest.raises(lab.InputError, match="labels and the measurements are in different rows"):

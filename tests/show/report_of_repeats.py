@@ -39,7 +39,7 @@ show.report(study, "evaluation")
 show.report(study, "flips")
 
 # %%
-show.report(study, "methods")
+show.table(study.tuning.head())
 
 # %%
 show.report(study, "paste")

@@ -16,7 +16,7 @@ from lab.show import output, sliders
 from lab.show.sliders import Explorer
 from lab.show.study_plots import what_the_threshold_does
 from lab.study.export import slider_arrays
-from lab.util.text import as_text, number, percent
+from lab.util.text import as_text, percent
 from tests.helpers import said_by, two_classes
 
 AWKWARD = ["<script>", "=1+1", "$x_{$", "_hidden"]
@@ -46,7 +46,7 @@ def test_thresholds_keep_three_digits_and_any_grid_of_axes_is_a_figure():
 def test_a_tie_rounds_the_same_way_whatever_its_last_bit():
     either = [np.nextafter(0.00175, side) for side in (0, 1)]
     assert len({percent(value) for value in either}) == 1
-    assert len({number(value) for value in either}) == 1
+    assert len({output._cell("x", float(value), 3) for value in either}) == 1
 
 
 def test_awkward_names_stay_text_in_tables_and_figures():
@@ -80,7 +80,6 @@ def test_odd_studies_can_be_drawn_and_described(options, size):
         "answer",
         "evaluation",
         "flips",
-        "methods",
         "claims",
         "slider",
         "paste",

@@ -72,7 +72,7 @@ def test_the_first_screen_is_the_saved_tables(case, tmp_path, monkeypatch):
     make, options, words = CASES[case]
     study = lab.run_study(*make(), folds=5, **options)
     page, _ = said_by(lambda: show.report(study, "experiment"), monkeypatch)
-    assert "evaluation" not in study.tables and "flip" not in page
+    assert "_comparison" not in vars(study) and "flip" not in page
     study.save(tmp_path)
     saved = {path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")}
     rule = "your_window" if {"lambda_min", "lambda_max"} & set(options) else "one_standard_error"
@@ -121,7 +121,7 @@ def test_the_shuffled_control_is_a_study_of_shuffled_labels():
 def test_the_window_has_one_name_and_flips_need_a_stated_noise(wdbc_study, monkeypatch):
     pages = {
         part: said_by(lambda part=part: show.report(wdbc_study, part), monkeypatch)[0]
-        for part in ("experiment", "answer", "evaluation", "methods", "flips")
+        for part in ("experiment", "answer", "evaluation", "flips")
     }
     flips = pages.pop("flips")
     assert "You stated no measurement noise" in flips and not numbers(flips)
@@ -133,10 +133,7 @@ def test_outside_a_notebook_the_report_is_printed(wdbc_study, capsys):
     show.report(wdbc_study, "experiment")
     said = capsys.readouterr().out
     assert "eigenvalue window" in said and "0.973 (" in said and "<t" not in said
-    assert (
-        f"keeps {wdbc_study.summary.set_index(ENDS).components[wdbc_study.window]:.0f} of 30"
-        in repr(wdbc_study)
-    )
+    assert f"λ > {wdbc_study.window[0]:.3g}" in repr(wdbc_study)
 
 
 def test_the_methods_paragraph_states_the_design(monkeypatch):

@@ -43,7 +43,7 @@ def test_each_level_is_a_point_of_the_figures(study):
 
 def test_an_interval_is_that_of_a_paired_difference_over_cases(study):
     right = []
-    for fold in study._folds:
+    for fold in study._experiment.folds:
         train, test = (study.data.subset(rows) for rows in (fold.train, fold.test))
         models = (lab.EigenBayes(end).fit(train.X, train.y) for end in (0, 1e-5))
         before, after = (model.predict(test.X) == test.y for model in models)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -54,9 +55,6 @@ def test_predictions_are_those_of_the_public_estimators(wdbc, wdbc_study):
         assert of(wdbc_study, name).probability.to_numpy() == approx(theirs[:, 1], abs=1e-5)
         scored, model = wdbc_study.predict(wdbc.X, name), model.fit(wdbc.X, wdbc.is_positive)
         assert scored.probability.to_numpy() == approx(model.predict_proba(wdbc.X)[:, 1], abs=1e-6)
-        assert scored.flip_probability.to_numpy() == approx(
-            model.flip_probability(wdbc.X), abs=1e-6
-        )
 
 
 def test_pooled_metrics_against_scikit_learn(wdbc, wdbc_study):
@@ -218,7 +216,9 @@ def test_noise_and_tuning_see_no_test_row(noise):
     assert len(rows[0]) == 7 and rows[0].drop(columns="flipped").equals(
         rows[1].drop(columns="flipped")
     )
-    root = estimate(first._folds[0], first._settings.but(noise="repeats"), train).root
+    root = estimate(
+        replace(first._experiment.folds[0], settings=first._settings.but(noise="repeats")), train
+    ).root
     within = np.mean([np.cov(X[cases == case].T) for case in np.unique(cases[train])], axis=0)
     assert root.T @ root == approx(within)
 
@@ -239,7 +239,7 @@ def test_a_noise_table_in_any_layout_and_none_for_categories(tmp_path):
         )
     study = lab.run_study(frame, y, encode="c", folds=2, noise=0.5)
     assert (
-        list(estimate(study._folds[0], study._settings, study._folds[0].train).root > 0)
+        list(estimate(study._experiment.folds[0], study._experiment.folds[0].train).root > 0)
         == [True] * 2 + [False] * 3
     )
     for noise, message in [

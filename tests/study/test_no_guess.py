@@ -69,10 +69,9 @@ def test_with_no_noise_there_are_no_flips(tmp_path):
         plain.predict_proba(study.data.X)[:, 1]
     )
     eigen = lab.EigenBayes().fit(study.data.X, study.data.y)
-    for call in (plain.flip_probability, eigen.flip_probability, lambda X: study.flips()):
+    for call in (plain.flip_probability, eigen.flip_probability, lambda X: study.noise_sources):
         with pytest.raises(lab.InputError, match="noise"):
             call(study.data.X)
-    assert "flip_rate" in study.compare(noise=0.1)
 
 
 def test_a_missing_category_becomes_the_commonest_one():

@@ -3,6 +3,9 @@
 The tuned classifiers are held to one setting here, so that each is a few lines of numpy.
 """
 
+import gc
+from types import FunctionType, ModuleType
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -12,6 +15,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedGroupKFold
 
 import lab
+from lab.advice.classifiers import CLASSIFIERS
+from lab.advice.training import Training
 from lab.tuning import gaussian_family
 
 RIDGE, LIMIT = 0.05, 0.12
@@ -145,4 +150,28 @@ def test_the_baseline_is_tuned_and_gets_its_cut_in_the_same_inner_folds():
     C, margins, widths = results[min(results)]
     name = "tuned_logistic_regression"
     assert study.tuning.query("fold == -1 and method == @name").C.item() == approx(C)
-    assert study._model(name).decider.cut == approx(cut_by_hand(margins, widths, who), abs=1e-3)
+    assert study._model(name).thresholded.cut == approx(cut_by_hand(margins, widths, who), abs=1e-3)
+
+
+def reachable_arrays(start):
+    found, seen, waiting = [], set(), [start]
+    while waiting:
+        each = waiting.pop()
+        if id(each) not in seen and not isinstance(each, type | ModuleType | FunctionType):
+            seen.add(id(each))
+            found += [each] if isinstance(each, np.ndarray) else []
+            waiting += [each.base] if isinstance(each, np.ndarray) else gc.get_referents(each)
+    return found
+
+
+def test_nothing_in_a_training_leads_to_a_test_row_or_its_label():
+    X, y, who = triplicates()
+    study = lab.run_study(X, y, who, **OPTIONS | {"scaling": "zscore"})
+    fold = study._experiment.folds[0]
+    training = Training(fold, study.window)
+    for fit in CLASSIFIERS.values():
+        fit(training)
+    arrays = reachable_arrays(training)
+    numbers = np.concatenate([each.ravel() for each in arrays if each.dtype == float])
+    assert np.isin(X[fold.train], numbers).all() and not np.isin(X[fold.test], numbers).any()
+    assert not [each for each in arrays if each.shape[:1] == y.shape]

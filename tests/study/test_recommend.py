@@ -80,7 +80,7 @@ def check(study, page):
         gap = gaps.loc[rival, loser, metric]
         assert gap.high < 0 if "flip" in metric else gap.low > 0
         assert re.search(f"{names[rival]} is clearly better than[^.]*{names[loser]}", page)
-    is_linear = type(study._model().decider.scorer).__name__ == "LinearScorer"
+    is_linear = type(study._model().thresholded.scorer).__name__ == "LinearScorer"
     assert is_linear or not {"shrinkage_lda", "tuned_logistic_regression"} & set(tied)
     if study.parameters["min_recall"]:
         assert f"recall of 0.85 is {three_values(own.loc['recall'], 0.85, -1)}" in said

@@ -84,18 +84,17 @@ def test_on_pure_noise_every_rule_is_at_chance_and_the_best_cell_is_not():
 
 @pytest.mark.long
 def test_the_comparison_uses_the_same_folds(wdbc, wdbc_study):
-    table = wdbc_study.compare(noise=0).set_index("method")
+    table = wdbc_study.compare().set_index("method")
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     theirs = cross_val_score(lab.EigenBayes(), wdbc.X, wdbc.y, cv=folds)
     assert table.accuracy["no_threshold"].to_numpy() == approx(theirs)
-    assert not table.flip_rate.any()
 
 
 def test_the_gains_are_scikit_learns_and_need_no_comparison_of_classifiers():
     X, y = two_classes(90, 30, gap=0.5)
     study = lab.run_study(X, y, folds=3)
     gains = study.gains.query("metric == 'auc'").set_index("rule")
-    assert "evaluation" not in study.tables
+    assert "_comparison" not in vars(study)
     aucs = {}
     for rule, chosen in study.rules.groupby("rule"):
         scores = np.empty(90)
@@ -115,7 +114,8 @@ def test_the_gains_are_scikit_learns_and_need_no_comparison_of_classifiers():
 
 def test_the_flip_rate_matches_its_closed_form():
     X, y = two_classes(20_000, 1, gap=2)
-    flips = lab.run_study(X, y, gaussians=1, folds=2).flips(noise=0.05)
+    flips = lab.run_study(X, y, gaussians=1, folds=2, noise=0.05).compare()
+    flips = flips[flips.method == "no_threshold"]
     # The density at the boundary, times the mean absolute difference of two errors.
     assert flips.flip_rate.mean() == approx(
         norm.pdf(1) * 0.05 * X.std() * np.sqrt(4 / np.pi), rel=0.1

@@ -22,7 +22,7 @@ ADVISED = {
     "4_release": "deferring",
     "5": "tuned_logistic_regression",
 }
-PARTS = ["experiment", "claims", "answer", "evaluation", "methods", "flips", "paste", "model"]
+PARTS = ["experiment", "claims", "answer", "evaluation", "flips", "paste", "model"]
 
 
 def test_a_saved_study_comes_back_whole(tmp_path):
@@ -128,7 +128,7 @@ def test_a_classifier_that_has_gone_is_fitted_as_its_successor_or_named():
     assert len(study.tables["front"]) == 29
     with pytest.raises(lab.InputError, match="Only the results of 'widened'"):
         study.predict(study.data, "widened")
-    with pytest.raises(lab.InputError, match="saved without the table protocol"):
+    with pytest.raises(lab.InputError, match="has no table protocol"):
         _ = study.protocol
 
 
@@ -136,3 +136,16 @@ def test_an_old_note_that_names_patients_is_kept_and_not_reported(monkeypatch):
     study = lab.load_study(ROOT / "tests/study/format_4_release")
     assert "'P00_1' is of 'P00'" in str(study.data)
     assert "P00" not in said_by(lambda: show.describe(study), monkeypatch)[0]
+
+
+def test_what_is_saved_does_not_depend_on_what_was_read(tmp_path):
+    for name in ("read", "unread"):
+        study = lab.run_study("wine", folds=2, gaussians=1)
+        old = lab.load_study(ROOT / "tests/study/format_1")
+        if name == "read":
+            _ = study.claims, study.recommended, old.gains, old.recommended
+        study.save(tmp_path / name / "new")
+        old.save(tmp_path / name / "old")
+    for path in (tmp_path / "read").glob("*/*"):
+        twin = tmp_path / "unread" / path.parent.name / path.name
+        assert path.read_bytes() == twin.read_bytes()

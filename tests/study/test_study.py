@@ -44,7 +44,7 @@ def test_bad_input_names_its_cause(arguments, options, message):
 def test_constant_features_and_an_empty_window_are_not_errors():
     for study in (lab.run_study(0 * X, y), lab.run_study(X, y, lambda_min=1e9)):
         assert study.predict(X, "window").probability.to_numpy() == approx(0.5)
-        assert len(study.claims) == 6 and study.rules.accuracy.notna().all()
+        assert len(study.claims) == 15 and study.rules.accuracy.notna().all()
 
 
 @pytest.mark.long
@@ -118,11 +118,10 @@ def test_only_a_study_of_one_against_the_rest_counts_other_labels_as_negative(tm
     )
 
 
-def test_another_noise_table_is_read_with_the_studys_decimal_mark(tmp_path):
+def test_a_noise_table_is_read_with_the_studys_decimal_mark(tmp_path):
     pd.DataFrame({"a": X[:, 0].round(2), "label": y}).to_csv(
         tmp_path / "t.csv", sep=";", decimal=",", index=False
     )
     (tmp_path / "n.csv").write_text("feature\tsd\na\t1,250\n")
-    study = lab.run_study(lab.load_data(tmp_path / "t.csv", decimal="comma"), folds=2)
-    assert study.flips(tmp_path / "n.csv").equals(study.flips({"a": 1.25}))
-    assert study.compare(tmp_path / "n.csv").equals(study.compare({"a": 1.25}))
+    study = lab.run_study(tmp_path / "t.csv", decimal="comma", noise=tmp_path / "n.csv", folds=2)
+    assert study.parameters["noise"] == {"a": 1.25}

@@ -113,10 +113,13 @@ def test_nothing_fitted_sees_the_test_rows():
     options = {"scaling": "zscore", "missing": "impute", "folds": 3}
     first = lab.run_study(X, y, **options)
     changed = X.copy()
-    changed[first._folds[0].test] *= 50
+    changed[first._experiment.folds[0].test] *= 50
     second = lab.run_study(changed, y, **options)
     assert np.array_equal(
-        *(s._folds[0].scorer(np.ones(5, bool)).log_odds(two_classes()[0]) for s in (first, second))
+        *(
+            s._experiment.folds[0].scorer(np.ones(5, bool)).log_odds(two_classes()[0])
+            for s in (first, second)
+        )
     )
     chosen = [s.rules.query("fold == 0")[["lambda_min", "lambda_max"]] for s in (first, second)]
     assert chosen[0].equals(chosen[1])
