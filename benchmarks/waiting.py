@@ -24,7 +24,7 @@ from benchmarks.common import (
     texture_table,
 )
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from lab.util.files import ROOT
 
 _COMPILE = "from tools.refresh import compile_kernels; compile_kernels()"

@@ -9,7 +9,7 @@ from pytest import approx
 
 import lab
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from tests.helpers import ROOT, noise_image, write_image
 from tools import masses, replicate
 

@@ -18,7 +18,8 @@ from nbclient import NotebookClient
 from lab.course.handout import student_copy
 from lab.course.lessons import choose, code_of
 from lab.runs import notebooks
-from lab.runs.kernel import execute, own_kernel
+from lab.runs.execution import execute
+from lab.runs.kernels import own_kernel
 from lab.util.parameters import PARAMETERS
 from tests.helpers import ROOT
 from tools import references, timing

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import lab
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from tests.helpers import ROOT
 from tools.replicate import DATA, of_tables
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from lab.util.files import ROOT, staged
 from lab.util.threads import in_threads
 from tools import references

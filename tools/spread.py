@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell
 
 from lab.course.lessons import Lesson, choose
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from lab.util.threads import in_threads
 
 SPREAD: list[dict[str, Any]] = [

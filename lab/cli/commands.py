@@ -48,6 +48,14 @@ def study(args: Namespace) -> int:
     settings = _settings(args)
     out = args.out or Path("results/study")
     _require_room(args.out, out)
+    from lab.runs.kernels import WarmKernels
+
+    with closing(WarmKernels()) as warm:
+        warm.start("import lab.show.results")
+        return _run_study(args, settings, out, warm)
+
+
+def _run_study(args: Namespace, settings: Settings, out: Path, warm: Any) -> int:
     from lab.data.bundled import NAMES
     from lab.runs.notebooks import STUDY_NOTEBOOK, marked, read
     from lab.runs.page import run_into
@@ -67,7 +75,7 @@ def study(args: Namespace) -> int:
         print(data, flush=True)
         said = data.notes
     with scratch_beside(out) as scratch:
-        error = run_into(scratch, STUDY_NOTEBOOK, passed, echo=True, quick_exit=True)
+        error = run_into(scratch, STUDY_NOTEBOOK, passed, echo=True, warm=warm)
         done = read(scratch / "notebook.ipynb")
         for warning in marked(done, "lab_warnings"):
             if warning not in said:
@@ -131,8 +139,8 @@ def fetch(args: Namespace) -> int:
 def sweep(args: Namespace) -> int:
     """Run a notebook over a grid of parameters. The same command resumes."""
     require_writable(args.out)
+    from lab.runs.kernels import WarmKernels
     from lab.runs.sweep import compare, run_sweep
-    from lab.runs.warm import WarmKernels
 
     with closing(WarmKernels()) as warm:
         table = run_sweep(args.file, args.out, _settings(args).n_jobs, args.scheduler, warm)

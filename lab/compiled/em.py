@@ -11,6 +11,7 @@ from lab.util.arrays import Array, Floats
 
 TOLERANCE = 1e-5  # EM stops when one step gains less log-likelihood than this per row
 VARIANCE_FLOOR = 1e-3  # as a fraction of the column's variance: ties cannot collapse a Gaussian
+_PATIENCE = 1000  # steps at its present gain, within which a mixture must become the best
 _BLOCK = 192  # rows at a time: they fit the cache, and k ** _BLOCK stays finite up to k = 40
 
 
@@ -111,17 +112,20 @@ def _extrapolate(zero: Floats, one: Floats, two: Floats, reach: float) -> float:
 
 
 @compiled
-def _converge(z: Floats, now: Floats, work: Floats, rounds: int) -> tuple[Floats, float, bool]:
-    """Run EM to the tolerance, leaping ahead whenever that raises the likelihood.
+def _converge(
+    z: Floats, now: Floats, work: Floats, rounds: int, needed: float
+) -> tuple[Floats, float, bool]:
+    """Run EM to the tolerance, extrapolating whenever that raises the likelihood.
 
-    Returns the mixture, its log-likelihood per row, and whether it got there within `rounds`.
+    It gives up once it is too slow to reach the log-likelihood per row that is `needed`. Returns
+    the mixture, its log-likelihood per row, and whether it ended within `rounds`.
     """
     one, two = np.empty_like(now), np.empty_like(now)
     before = em_step(z, now, one, work)
     reach = 2.0
     for _ in range(rounds):
         after = em_step(z, one, two, work)
-        if after - before < TOLERANCE:
+        if after - before < max(TOLERANCE, (needed - after) / _PATIENCE):
             return one, after, True
         step = _extrapolate(now, one, two, reach)
         before = em_step(z, now, one, work)
@@ -151,8 +155,11 @@ def fit_sorted(columns: Floats, fewest: int, most: int, rounds: int) -> tuple[Fl
             distinct += z[i] - z[i - 1] > 1e-9
         best = 1e300
         for k in range(min(fewest, distinct), min(most, distinct) + 1):
-            mixture, log_likelihood, done = _converge(z, _quantile_start(z, k), work, rounds)
-            bic = (3 * k - 1) * np.log(n) - 2 * n * log_likelihood
+            penalty = (3 * k - 1) * np.log(n)
+            needed = (penalty - best) / (2 * n)  # to have the lowest BIC so far
+            start = _quantile_start(z, k)
+            mixture, log_likelihood, done = _converge(z, start, work, rounds, needed)
+            bic = penalty - 2 * n * log_likelihood
             if bic < best:
                 best, converged[c] = bic, done
                 for row in range(3):

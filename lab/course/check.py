@@ -21,7 +21,7 @@ from lab.course.unpacking import is_hidden, read_upload, unpack
 from lab.errors import InputError
 from lab.exercise.judging import SECONDS
 from lab.runs import notebooks
-from lab.runs.kernel import own_kernel
+from lab.runs.kernels import own_kernel
 from lab.util.threads import in_threads
 
 _RECHECK = "import lab.exercise.judging as _j\nif {0!r} in globals(): _j.report({0!r}, {0})"

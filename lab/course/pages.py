@@ -18,8 +18,8 @@ from lab.course.lessons import CHECK, Lesson
 from lab.course.solutions import SOLUTION, is_solution, with_pictures_inside, without_solution
 from lab.errors import InputError
 from lab.runs import notebooks
+from lab.runs.execution import execute
 from lab.runs.html import picture
-from lab.runs.kernel import execute
 from lab.show.sliders import FRAMES
 
 _SLIDER = re.compile(r"\b(explore|threshold_slider)\(|\"slider\"\)")

@@ -11,19 +11,11 @@ import pandas as pd
 
 from lab.data.dataset import Dataset
 from lab.errors import InputError
-from lab.evaluation.folds import (
-    OPEN,
-    Fold,
-    Window,
-    fit_folds,
-    for_each_fold,
-    units,
-    with_fold_numbers,
-)
+from lab.evaluation.folds import OPEN, Fold, Window, by_group, for_each_fold, with_fold_numbers
 from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
 from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS
 from lab.experiment import windows as w
-from lab.tuning.splits import INNER_FOLDS
+from lab.tuning.splits import inner_splits
 from lab.util.arrays import Floats
 from lab.util.parameters import Settings
 
@@ -127,14 +119,13 @@ RULES: dict[str, Callable[[Evidence], Window | None]] = {
 def _inner_evidence(fold: Fold, data: Dataset, settings: Settings) -> Evidence:
     """From the fold's training rows alone."""
     train = data.subset(fold.train)
-    inner = settings.but(folds=min(INNER_FOLDS, *units(train, settings).values()))
-    if inner.folds < 2:
-        raise InputError(
-            "A class is too small for nested cross-validation. Raise folds or add data."
-        )
-    folds = fit_folds(train, inner)
-    every_window = w.surface(w.thresholds(folds, inner))
-    summary = w.summarise(w.score_folds(folds, every_window, inner))
+    groups = train.groups if by_group(train, settings) else None
+    splits = inner_splits(train.is_positive.astype(int), groups, settings.seed)
+    if not splits:
+        raise InputError("A class is too small for inner folds. Raise folds or add data.")
+    folds = [Fold(train, settings, *rows) for rows in splits]
+    every_window = w.surface(w.thresholds(folds, settings))
+    summary = w.summarise(w.score_folds(folds, every_window, settings))
     return Evidence(summary, fold.spectrum, len(fold.train), settings)
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from lab.runs import notebooks
+from lab.runs.execution import execute
 from lab.runs.html import markdown, output_html, style_sheet
-from lab.runs.kernel import MODULES, execute
+from lab.runs.kernels import MODULES
 
 _NEIGHBOUR = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # a report stands alone
 

@@ -13,9 +13,9 @@ from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 from lab.errors import InputError
 from lab.runs import notebooks
+from lab.runs.kernels import WarmKernels
 from lab.runs.page import run_into
 from lab.runs.sweep_file import Run, plan
-from lab.runs.warm import WarmKernels
 from lab.util.files import ROOT, digest, require_new, staged, write_csv
 
 _LEDGER = "sweep.json"

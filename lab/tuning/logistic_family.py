@@ -1,6 +1,7 @@
 """Ridge logistic regression, fitted along a path of penalties from warm starts."""
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from scipy.special import expit
 
 from lab.noise import Noise
@@ -11,40 +12,58 @@ from lab.util.arrays import Array, Floats
 PENALTIES = tuple(float(c) for c in np.logspace(-4, 4, 17))  # scikit-learn's C
 
 
-def _newton(rows: Floats, truth: Array, penalty: Floats, w: Floats) -> Floats:
-    """Minimise the log loss plus ½ wᵀ penalty w, from `w`."""
+def _curvature(rows: Floats, p: Floats) -> Floats:
+    """The Hessian of the log loss, at the probabilities p."""
+    doubt = p * (1 - p)
+    near = doubt > 1e-6 * doubt.max()  # the other rows add nothing
+    weighted = rows[near]
+    weighted *= np.sqrt(doubt[near, None])
+    return np.asarray(weighted.T @ weighted)
+
+
+def _newton(
+    rows: Floats, truth: Array, penalty: Floats, w: Floats, curvature: Floats
+) -> tuple[Floats, Floats]:
+    """Minimise the log loss plus ½ wᵀ penalty w, from `w`. Return the last curvature too.
+
+    The curvature is nearly all of the cost, so an old one serves while the steps shrink quickly.
+    """
 
     def loss(w: Floats) -> float:
         wrong_way = np.where(truth, -1, 1) * (rows @ w)
         return float(np.logaddexp(0, wrong_way).sum() + w @ penalty @ w / 2)
 
-    for _ in range(100):
+    factor = lu_factor(curvature + penalty, check_finite=False)
+    previous = np.inf
+    for _ in range(200):
         p = expit(rows @ w)
         gradient = (p - truth) @ rows + penalty @ w
-        doubt = p * (1 - p)
-        near = doubt > 1e-6 * doubt.max()  # the other rows add nothing to the curvature
-        weighted = rows[near] * np.sqrt(doubt[near, None])
-        step = np.linalg.solve(weighted.T @ weighted + penalty, gradient)
-        decrement = step @ gradient  # twice the fall in the loss that the step foresees
-        if decrement > 1:  # far from the minimum, a whole step can overshoot
+        step = lu_solve(factor, gradient, check_finite=False)
+        if step @ gradient > previous / 10:
+            curvature = _curvature(rows, p)
+            factor = lu_factor(curvature + penalty, check_finite=False)
+            step = lu_solve(factor, gradient, check_finite=False)
+        previous = step @ gradient  # twice the fall in the loss that the step foresees
+        if previous > 1:  # far from the minimum, a whole step can overshoot
             before = loss(w)
             while loss(w - step) > before:
                 step /= 2
         w = w - step
-        if decrement < 1e-4:
+        if previous < 1e-7:
             break
-    return w
+    return w, curvature
 
 
 def fit_logistic(X: Floats, truth: Array, inverse_penalties: list[float]) -> Floats:
     """For each C, the weights and then the bias. Each fit starts on the line of the last two."""
     rows = np.column_stack([X, np.ones(len(X))])
     fits = np.zeros((len(inverse_penalties), rows.shape[1]))
+    curvature = rows.T @ rows / 4  # where every probability is a half
     for k, C in enumerate(inverse_penalties):
         start = 2 * fits[k - 1] - fits[k - 2] if k > 1 else fits[0]
         penalty = np.eye(rows.shape[1]) / C
         penalty[-1, -1] = 1e-12  # the bias is all but free
-        fits[k] = _newton(rows, truth, penalty, start)
+        fits[k], curvature = _newton(rows, truth, penalty, start, curvature)
     return fits
 
 

@@ -7,6 +7,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from lab.util.arrays import Array
 
 INNER_FOLDS = 5
+_MANY_GROUPS = 300
 Split = tuple[Array, Array]
 
 
@@ -15,8 +16,8 @@ def stratified(
 ) -> list[Split]:
     """The training and test rows of each fold, for classes coded from 0.
 
-    Balancing the groups costs about a millisecond for each. Where nearly all are single rows,
-    `quick` deals them out by the class of their first row instead.
+    Balancing the groups is slow. Where they are many, or nearly all are single rows, chance
+    balances them well enough. So `quick` then deals them out by the class of their first row.
     """
     plain = StratifiedKFold(folds, shuffle=True, random_state=seed)
     if groups is None:
@@ -25,7 +26,7 @@ def stratified(
     first_rows = np.unique(cases, return_index=True)[1]
     case_classes = codes[first_rows]
     enough = np.bincount(case_classes, minlength=codes.max() + 1).min() >= folds
-    if quick and enough and len(case_classes) >= 0.9 * len(codes):
+    if quick and enough and len(case_classes) >= min(_MANY_GROUPS, 0.9 * len(codes)):
         splits = []
         for _, test_cases in plain.split(case_classes, case_classes):
             tested = np.isin(cases, test_cases)

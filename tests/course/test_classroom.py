@@ -13,7 +13,7 @@ from lab.course import site
 from lab.course.installing import as_marked
 from lab.course.lessons import choose
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
 from tests.course import teacher
 from tests.helpers import ROOT, write_notebook
 

@@ -9,9 +9,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from lab.runs import notebooks
-from lab.runs.kernel import execute
+from lab.runs.execution import execute
+from lab.runs.kernels import WarmKernels
 from lab.runs.sweep import compare, run_sweep
-from lab.runs.warm import WarmKernels
 from tests.helpers import write_notebook
 
 pytestmark = pytest.mark.long

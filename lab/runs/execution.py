@@ -1,8 +1,7 @@
-"""Running notebooks with papermill, in this Python's own kernel."""
+"""Running a notebook with papermill."""
 
 import json
 import logging
-import os
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -10,36 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from papermill.translators import PythonTranslator, papermill_translators
 
 from lab.errors import InputError
+from lab.runs.kernels import WarmKernels, own_kernel
 from lab.runs.notebooks import Notebook, tagged, without_sliders
-from lab.runs.warm import WarmKernels
-
-_THREAD_LIMITS = (
-    "LOKY_MAX_CPU_COUNT",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",  # Apple's Accelerate, which threadpoolctl cannot limit
-)
-MODULES = "LAB_MODULES"  # an environment variable: one more folder to import from
-_FIRST_CODE = (
-    f"import gc, logging, os, sys; sys.path += filter(None, [os.environ.get({MODULES!r})]); "
-    # Imports and figures make millions of small objects, and collecting every 700 takes seconds.
-    "gc.set_threshold(200_000); "
-    # As it shuts down, ipykernel may log a harmless error about a socket that it has closed.
-    "logging.getLogger('tornado.general').setLevel('CRITICAL'); "
-    "del gc, logging, os, sys"
-)
-_KERNEL_OPTIONS = [
-    "--log-level=CRITICAL",
-    # What is written to the process's own stderr, such as a progress bar, is for the terminal.
-    "--IPKernelApp.capture_fd_output=False",
-    f"--InteractiveShellApp.exec_lines={_FIRST_CODE}",
-]
 
 
 class _Translator(PythonTranslator):  # type: ignore[misc]
@@ -52,31 +26,6 @@ class _Translator(PythonTranslator):  # type: ignore[misc]
 
 
 papermill_translators.register("python3", _Translator)
-
-
-def own_kernel(
-    folder: Path, threads: int | None = None, variables: Mapping[str, str] | None = None
-) -> type[AsyncKernelManager]:
-    """A manager that starts this Python in `folder`, whichever kernels are registered."""
-    limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) if threads else {}
-    environment = {**os.environ, **limits, **(variables or {})}
-
-    class Manager(AsyncKernelManager):
-        def __init__(self, **options: Any):
-            specs = KernelSpecManager(kernel_dirs=[])  # which leaves only ipykernel's own
-            super().__init__(**options | {"kernel_name": "python3", "kernel_spec_manager": specs})
-            self.clients: list[Any] = []  # for WarmKernels to close after each run
-
-        def client(self, **options: Any) -> Any:
-            self.clients.append(super().client(**options))
-            return self.clients[-1]
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            quiet = [*options.pop("extra_arguments", []), *_KERNEL_OPTIONS]
-            place = {"cwd": str(folder), "env": environment, "extra_arguments": quiet}
-            await super().start_kernel(**options | place)
-
-    return Manager
 
 
 def _error_of(cells: list[Any], place: int, reply: Any) -> Exception | None:
