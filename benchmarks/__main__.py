@@ -21,8 +21,7 @@ PARTS += [
     waiting.command,
     waiting.predicting,
     waiting.lessons,
-    waiting.release,
-    waiting.tests,
+    waiting.sweep,
 ]
 
 if __name__ == "__main__":

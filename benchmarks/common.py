@@ -2,10 +2,8 @@
 
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -14,7 +12,6 @@ from PIL import Image
 from skimage import data
 
 import lab
-from lab.util.files import ROOT
 
 Row = tuple[str, str, str, str, str]  # work, ours, peer, ratio or figure, agreement
 
@@ -42,15 +39,6 @@ def race(work: str, ours: float, peer: float, agreement: str) -> Row:
 def require(condition: bool, what: str) -> None:
     if not condition:
         sys.exit(f"The answers disagree: {what}")
-
-
-@contextmanager
-def released() -> Iterator[str]:
-    """A folder that holds release 0.4.0, taken from the repository's history."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", "a2ad35b"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield folder
 
 
 def in_new_process(code: str) -> tuple[str, float]:

@@ -5,11 +5,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from nbformat.v4 import new_code_cell
 
@@ -18,7 +19,6 @@ from benchmarks.common import (
     Row,
     best_time,
     in_new_process,
-    released,
     require,
     seconds,
     texture_table,
@@ -28,7 +28,6 @@ from lab.runs.execution import execute
 from lab.util.files import ROOT
 
 _COMPILE = "from tools.refresh import compile_kernels; compile_kernels()"
-# It finds the class by name, since the last release keeps it in another module.
 _REDRAW = """\
 import gc, statistics, timeit
 explorers = [x for x in gc.get_objects() if type(x).__name__ == "Explorer"]
@@ -58,17 +57,14 @@ def start() -> Iterator[Row]:
         yield "Compiling both kernels, once", seconds(cold - warm), "", "", ""
 
 
-def _study(*options: str, **variables: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        return _python("-m", "lab", "study", *options, "--out", f"{folder}/out", **variables)
-
-
-def _textures(folder: str, rows: int, columns: int) -> tuple[str, str]:
-    """The options that study a table of this size."""
-    X, y = texture_table(rows)
-    path = f"{folder}/{rows}.csv"
-    pd.DataFrame(X[:, :columns]).add_prefix("f").assign(label=y).to_csv(path, index=False)
-    return "--data", path
+def _masses(folder: str, copies: int) -> tuple[str, str]:
+    """The options that study a synthetic table of the masses' shape: 1,698 rows of 892 patients."""
+    X, y = texture_table(1698 * copies)
+    order = np.argsort(y, kind="stable")  # so that a patient's rows share their class
+    table = pd.DataFrame(X[order]).add_prefix("f").assign(label=y[order])
+    table["patient"] = [f"P{k * 892 // 1698}" for k in range(len(table))]
+    table.to_csv(f"{folder}/{copies}.csv", index=False)
+    return "--data", f"{folder}/{copies}.csv"
 
 
 def _ratio(work: str, mine: float, other: float, note: str = "") -> Row:
@@ -81,26 +77,14 @@ def _beside(work: str, ours: Callable[[], float], theirs: Callable[[], float], r
     return _ratio(work, mine, other)
 
 
-def _sweep(file: Path, **variables: str) -> float:
+def sweep() -> Iterator[Row]:
+    whole = ROOT / "data/example-sweep.yaml"
     with tempfile.TemporaryDirectory() as folder:
-        return _python("-m", "lab", "sweep", str(file), "--out", f"{folder}/out", **variables)
-
-
-def release() -> Iterator[Row]:
-    """Whole commands, beside the last release's. It needs the repository's history."""
-    with released() as old, tempfile.TemporaryDirectory() as folder:
-        _study(PYTHONPATH=old)  # which compiles its kernel
-        for name, options in {"WDBC": (), "1,872 × 156": _textures(folder, 1872, 156)}.items():
-            ours = partial(_study, *options)
-            work = f"`lab study` on {name}, against release 0.4.0"
-            yield _beside(work, ours, partial(ours, PYTHONPATH=old), 3)
-        whole = ROOT / "data/example-sweep.yaml"
         brief = Path(folder, "brief.yaml")
         brief.write_text(whole.read_text("utf-8") + "report: false\n", "utf-8")
-        theirs = cache(partial(_sweep, whole, PYTHONPATH=old))
-        work = "A sweep of twelve studies of WDBC, against release 0.4.0"
-        yield _beside(work, partial(_sweep, whole), theirs, 1)
-        yield _beside("The same, with `report: false`", partial(_sweep, brief), theirs, 1)
+        for work, file in {"with reports": whole, "with `report: false`": brief}.items():
+            spent = _python("-m", "lab", "sweep", str(file), "--out", f"{folder}/{file.stem}")
+            yield f"A sweep of twelve studies of WDBC, {work}", seconds(spent), "", "", ""
 
 
 def _with_peak(*options: str) -> tuple[float, float]:
@@ -119,10 +103,17 @@ def _with_peak(*options: str) -> tuple[float, float]:
 
 def command() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        few, many = (_with_peak(*_textures(folder, rows, 156)) for rows in (1872, 18720))
+        few, many = (_with_peak(*_masses(folder, copies)) for copies in (1, 10))
     ours, theirs = (f"{seconds(spent)}, {peak:,.0f} MB" for spent, peak in (many, few))
     ratios = f"{many[0] / few[0]:.1f}× the time, {many[1] / few[1]:.1f}× the memory"
-    yield "`lab study` on 18,720 × 156, against 1,872 × 156", ours, theirs, ratios, ""
+    yield "`lab study` on WDBC", seconds(_with_peak()[0]), "", "", ""
+    yield (
+        "`lab study` on ten times the masses' rows and groups, against once",
+        ours,
+        theirs,
+        ratios,
+        "",
+    )
 
 
 def predicting() -> Iterator[Row]:
@@ -141,27 +132,14 @@ def predicting() -> Iterator[Row]:
         )
 
 
-def _quick_tests(root: str, *options: str) -> float:
-    code = "import run, sys; run.PYTHON = sys.executable; run.test('--quick', *sys.argv[1:])"
-    return _python("-c", code, *options, PYTHONPATH=root)
-
-
-def tests() -> Iterator[Row]:
-    with released() as old:
-        # That one test compares its version with the installed package's, which is today's.
-        theirs = partial(_quick_tests, old, "-k", "not test_the_public_names_are_deliberate")
-        work = "`python run.py test --quick`, against release 0.4.0"
-        yield _beside(work, partial(_quick_tests, str(ROOT)), theirs, 2)  # one run fills the caches
-
-
-def _notebook_times(root: Path) -> dict[str, dict[str, float]]:
+def _notebook_times() -> dict[str, dict[str, float]]:
     """The time of each lesson, and of each notebook's slowest slider, by the notebook's name."""
     runs, redraws = {}, {}
-    for path in sorted(root.glob("notebooks/[0-9]*.ipynb")):
+    for path in notebooks.shipped():
         notebook = notebooks.read(path)
         if any("Move the slider" in cell.source for cell in notebook.cells):
             notebook.cells.append(new_code_cell(_REDRAW))
-            run = partial(execute, notebook, {}, path.parent, variables={"PYTHONPATH": str(root)})
+            run = partial(execute, notebook, {}, path.parent)
             spent, (done, error) = best_time(run, 1)
             require(error is None, f"{path.name}: {error}")
             redraws[path.stem] = float(done.cells[-1].outputs[-1].text)
@@ -171,11 +149,6 @@ def _notebook_times(root: Path) -> dict[str, dict[str, float]]:
 
 
 def lessons() -> Iterator[Row]:
-    with released() as old:
-        _python("-c", _COMPILE, PYTHONPATH=old)
-        ours = _notebook_times(ROOT)
-        theirs = _notebook_times(Path(old))
-    for kind, times in ours.items():
+    for kind, times in _notebook_times().items():
         slowest = max(times, key=times.__getitem__)
-        work = f"The slowest {kind}, against release 0.4.0"
-        yield _ratio(work, times[slowest], max(theirs[kind].values()), slowest)
+        yield f"The slowest {kind}", seconds(times[slowest]), "", "", slowest

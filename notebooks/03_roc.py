@@ -132,8 +132,8 @@ def draw_roc(ax, truth, values, dashes="-", label=None):
 
 # %%
 def slide(axes, threshold):
-    axes[0].hist(scores[positive], 25, histtype="stepfilled", alpha=0.5)
-    axes[0].hist(scores[~positive], 25, histtype="step", linewidth=1.5)
+    axes[0].stairs(*np.histogram(scores[positive], 25), fill=True, alpha=0.5)
+    axes[0].stairs(*np.histogram(scores[~positive], 25), linewidth=1.5)
     axes[0].axvline(threshold, color="black")
     axes[0].set(xlabel="score (filled: the positives)", ylabel="points")
     tp, fn, fp, tn = counting.confusion_counts(positive, scores >= threshold)

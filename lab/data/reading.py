@@ -104,10 +104,15 @@ def _read_text(
     columns = range(1 + max(len(names), body.shape[1]))  # with room for a separator at the end
     mark, plain = _plain_columns(body, separator, settings.decimal)
     texts = {j for j, title in enumerate(names) if j not in plain or keeps_text(title)}
+    # pandas is twice as quick if it opens the file, and can safely skip one whole line.
+    is_plain = above == 1 and lines[0].count('"') % 2 == 0 and file.newlines in ("\n", "\r\n")
     try:
         with warnings.catch_warnings(action="ignore"):  # of text among numbers, named later
             cells = pd.read_csv(
-                below_the_header(),
+                file.name if is_plain else below_the_header(),
+                skiprows=int(is_plain),
+                encoding=file.encoding,
+                encoding_errors="replace",
                 sep=separator,
                 decimal="," if mark == "comma" else ".",
                 names=columns,
@@ -120,7 +125,7 @@ def _read_text(
             )
     except pd.errors.ParserError as error:  # which counts its lines from below the header
         cause = str(error).rpartition("C error: ")[2].strip()
-        number = above + int((re.findall(r"(?:line|row) (\d+)", cause) or [0])[0])
+        number = above - is_plain + int((re.findall(r"(?:line|row) (\d+)", cause) or [0])[0])
         if "EOF inside string" in cause:
             raise InputError(_OPEN_QUOTE.format(number + 1)) from None
         raise InputError(_LONG_ROW.format(number) if "fields" in cause else cause) from None

@@ -48,7 +48,7 @@ def resamples(cases: Array, seed: int) -> Iterator[Floats]:
     """How often each resample holds each row, in batches of a size that suits the cache."""
     count = cases.max() + 1
     rng = np.random.default_rng(seed)
-    batches = min(RESAMPLES, 1 + len(cases) // 500)
+    batches = min(RESAMPLES, 1 + len(cases) // 2500)
     for batch in np.array_split(np.arange(RESAMPLES), batches):
         picks = [np.bincount(rng.integers(count, size=count), minlength=count) for _ in batch]
         yield np.asfortranarray(np.array(picks, float)[:, cases])
