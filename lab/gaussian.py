@@ -63,9 +63,8 @@ def ml_covariance(rows: Floats) -> Floats:
 
 def ridge_matrix(X: Floats, within: Floats, ridge: float | None) -> Floats:
     """The matrix to add to a covariance. `within` is each feature's variance within the classes."""
-    return (
-        np.diag(1e-10 * feature_scales(X, within)) if ridge is None else ridge * np.eye(X.shape[1])
-    )
+    added = 1e-10 * feature_scales(X, within) if ridge is None else np.full(X.shape[1], ridge)
+    return np.diag(added)
 
 
 class GaussianBayes(BayesClassifier):

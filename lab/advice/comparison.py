@@ -13,9 +13,9 @@ from lab.advice.ranges import Ranges, fit_ranges
 from lab.advice.reject import with_thresholds
 from lab.advice.training import Training
 from lab.evaluation.flips import observed_flips
-from lab.evaluation.folds import Fold, Window, for_each_fold, with_fold_numbers
+from lab.evaluation.folds import Fold, Window, for_each_fold, stacked, with_fold_numbers
 from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
-from lab.evaluation.metrics import OBJECTIVES, metrics_of, tabulate
+from lab.evaluation.metrics import METRICS, OBJECTIVES, Sample, metrics_of
 from lab.tuning.scorers import LinearScorer, QuadraticScorer, Thresholded
 from lab.util.arrays import Floats
 from lab.util.parameters import Settings
@@ -97,10 +97,8 @@ def _test(fold: Fold, window: Window, classifiers: Mapping[str, Fit]) -> _Tested
         unfamiliar = ranges_of(training).outside(X)
         for name, thresholded in fitted.items():
             # The replay relies on the formula for flips, which fails for narrow mixtures.
-            if (
-                isinstance(thresholded.scorer, LinearScorer | QuadraticScorer)
-                and name != "majority"
-            ):
+            is_smooth = isinstance(thresholded.scorer, LinearScorer | QuadraticScorer)
+            if is_smooth and name != "majority":
                 trials[name] = sequential.replay(thresholded, training, fold, unfamiliar)
     parts = _noise_parts(fitted["noise_aware"], X)
     return _Tested(_predictions(fitted, fold), tuning(training), parts, trials)
@@ -110,7 +108,11 @@ def _by_fold(predictions: pd.DataFrame, evaluation: pd.DataFrame) -> pd.DataFram
     compared = predictions[predictions.method != "majority"].sort_values("fold", kind="stable")
     metrics = [*OBJECTIVES, "brier", "flip_rate", "predicted_flip_rate"]
     metrics = [name for name in metrics if name in set(evaluation.metric)]
-    table = tabulate(compared, ["fold", "method"], metrics)
+    rows = []
+    for (fold, method), part in compared.groupby(["fold", "method"], sort=False):
+        sample = Sample.of(part)
+        rows.append([fold, method, *(float(METRICS[name].of(sample)) for name in metrics)])
+    table = pd.DataFrame(rows, columns=["fold", "method", *metrics])
     pooled = evaluation[evaluation.metric == "calibration_error"].set_index("method").estimate
     table.insert(7, "calibration_error", table.method.map(pooled))  # a fold is too small for it
     return table
@@ -132,11 +134,7 @@ def _sequential_tables(tested: list[_Tested], fewest_rows: int) -> dict[str, pd.
         trials = [each for fold in tested for each in fold.trials[name]]
         plans[name] = sequential.summarise(trials, fewest_rows)
         cuts[name] = sequential.as_the_cut_moves(trials)
-
-    def by_method(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
-
-    return {"protocol": by_method(plans), "protocol_by_cut": by_method(cuts)}
+    return {"protocol": stacked(plans, "method"), "protocol_by_cut": stacked(cuts, "method")}
 
 
 def compare(

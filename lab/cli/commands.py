@@ -126,10 +126,9 @@ def features(args: Namespace) -> int:
 def fetch(args: Namespace) -> int:
     """Download CBIS-DDSM's tables and crops."""
     require_writable(args.out)
-    from lab.data.fetch import CITATIONS, fetch_cbis, idc_locations
+    from lab.data.fetch import CITATIONS, fetch_cbis
 
-    abnormality = _settings(args).abnormality
-    lacking = fetch_cbis(args.out, abnormality, idc_locations(), dry_run=args.dry_run)
+    lacking = fetch_cbis(args.out, _settings(args).abnormality, args.dry_run)
     if lacking:
         print(f"The source has no crop for {len(lacking)} cases: {listed(lacking, 50)}.")
     print(f"The data are in {args.out}.\n{CITATIONS}")

@@ -73,9 +73,7 @@ def _images(schema: Schema, folder: Path, given: Settings) -> _Input:
         settings = settings.but(mask="ignore")
     done = extract(found, settings, progress=True, fit_range=False)
 
-    about = pd.DataFrame(
-        [(item.name, item.label) for item in found.items], columns=["path", "label"]
-    )
+    about = pd.DataFrame({"path": item.name, "label": item.label} for item in found.items)
     features = done.features.set_axis(done.about.path)
     cells = about.loc[:, about.ne("").any()].join(features, on="path")  # unread images stay, empty
     table = from_frame(cells.set_axis(cells.index + 1), folder.name, notes=done.notes)
@@ -83,12 +81,10 @@ def _images(schema: Schema, folder: Path, given: Settings) -> _Input:
 
 
 def _other_columns(table: Table, schema: Schema) -> pd.DataFrame:
-    needed = {
-        table.find(name, "feature") for name in schema.columns + schema.features if table.has(name)
-    }
-    others = pd.DataFrame(
-        {name: table.text(name) for name in table.cells if name not in needed}, table.cells.index
-    )
+    present = filter(table.has, schema.columns + schema.features)
+    needed = {table.find(name, "feature") for name in present}
+    texts = {name: table.text(name) for name in table.cells if name not in needed}
+    others = pd.DataFrame(texts, table.cells.index)
     return others.drop(columns=[name for name in table.unnamed if not others[name].any()])
 
 
@@ -105,9 +101,8 @@ def _scores(model: Model, new: _Input, by_case: bool) -> tuple[pd.DataFrame, lis
         varies = others.map(str.casefold).groupby(cases).nunique().max() > 1
         others = others.loc[:, ~varies].groupby(cases, sort=False).first().set_axis(scores.index)
         if varies.any():
-            notes.append(
-                f"Left out, since they vary within a case: {listed(varies.index[varies])}."
-            )
+            names = listed(varies.index[varies])
+            notes.append(f"Left out, since they vary within a case: {names}.")
     is_blank = scores.probability.isna()
     if is_blank.any():
         scores["note"] = np.where(is_blank, "no features, so not scored", "")

@@ -1,5 +1,6 @@
 """Data that ship with scikit-learn and scikit-image, so that everything runs offline."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,12 @@ def texture_patches() -> tuple[Array, Array, Array]:
     Each photograph is tiled, so no two patches share a pixel. Four neighbours form a group.
     """
     from skimage import data
+    from skimage.util import view_as_blocks
 
-    patches = []
-    labels = []
-    groups = []
-    for label in ("grass", "gravel"):
-        photo = getattr(data, label)()
-        side = len(photo) // (2 * PATCH) * 2
-        for row, column in np.ndindex(side, side):
-            patches.append(photo[row * PATCH :, column * PATCH :][:PATCH, :PATCH])
-            labels.append(label)
-            groups.append(f"{label} {row // 2} {column // 2}")
-    return np.array(patches), np.array(labels), np.array(groups)
+    photos = np.array([data.grass(), data.gravel()])
+    side = photos.shape[1] // (2 * PATCH) * 2  # an even number of patches, so that groups are whole
+    patches = view_as_blocks(photos[:, : side * PATCH, : side * PATCH], (1, PATCH, PATCH))
+    places = list(product(("grass", "gravel"), range(side), range(side)))
+    labels = [label for label, _, _ in places]
+    groups = [f"{label} {row // 2} {column // 2}" for label, row, column in places]
+    return patches.reshape(-1, PATCH, PATCH), np.array(labels), np.array(groups)

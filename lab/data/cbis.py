@@ -112,7 +112,6 @@ def from_cbis(folder: Path, abnormality: str) -> Collection:
         raise InputError(f"{folder} has the tables, and none of their {len(cases):,} crops.")
     found.notes.append(f"Found {len(found.items):,} crops for {len(cases):,} table rows.")
     for reason, names in lacking.items():
-        found.notes.append(
-            with_names(f"No crop for {len(names):,} rows: {reason}.", names, len(names))
-        )
+        summary = f"No crop for {len(names):,} rows: {reason}."
+        found.notes.append(with_names(summary, names, len(names)))
     return found

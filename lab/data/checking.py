@@ -16,8 +16,6 @@ from lab.errors import InputError, listed, question, refuse, with_names
 from lab.util.arrays import Array, Floats
 from lab.util.parameters import Settings
 
-_ROWS = 5000
-
 
 def _cell_problems(X: pd.DataFrame, settings: Settings, layout: Layout) -> list[str]:
     values = X.to_numpy()
@@ -66,9 +64,7 @@ def make_dataset(
     notes = list(notes)
     problems = list(problems)
     features = list(X.columns)
-    values = np.empty(X.shape)
-    for start in range(0, len(X), _ROWS):  # in parts, or the whole table would be copied twice
-        values[start : start + _ROWS] = X.iloc[start : start + _ROWS].to_numpy(float)
+    values = np.array(X, float, order="C")
     if settings.missing_code:
         is_code = np.isin(values, settings.missing_code) & layout.is_measured(features)
         values = np.where(is_code, np.nan, values)

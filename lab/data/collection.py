@@ -106,12 +106,9 @@ def from_folders(folder: Path, labelled: bool = True) -> Collection:
         else:
             images.append((path, label))
     if not images:
-        if others:
-            raise InputError(
-                f"{folder} holds only files that are not read, such as {others[0]}. Save one plane "
-                "of each as PNG, TIFF or DICOM."
-            )
         where = " in subfolders. Give each class its own, or write a manifest" if labelled else ""
+        if others:
+            where = f", only files that are not read, such as {others[0]}. Save them as PNG or TIFF"
         raise InputError(f"{folder} holds no images{where}.")
     found = Collection()
     for path, label in images:

@@ -54,9 +54,8 @@ def _own_detail(small: Array) -> tuple[Array, Array]:
 
 def _turned(rows: Array, turns: int, is_mirrored: bool) -> Array:
     squares = rows.reshape(len(rows), isqrt(rows.shape[1]), -1)
-    return np.rot90(squares[..., ::-1] if is_mirrored else squares, turns, (1, 2)).reshape(
-        rows.shape
-    )
+    mirrored = squares[..., ::-1] if is_mirrored else squares
+    return np.rot90(mirrored, turns, (1, 2)).reshape(rows.shape)
 
 
 def near_copies(thumbnails: Array) -> Array:

@@ -6,7 +6,6 @@ which are nearly all mask, so the files are listed and fetched here through S3's
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -31,7 +30,7 @@ If you publish with these data, their sources ask you to cite:
 - Clark and others (2013), The Cancer Imaging Archive, doi:10.1007/s10278-013-9622-7
 - Fedorov and others (2023), the Imaging Data Commons, doi:10.1148/rg.230180"""
 _CONNECTIONS = 8
-_RETRIES = 6
+_RETRY = Retry(6, status_forcelist=(408, 429, 500, 502, 503, 504), backoff_factor=0.5)
 _PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body)")
 
 
@@ -55,14 +54,12 @@ def idc_locations() -> dict[str, str]:
     return dict(zip(rows.SeriesInstanceUID, rows.series_aws_url, strict=True))
 
 
-def _session(pause: float) -> requests.Session:
+def _session() -> requests.Session:
     """Retries a refused connection or a busy server, waiting twice as long each time."""
-    busy = (408, 429, 500, 502, 503, 504)
-    retry = Retry(_RETRIES, status_forcelist=busy, backoff_factor=pause)
     session = requests.Session()
     session.headers["User-Agent"] = "gaussian-bayes-lab"
     for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS, max_retries=retry))
+        session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS, max_retries=_RETRY))
     return session
 
 
@@ -87,16 +84,16 @@ def _download(session: requests.Session, url: str, target: Path) -> None:
             scratch.write_bytes(content)
 
 
-def _listing(session: requests.Session, location: str, folder: Path, s3_url: str) -> list[_Remote]:
+def _listing(session: requests.Session, location: str, folder: Path) -> list[_Remote]:
     bucket, _, prefix = location.removeprefix("s3://").removesuffix("*").partition("/")
-    url = f"{s3_url}/{bucket}?{urlencode({'list-type': 2, 'prefix': prefix})}"
+    url = f"{S3_URL}/{bucket}?{urlencode({'list-type': 2, 'prefix': prefix})}"
     try:
         entries = ElementTree.fromstring(_get(session, url)).findall("{*}Contents")
     except ElementTree.ParseError:
         raise InputError(f"{url} did not answer with a list of files. Try again later.") from None
     sizes = {entry.findtext("{*}Key", ""): int(entry.findtext("{*}Size", "0")) for entry in entries}
     return [
-        _Remote(size, f"{s3_url}/{bucket}/{quote(name)}", folder / Path(name).name)
+        _Remote(size, f"{S3_URL}/{bucket}/{quote(name)}", folder / Path(name).name)
         for name, size in sizes.items()
         if name.endswith(".dcm")
     ]
@@ -110,30 +107,18 @@ def _has_crop(case: Case, out: Path) -> bool:
     return True
 
 
-def fetch_cbis(
-    out: Path,
-    abnormality: str,
-    locations: Mapping[str, str],
-    *,
-    dry_run: bool = False,
-    tables_url: str = TABLES_URL,
-    s3_url: str = S3_URL,
-    pause: float = 0.5,
-) -> list[str]:
+def fetch_cbis(out: Path, abnormality: str, dry_run: bool = False) -> list[str]:
     """Get the tables and each crop that `out` lacks. Return the cases that have no crop."""
-    session = _session(pause)
+    locations = idc_locations()
+    session = _session()
     for name in table_names(abnormality):
-        if (out / name).exists() and _PAGE.match((out / name).read_bytes()):
-            raise InputError(f"{out / name} is a web page, not the table. Delete it, and rerun.")
-        _download(session, f"{tables_url}/{name}", out / name)
+        _download(session, f"{TABLES_URL}/{name}", out / name)
     cases = read_cases(out, abnormality)
     wanted = [case for case in cases if not _has_crop(case, out)]
 
     def candidates(case: Case) -> list[_Remote]:
         known = [uid for uid in case.series if uid in locations]
-        files = [
-            file for uid in known for file in _listing(session, locations[uid], out / uid, s3_url)
-        ]
+        files = [file for uid in known for file in _listing(session, locations[uid], out / uid)]
         return sorted((file for file in files if not file.target.exists()), key=lambda f: f.size)
 
     listings = in_threads(candidates, wanted, _CONNECTIONS)

@@ -9,6 +9,7 @@ from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from lab.data.dataset import check_size
 from lab.data.header import HEAD, names_any
@@ -31,11 +32,6 @@ def is_binary(path: Path) -> bool:
 
 def encoding_of(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
-    with path.open("rb", buffering=1 << 20) as lines:
-        if all(map(bytes.isascii, lines)):  # as most large tables are, and the search takes seconds
-            return "utf-8"
-    from bs4.dammit import UnicodeDammit
-
     found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +11,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from lab.data import duplicates, grey_range
-from lab.data.cache import Cache
+from lab.data import cache, duplicates, grey_range
 from lab.data.collection import Collection, Item
 from lab.data.names import canonical
 from lab.data.pixels import Picture, read_mask, read_picture
@@ -32,12 +30,11 @@ _FACTS = np.dtype(  # what the cache holds of an image, before its features
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`about` has path, label and group for each row of `features` and of `copies`."""
+    """`about` has the path, the label and any group for each row of `features` and of `copies`."""
 
     about: pd.DataFrame
     features: pd.DataFrame
     copies: Floats | None
-    grouped: bool
     notes: list[str]
     computed: int
     value_range: list[float] | None
@@ -91,42 +88,39 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
     angles = list(map(float, settings.angles))
     recipe = [settings.distances, angles, settings.levels, settings.value_range, settings.mask]
     computed = list[Item]()
+    facts = np.empty(len(items), _FACTS)
+    values = np.empty((len(items), 1 + COPIES if is_perturbed else 1, len(planned(settings)[1])))
 
     def record(item: Item) -> bytes | str:
         masks = () if settings.mask == "ignore" else item.masks
         try:
             digests = map(digest, (item.path, *masks))
-            address = json.dumps([_READING, *recipe, is_perturbed, *digests])
-            found = cache.get(address)
-            if not found:
+            entry = cache.entry(json.dumps([_READING, *recipe, is_perturbed, *digests]))
+            found = entry.read_bytes() if entry.exists() else b""
+            # A shorter entry is still being written, or was cut off.
+            if len(found) != _FACTS.itemsize + values[0].nbytes:
                 found = _compute(item.path, masks, settings)
-                cache.put(address, found)
+                entry.write_bytes(found)
                 computed.append(item)
         except (InputError, OSError) as error:
             # Without the file's path, since a report gives the reason.
             return re.sub(r"\[Errno \d+\] |: ['\"].*|\.$", "", str(error))
         return found
 
-    facts = np.empty(len(items), _FACTS)
-    values = np.empty((len(items), 1 + COPIES if is_perturbed else 1, len(planned(settings)[1])))
     read = list[Item]()
     failures = []
-    with closing(Cache()) as cache:
-        records = in_threads(record, items, settings.n_jobs)
-        bar = tqdm(
-            records, "Features", len(items), unit="image", disable=None if progress else True
-        )
-        for item, found in zip(items, bar, strict=True):
-            if isinstance(found, str):
-                failures.append((item.name, found))
-                continue
-            facts[len(read)] = np.frombuffer(found, _FACTS, count=1)[0]
-            values[len(read)].flat = np.frombuffer(found, "<f8", offset=_FACTS.itemsize)
-            read.append(item)
+    records = in_threads(record, items, settings.n_jobs)
+    bar = tqdm(records, "Features", len(items), unit="image", disable=None if progress else True)
+    for item, found in zip(items, bar, strict=True):
+        if isinstance(found, str):
+            failures.append((item.name, found))
+            continue
+        facts[len(read)] = np.frombuffer(found, _FACTS, count=1)[0]
+        values[len(read)].flat = np.frombuffer(found, "<f8", offset=_FACTS.itemsize)
+        read.append(item)
     if not read:
-        raise InputError(
-            f"None of the {len(items)} images could be used. {': '.join(failures[0])}."
-        )
+        name, reason = failures[0]
+        raise InputError(f"None of the {len(items)} images could be used. {name}: {reason}.")
     return _Pass(read, facts[: len(read)], values[: len(read)], failures, len(computed))
 
 
@@ -173,12 +167,13 @@ def extract(
     if masked:
         notes.append(f"{masked} of {len(items)} images have a mask, used as a {settings.mask}.")
     groups, copied = duplicates.groups_of(items, done.facts["sha256"], done.facts["thumbnail"])
-    about = pd.DataFrame({"path": names, "label": [item.label for item in items], "group": groups})
+    about = pd.DataFrame({"path": names, "label": [item.label for item in items]})
+    if items[0].group is not None or len(set(groups)) < len(items):
+        about["group"] = groups
     return FeatureTable(
         about=about,
         features=pd.DataFrame(done.values[:, 0], columns=planned(settings)[1], copy=False),
         copies=done.values[:, 1:] if settings.noise == "perturb" else None,
-        grouped=items[0].group is not None or len(set(groups)) < len(items),
         notes=notes + copied,
         computed=done.computed,
         value_range=None if ends is None else list(ends),
@@ -187,18 +182,16 @@ def extract(
 
 def require_ours(path: Path) -> None:
     """Refuse an existing file, unless it is an unedited table that `write_table` made."""
-    with closing(Cache()) as cache:
-        if path.exists() and (path.is_dir() or cache.get(digest(path)) is None):
-            raise InputError(
-                f"{path} exists and is not an unedited feature table, so it is left as it is. "
-                "Choose another name."
-            )
+    if path.exists() and (path.is_dir() or not cache.entry(digest(path)).exists()):
+        raise InputError(
+            f"{path} exists and is not an unedited feature table, so it is left as it is. "
+            "Choose another name."
+        )
 
 
 def write_table(table: FeatureTable, path: Path) -> None:
     """Write path, label, group if there are groups, and the features."""
     require_ours(path)
-    about = table.about if table.grouped else table.about.drop(columns="group")
-    with staged(path, replace=True) as scratch, closing(Cache()) as cache:
-        write_csv(pd.concat([about, table.features], axis=1), scratch)
-        cache.put(digest(scratch), b"table")
+    with staged(path, replace=True) as scratch:
+        write_csv(pd.concat([table.about, table.features], axis=1), scratch)
+        cache.entry(digest(scratch)).touch()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
@@ -16,7 +16,6 @@ from lab.util.parameters import (
     Settings,
     TableOptions,
     checked_settings,
-    refuse_contradictions,
     with_parameters_listed,
 )
 
@@ -37,7 +36,7 @@ def _bundled_table(name: str, settings: Settings) -> Dataset:
 
 def load(settings: Settings, progress: bool = False) -> Dataset:
     """Read the source that checked settings name."""
-    refuse_contradictions(settings)
+    settings.refuse_contradictions()
     source = settings.data
     path = Path(source).expanduser()
     if source not in bundled.NAMES:
@@ -56,15 +55,6 @@ def load(settings: Settings, progress: bool = False) -> Dataset:
         note = f"This is the bundled {source}. For the file or folder here, write ./{source}."
         data = replace(data, notes=(*data.notes, note))
     return data
-
-
-def load_rows(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> Dataset:
-    """A frame or an array that the caller holds."""
-    from lab.data.sources import from_memory
-
-    settings = checked_settings(parameters | {"data": "your data"})
-    refuse_contradictions(settings)
-    return from_memory(X, y, groups, settings)
 
 
 @with_parameters_listed
@@ -92,7 +82,9 @@ def load_data(
     (130, 13)
     """
     if isinstance(data, pd.DataFrame):
-        return load_rows(data, None, None, dict(parameters))
+        from lab.data.sources import from_memory
+
+        return from_memory(data, None, None, dict(parameters))
     if not isinstance(data, str | Path):
         raise InputError(
             f"data must be a name, a path or a frame; got a {type(data).__name__}. Give an array "

@@ -17,10 +17,6 @@ _DEVIATION = re.compile(  # a whole title, which may end in a unit
     r"(within.subject |noise |error )?(sd|std|std?\.? ?dev\.?|standard deviation|sigma|σ|noise)"
     r"( \([^%]*\))?"
 )
-_LAYOUTS = (
-    "Give a feature's name and its standard deviation in each row, under the titles feature and "
-    "sd, or one row of standard deviations under the features' names."
-)
 
 
 def _entries(table: Table, features: set[str]) -> tuple[list[str], pd.DataFrame]:
@@ -41,7 +37,8 @@ def _entries(table: Table, features: set[str]) -> tuple[list[str], pd.DataFrame]
     if len(sizes) != 1:
         raise InputError(
             f"{table.name} has the columns {listed(map(repr, titles))}, and it is not clear which "
-            f"holds standard deviations in the features' own units. {_LAYOUTS}"
+            "holds standard deviations in the features' own units. Use the titles feature and sd, "
+            "or give one row of standard deviations under the features' names."
         )
     return list(table.text(names)), cells[sizes]
 
@@ -69,7 +66,6 @@ def read_noise(path: Path, features: list[str], settings: Settings) -> dict[str,
     }
     for fault, is_faulty in faults.items():
         if is_faulty.any():
-            raise InputError(
-                f"{path.name} {fault} for {listed(map(repr, sizes.index[is_faulty]))}."
-            )
+            faulty = listed(map(repr, sizes.index[is_faulty]))
+            raise InputError(f"{path.name} {fault} for {faulty}.")
     return dict(zip(names, sizes.tolist(), strict=True))

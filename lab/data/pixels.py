@@ -210,10 +210,8 @@ def read_mask(path: Path) -> Array:
     values = np.unique(grey).astype(float)
     if len(values) == 1:
         return np.asarray(grey > 0)
-    soft = path.suffix.lower() in JPEG or (
-        len(values) > 8 and values[-1] - values[0] > 2 * len(values)
-    )
-    soft = soft or len(values) > 100
+    are_far_apart = len(values) > 8 and np.ptp(values) > 2 * len(values)
+    soft = path.suffix.lower() in JPEG or are_far_apart or len(values) > 100
     return np.asarray(opaque & (grey > (values[[0, -1]].mean() if soft else values[0])))
 
 

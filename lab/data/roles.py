@@ -174,9 +174,8 @@ class Roles:
         values = self.whole.get(name)
         is_unnamed = name in self.table.unnamed
         if is_unnamed or names_subjects(name) or (may_name_rows(name) and values is not None):
-            if values is not None and (
-                names_subjects(name) or pd.Series(values).dropna().is_unique
-            ):
+            is_distinct = pd.Series(values, dtype=float).dropna().is_unique
+            if values is not None and (names_subjects(name) or is_distinct):
                 return "an identifier, by its name and its values", ""
             return "", "has no name, or that of an identifier"
         if values is None:

@@ -15,7 +15,7 @@ from lab.data.names import one_for_each_row, require_same_order
 from lab.data.pixels import Picture
 from lab.data.table import Table, as_labels, as_text, from_frame, with_index_as_columns
 from lab.errors import InputError
-from lab.util.parameters import ImageOptions, Settings, TableOptions
+from lab.util.parameters import ImageOptions, Settings, TableOptions, checked_settings
 
 
 def open_source(path: Path, settings: Settings) -> Collection | Table:
@@ -52,14 +52,14 @@ def from_path(path: Path, settings: Settings, progress: bool) -> Dataset:
     is_masked = settings.mask != "ignore" and any(item.masks for item in found.items)
     layout = Layout(
         images=True,
-        only_copies=table.grouped and found.items[0].group is None,
+        only_copies="group" in table.about and found.items[0].group is None,
         value_range=table.value_range,
         masked=float(is_masked),
     )
     return make_dataset(
         table.features,
         table.about.label,
-        table.about.group if table.grouped else None,
+        table.about.get("group"),
         settings,
         path.resolve().name,
         layout=layout,
@@ -68,8 +68,10 @@ def from_path(path: Path, settings: Settings, progress: bool) -> Dataset:
     )
 
 
-def from_memory(X: Any, y: Any, groups: Any, settings: Settings) -> Dataset:
+def from_memory(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> Dataset:
     """A frame or an array, which is read just as the same table in a file would be."""
+    settings = checked_settings(parameters | {"data": "your data"})
+    settings.refuse_contradictions()
     settings.refuse([*ImageOptions.model_fields, "sheet", "no_header"], "the rows are in no file")
     require_same_order(X, y, groups)
     if not isinstance(X, pd.DataFrame | dict):

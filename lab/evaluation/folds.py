@@ -220,7 +220,11 @@ def fit_folds(data: Dataset, settings: Settings, title: str = "") -> list[Fold]:
     return for_each_fold(split(data, settings), fit, data, settings, title)
 
 
+def stacked(tables: dict[Any, pd.DataFrame], column: str) -> pd.DataFrame:
+    """One table from several, with their keys as its first column."""
+    return pd.concat(tables, names=[column]).reset_index(column).reset_index(drop=True)
+
+
 def with_fold_numbers(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """One table from one per fold, with `fold` as its first column."""
-    stacked = pd.concat(dict(enumerate(tables)), names=["fold"])
-    return stacked.reset_index(level=0).reset_index(drop=True)
+    return stacked(dict(enumerate(tables)), "fold")

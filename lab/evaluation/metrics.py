@@ -183,15 +183,6 @@ WINDOW_METRICS = {name: METRICS[name] for name in OBJECTIVES} | {
 }
 
 
-def tabulate(predictions: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
-    """Some metrics, for each combination of some columns of a frame of predictions."""
-    rows = []
-    for values, part in predictions.groupby(keys, sort=False, dropna=False):
-        sample = Sample.of(part)
-        rows.append([*values, *(float(METRICS[name].of(sample)) for name in metrics)])
-    return pd.DataFrame(rows, columns=keys + metrics)
-
-
 def metrics_of(has_noise: bool, rejects: bool) -> list[str]:
     """Those of a table of evaluation. With no noise, there are no flips."""
     return [

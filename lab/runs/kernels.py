@@ -101,9 +101,8 @@ class WarmKernels:
     def start(self, code: str) -> None:
         """Have a kernel run some imports, while the caller does its own."""
         manager = own_kernel(Path.cwd())()
-        run_sync(manager.start_kernel)(
-            extra_arguments=[f"--InteractiveShellApp.code_to_run={code}"]
-        )
+        first = f"--InteractiveShellApp.code_to_run={code}"
+        run_sync(manager.start_kernel)(extra_arguments=[first])
         self._idle.append(manager)
 
     @contextmanager

@@ -125,10 +125,8 @@ def _finish(
         if not (leftover / "report.html").exists():  # a finished run is never deleted
             shutil.rmtree(leftover, ignore_errors=True)
     missing = [run for run in runs if not (out / "runs" / run.name).exists()]
-    print(
-        f"{len(runs)} runs: {len(runs) - len(missing)} finished before, {len(missing)} to do.",
-        flush=True,
-    )
+    finished = len(runs) - len(missing)
+    print(f"{len(runs)} runs: {finished} finished before, {len(missing)} to do.", flush=True)
     errors = {}
     by_name = {run.name: run for run in runs}
     for name, error in _outcomes(missing, out, n_jobs, scheduler, warm) if missing else ():

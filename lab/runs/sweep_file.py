@@ -17,7 +17,7 @@ from lab.data.bundled import NAMES
 from lab.errors import InputError, unknown
 from lab.runs import notebooks
 from lab.util.files import digest
-from lab.util.parameters import MEASURED_NOISE, PARAMETERS, checked_settings, refuse_contradictions
+from lab.util.parameters import MEASURED_NOISE, PARAMETERS, checked_settings
 
 MAX_RUNS = 10_000
 Values = dict[str, Any]
@@ -149,7 +149,7 @@ def plan(path: Path, out: Path) -> list[Run]:
         if is_study:
             ours = {name: value for name, value in shown.items() if name in PARAMETERS}
             settings = checked_settings(ours)
-            refuse_contradictions(settings)
+            settings.refuse_contradictions()
             passed |= {name: settings.as_dict()[name] for name in ours}
         contents = {}
         for name, value in passed.items():

@@ -62,11 +62,8 @@ def _column(name: object, values: pd.Series, digits: int) -> list[str]:
     form = f".{max(digits - 2, 0) if is_coarse else digits}f"
     # Fixed decimals would show too little of these. A small gain, though, may well read as 0.000.
     smallest = 0.01 if _THRESHOLD.search(str(name)) else 10.0 ** (-digits - 2)
-    if (
-        sizes.max() >= (1e5 if is_coarse else 1000)
-        or sizes.max() < 10.0**-digits
-        or sizes.min() < smallest
-    ):
+    is_tiny = sizes.max() < 10.0**-digits or sizes.min() < smallest
+    if is_tiny or sizes.max() >= (1e5 if is_coarse else 1000):
         form = f".{digits - 1}e"
     texts = ["–" if np.isnan(value) else format(steady(value), "z" + form) for value in values]
     return [re.sub(r"^0\.0*e\+00$", "0", text) for text in texts]
@@ -179,11 +176,6 @@ def versions() -> None:
     say(f"*Versions: Python {platform.python_version()}, {stamps}.*")
 
 
-def figure_of(drawn: Any) -> Any:
-    """The figure behind a figure, an axes or an array of axes."""
-    return np.ravel(drawn)[0].figure
-
-
 def png(fig: Any) -> bytes:
     """Render a figure, and release it so that the notebook does not show it twice."""
     plt.close(fig)
@@ -220,7 +212,7 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     >>> show.figure(ax, "An arrow.")  # with no notebook, only the text shows
     An arrow.
     """
-    fig = figure_of(drawn)
+    fig = np.ravel(drawn)[0].figure  # a figure, too, is its own `figure`
     publish_picture(png(fig), alt)
     if out is not None:
         with staged(Path(out, "figures", f"{name}.png")) as scratch:

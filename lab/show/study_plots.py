@@ -23,9 +23,8 @@ _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "color": "white", "mec": INK, 
 
 
 def _label(metric: str) -> str:
-    labels = {name: each.label for name, each in WINDOW_METRICS.items()} | {
-        "components": "components"
-    }
+    labels = {name: each.label for name, each in WINDOW_METRICS.items()}
+    labels["components"] = "components"
     if metric not in labels:
         raise unknown("metric", metric, labels)
     return labels[metric]

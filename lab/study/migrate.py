@@ -92,7 +92,7 @@ def _from_5(record: Record) -> None:
     """Its advice did not record who had beaten whom, and its claims drew the folds again."""
     record["parameters"].pop("repeats", None)
     if record["advice"]:
-        record["advice"]["beaten"] = []
+        record["advice"] |= {"is_linear": record["advice"].pop("linear"), "beaten": []}
 
 
 def upgrade(record: Record, folder: Path) -> None:

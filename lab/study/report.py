@@ -165,9 +165,8 @@ class Report:
 
         One row can change a fold's factor many times over, so no more digits would hold.
         """
-        whole, kept = (
-            self.nested(rule).gradient_rms.values for rule in ("no_threshold", self.rule)
-        )
+        whole = self.nested("no_threshold").gradient_rms.to_numpy()
+        kept = self.nested(self.rule).gradient_rms.to_numpy()
         factors = whole.clip(1e-100) / kept.clip(1e-100)
         least = np.quantile(factors, 0.25, method="lower")
         most = np.quantile(factors, 0.75, method="higher")
@@ -183,9 +182,8 @@ class Report:
         return self.nested(rule)[["fold", *windows.ENDS]].merge(self.study.shuffled)
 
     def gain(self, metric: str, rule: str | None = None) -> Any:
-        return self.study.gains.set_index(["rule", "metric"], drop=False).loc[
-            rule or self.rule, metric
-        ]
+        gains = self.study.gains.set_index(["rule", "metric"], drop=False)
+        return gains.loc[rule or self.rule, metric]
 
     def _rule_row(self, rule: str) -> dict[str, str]:
         folds = self.nested(rule)
@@ -213,11 +211,8 @@ class Report:
             change = f"{form} ({form} to {form})"
             real = change.format(row.size, row.low, row.high)
             control = change.format(row.shuffled_size, row.shuffled_low, row.shuffled_high)
-            cells = [
-                f"{row.measured}: {before} to {after}",
-                real,
-                f"{control}, {row.shuffled_verdict}",
-            ]
+            measured = f"{row.measured}: {before} to {after}"
+            cells = [measured, real, f"{control}, {row.shuffled_verdict}"]
             cells = [row.measured, "–", "–"] if np.isnan(row.size) else cells
             rows.append([row.statement, row.verdict, *cells])
         titles = ["the paper says", "verdict", "measured", "change", "with shuffled labels"]

@@ -14,9 +14,10 @@ from lab.advice.own_classifiers import OwnClassifier, checked_estimators
 from lab.data import bundled
 from lab.data.classes import positive_for_recall
 from lab.data.dataset import Dataset
-from lab.data.loading import load_data, load_rows
+from lab.data.loading import load_data
 from lab.data.names import canonical
 from lab.data.roles import names_subjects
+from lab.data.sources import from_memory
 from lab.data.table import STEM
 from lab.errors import InputError, listed, refuse, unknown
 from lab.evaluation.flips import with_checked_noise
@@ -31,7 +32,6 @@ from lab.util.parameters import (
     Settings,
     TableOptions,
     checked_settings,
-    refuse_contradictions,
     with_parameters_listed,
 )
 from lab.util.spread import spread
@@ -127,9 +127,8 @@ def _with_cases(data: Dataset, settings: Settings) -> Dataset:
 def _with_note_on_scarce(data: Dataset) -> Dataset:
     names = np.array(data.features, object)[is_scarce(data, np.arange(len(data.y)))]
     note = f"Every classifier ignores {listed(map(repr, names))}: too few cases have a value."
-    return (
-        replace(data, notes=(*data.notes, note)) if len(names) and note not in data.notes else data
-    )
+    is_news = len(names) > 0 and note not in data.notes
+    return replace(data, notes=(*data.notes, note)) if is_news else data
 
 
 def _dataset(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> tuple[Dataset, Settings]:
@@ -145,7 +144,7 @@ def _dataset(X: Any, y: Any, groups: Any, parameters: dict[str, Any]) -> tuple[D
     elif is_source:
         data = load_data(**parameters | {"data": X})
     else:
-        data = load_rows(X, y, groups, parameters)
+        data = from_memory(X, y, groups, parameters)
     return data, _settings_for(data, {})
 
 
@@ -188,7 +187,7 @@ def run_study(
     taken = ["recommended", *rules.RULES, *CLASSIFIERS]
     estimators = checked_estimators({} if classifiers is None else classifiers, taken)
     data, settings = _dataset(X, y, groups, dict(parameters))
-    refuse_contradictions(settings)
+    settings.refuse_contradictions()
     _refuse_doubtful(data, settings)
     data = _with_note_on_scarce(_with_cases(data, settings))
     settings = with_checked_noise(settings, data)

@@ -6,7 +6,7 @@ This module knows only the newest format. `migrate` brings the record of any ear
 import hashlib
 import json
 import platform
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -86,16 +86,6 @@ def _sha256(path: Path) -> str:
     return hashlib.sha256(path.read_text("utf-8-sig", errors="replace").encode()).hexdigest()
 
 
-def _advice_record(advice: Advice) -> Record:
-    return {
-        "method": advice.method,
-        "reason": advice.reason,
-        "tied": advice.tied,
-        "beaten": advice.beaten,
-        "linear": advice.is_linear,
-    }
-
-
 def write(stored: Stored, folder: Path) -> None:
     """Write a new folder, or add to one that holds none of these files."""
     data = stored.data
@@ -110,7 +100,7 @@ def write(stored: Stored, folder: Path) -> None:
         "fingerprint": stored.fingerprint,
         "parameters": stored.settings.as_dict(),
         "window": {"lambda_min": low, "lambda_max": None if high == np.inf else high},
-        "advice": stored.advice and _advice_record(stored.advice),
+        "advice": stored.advice and asdict(stored.advice),
         "versions": stored.versions,
         "tables": {name: len(table) for name, table in stored.tables.items()},
         "data": {
@@ -213,8 +203,7 @@ def _require_agreement(stored: Stored, path: Path) -> None:
 
 def _advice(record: Record | None, stored: Stored) -> Advice | None:
     if record:
-        beaten = [Loss(*each) for each in record["beaten"]]
-        return Advice(record["method"], record["reason"], record["tied"], record["linear"], beaten)
+        return replace(Advice(**record), beaten=[Loss(*each) for each in record["beaten"]])
     if "evaluation" not in stored.tables:
         return None
     # Formats 2 to 4 left their advice to follow from the tables.

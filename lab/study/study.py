@@ -274,10 +274,7 @@ class Study:
         return self._fitted(method)
 
     def predict(
-        self,
-        X: Rows,
-        model: str = "recommended",
-        groups: ArrayLike | None = None,
+        self, X: Rows, model: str = "recommended", groups: ArrayLike | None = None
     ) -> pd.DataFrame:
         """Score new rows with a classifier that is fitted to all of `data`.
 

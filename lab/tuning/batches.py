@@ -60,14 +60,11 @@ class QuadraticBatch:
     axes: list[Floats]
     variances: list[Floats]
 
-    def _offsets(self, Z: Floats) -> list[Floats]:
-        """The rows as seen from each class's mean, along its axes."""
-        return [(Z - mean) @ axes for mean, axes in zip(self.means, self.axes, strict=True)]
-
     def scores(self, Z: Floats) -> Floats:
         """Of shape (settings, classes, rows)."""
         by_class = []
-        for offsets, variances in zip(self._offsets(Z), self.variances, strict=True):
+        for mean, axes, variances in zip(self.means, self.axes, self.variances, strict=True):
+            offsets = (Z - mean) @ axes  # the rows as seen from the class's mean, along its axes
             squared_distance = (1 / variances) @ (offsets**2).T
             log_determinant = np.log(variances).sum(axis=1, keepdims=True)
             by_class.append(-(squared_distance + log_determinant) / 2)

@@ -63,12 +63,9 @@ class Calibrated:
     fits: Fits
     candidate: Candidate
 
-    def _z(self, X: Floats) -> Floats:
-        return np.asarray((X - self.centre) * self.to_z)
-
     def scores(self, X: Floats) -> Floats:
         """ln p(x, class), up to a term that the classes share: (rows, classes)."""
-        raw = self.fits.scores(self._z(X))[0]
+        raw = self.fits.scores((X - self.centre) * self.to_z)[0]
         return np.asarray(self.candidate.slope * raw.T + self.candidate.biases)
 
     def scorer(self) -> LinearScorer | QuadraticScorer:

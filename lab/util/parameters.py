@@ -200,6 +200,20 @@ class Settings(ExperimentOptions, NoiseOptions, ClassOptions, ImageOptions, Tabl
         """Every parameter, as JSON holds it."""
         return self.model_dump(mode="json")
 
+    def refuse_contradictions(self) -> None:
+        """Refuse a parameter that another one would leave without effect."""
+        if self.noise is None and self.rejects:
+            raise InputError(
+                "A limit on flips or on measurements needs the size of your measurement error. "
+                "Give --noise: repeats, perturb, a table of standard deviations, or a fraction."
+            )
+        if self.gradient != "finite":
+            self.refuse(["h"], "only --gradient finite takes a step")
+        if self.gaussians != "bic":
+            self.refuse(["max_gaussians"], "--gaussians fixes their number")
+        if self.negative is not None:
+            self.refuse(["one_vs_rest"], "--negative names the other class")
+
     def refuse(self, names: Any, reason: str) -> None:
         """Refuse any of these parameters that was given a value, since it would be ignored."""
         given = [f"--{name}" for name in names if getattr(self, name) != PARAMETERS[name].default]
@@ -249,21 +263,6 @@ def checked_settings(given: Mapping[str, Any]) -> Settings:
     if settings.n_jobs == 0:
         raise InputError("n_jobs must be -1 or a number of threads; got 0.")
     return settings
-
-
-def refuse_contradictions(settings: Settings) -> None:
-    """Refuse a parameter that another one would leave without effect."""
-    if settings.noise is None and settings.rejects:
-        raise InputError(
-            "A limit on flips or on measurements needs the size of your measurement error. Give "
-            "--noise: repeats, perturb, a table of standard deviations, or a fraction."
-        )
-    if settings.gradient != "finite":
-        settings.refuse(["h"], "only --gradient finite takes a step")
-    if settings.gaussians != "bic":
-        settings.refuse(["max_gaussians"], "--gaussians fixes their number")
-    if settings.negative is not None:
-        settings.refuse(["one_vs_rest"], "--negative names the other class")
 
 
 def with_parameters_listed(function: F) -> F:

@@ -70,8 +70,16 @@ def test_masses_and_an_account_of_every_missing_row(shared, tmp_path):
         lab.load_data(folder)
 
 
+def serve_from(base, places, monkeypatch):
+    """Make the downloader ask only this local address, and wait little between its tries."""
+    monkeypatch.setattr("lab.data.fetch.TABLES_URL", f"{base}/tables")
+    monkeypatch.setattr("lab.data.fetch.S3_URL", base)
+    monkeypatch.setattr("lab.data.fetch.idc_locations", lambda: places)
+    monkeypatch.setattr("lab.data.fetch._RETRY.backoff_factor", 0.01)
+
+
 @pytest.fixture
-def server(tmp_path):
+def server(tmp_path, monkeypatch):
     """Two made-up tables, and a bucket that answers S3's ListObjectsV2 and GetObject."""
     files, asked, cut = {}, [], {}
     header = "patient_id,pathology,cropped image file path,ROI mask file path\r\n"
@@ -117,11 +125,11 @@ def server(tmp_path):
         threading.Thread(target=running.serve_forever, daemon=True).start()
         base = f"http://127.0.0.1:{running.server_port}"
         places = {f"1.2.3.4.{n}": f"s3://bucket/u{n}/*" for n in range(4)}
+        serve_from(base, places, monkeypatch)
 
         def fetch(**options):
             asked.clear()
-            urls = {"tables_url": f"{base}/tables", "s3_url": base}
-            return fetch_cbis(tmp_path / "out", "calc", places, pause=0.01, **urls, **options)
+            return fetch_cbis(tmp_path / "out", "calc", **options)
 
         yield fetch, asked, cut
         running.shutdown()
@@ -161,10 +169,10 @@ def test_fetch_waits_out_a_busy_server_and_keeps_no_error_page(server, tmp_path)
     assert asked.count("/bucket/u0/crop.dcm") == 2
 
 
-def test_fetch_fails_clearly_offline(tmp_path):
+def test_fetch_fails_clearly_offline(tmp_path, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        serve_from(f"http://127.0.0.1:{closed.getsockname()[1]}", {}, monkeypatch)
         with pytest.raises(lab.InputError, match="Check the connection"):
-            fetch_cbis(tmp_path, "calc", {}, tables_url=url, s3_url=url, pause=0.01)
+            fetch_cbis(tmp_path, "calc")
     assert not list(tmp_path.iterdir())

@@ -39,8 +39,8 @@ def test_plain_text_survives_markdown(text):
 def test_thresholds_keep_three_digits_and_any_grid_of_axes_is_a_figure():
     assert ">1.41e-03<" in output._html(pd.DataFrame({"lambda_min": [0.001412]}), 3)
     grid = plt.subplots(2, 2)[1]
-    assert output.figure_of(grid) is grid[0, 0].figure
     show.figure(grid, "Four panels.")
+    assert not plt.fignum_exists(grid[0, 0].figure.number)  # it was found, shown and released
 
 
 def test_a_tie_rounds_the_same_way_whatever_its_last_bit():

@@ -83,7 +83,8 @@ def check(study, page):
     is_linear = type(study._model().thresholded.scorer).__name__ == "LinearScorer"
     assert is_linear or not {"shrinkage_lda", "tuned_logistic_regression"} & set(tied)
     if study.parameters["min_recall"]:
-        assert f"recall of 0.85 is {three_values(own.loc['recall'], 0.85, -1)}" in said
+        value = three_values(own.loc["recall"], 0.85, -1)
+        assert f"recall of 0.85 for {study.data.positive} is {value}" in said
     kinds = {"linear" if is_linear else "not linear", study._advice.reason}
     if limit is None:
         assert "limit" not in said

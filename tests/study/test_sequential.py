@@ -97,7 +97,7 @@ def test_the_cut_and_measure_again():
         lab.run_study(X, y, who, noise=0.1, max_flips=0.1, **QUICK).parameters["max_measurements"]
         == 3
     )
-    with pytest.raises(lab.InputError, match="max_measurements"):
+    with pytest.raises(lab.InputError, match="no table protocol.*max_flips"):
         _ = lab.run_study(X, y, who, **QUICK).protocol
     study = lab.run_study(X, y, who, noise="repeats", max_measurements=2, **QUICK)
     new, _, _ = measured(300, 1, seed=1)
@@ -110,22 +110,13 @@ def test_the_cut_and_measure_again():
 
 
 @pytest.mark.long
-def test_a_validation_takes_a_cases_rows_as_a_laboratory_would():
+def test_a_validation_is_of_the_scores_that_predict_gives_each_case():
     study = lab.run_study(*measured(100), noise="repeats", max_measurements=3, **QUICK)
     X, y, who = measured(200, 8, seed=1)
     table = study.validate(X, y, who).set_index("metric").estimate
-    steps = [
-        study.predict(X[np.arange(1600) % 8 < m], groups=who[np.arange(1600) % 8 < m])
-        for m in (1, 2, 3)
-    ]
-    ends = pd.DataFrame(
-        [next((s.loc[c] for s in steps if s.decided[c]), steps[2].loc[c]) for c in range(200)]
-    )
+    ends = study.predict(X, groups=who)
     assert table.accuracy == approx(np.mean(ends.prediction == y[::8]))
-    assert table.accuracy != approx(np.mean(study.predict(X, groups=who).prediction == y[::8]))
-    assert [table.decided, table.measurements] == approx(
-        [ends.decided.mean(), ends.measurements.mean()]
-    )
+    assert [table.decided, table.measurements] == approx([ends.decided.mean(), 8])
     single = (study.predict(X).prediction == 1).to_numpy().reshape(-1, 8, 1)
     assert table.flip_rate == approx((single != single.swapaxes(1, 2)).sum() / (200 * 8 * 7))
 
