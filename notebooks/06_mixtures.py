@@ -37,7 +37,7 @@ import numpy as np
 import sympy as sp
 from scipy.stats import multivariate_normal, norm
 from sklearn.datasets import load_iris
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import cross_val_score, train_test_split
 
 import lab
 from lab import show
@@ -608,6 +608,17 @@ with warnings.catch_warnings(action="ignore"):  # it warns that we stop before i
     full = GaussianMixture(2, tol=0, max_iter=40, reg_covar=1e-3, **begin).fit(plane)
 assert np.allclose(full.covariances_, mixtures[-1][2], atol=1e-6)
 print("Confirmed: after 40 steps from the same start, scikit-learn has the same covariances.")
+
+# %% [markdown]
+# `lab.MixtureBayes` fits such a mixture to each class, and then applies Bayes' rule. Let one class
+# be the species *versicolor*. The other class then holds two species, one on each side of it, so
+# it has two clusters. We compare the log loss on held-out flowers, where lower is better.
+
+# %%
+is_versicolor = load_iris().target == 1
+for k in (1, 2):
+    scores = cross_val_score(lab.MixtureBayes(k), plane, is_versicolor, scoring="neg_log_loss")
+    print(f"Gaussians in each class: {k}. Log loss: {-scores.mean():.2f}.")
 
 # %% [markdown]
 # ### Exercise 9: read the clusters

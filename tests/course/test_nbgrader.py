@@ -24,6 +24,7 @@ from nbgrader.validator import Validator
 from PIL import Image
 from traitlets.config.loader import PyFileConfigLoader
 
+from lab import show
 from lab.course.unpacking import unpack
 from lab.course.uploads import _identified
 from lab.runs import notebooks
@@ -273,6 +274,27 @@ def test_a_course_of_the_last_release_collects_and_marks(tmp_path, nbgrader):
     for step in (["zip_collect", "week9"], ["autograde", "week9"], ["export"]):
         nbgrader(*step)
     assert list(pd.read_csv(course / "grades.csv").score) == [4]
+
+
+@pytest.mark.long
+def test_a_course_of_release_5_is_marked_though_its_plots_have_gone(tmp_path, nbgrader):
+    """tests/course/course_5 is as release 0.5.0 wrote it. Never write it again."""
+    course = shutil.copytree(ROOT / "tests/course/course_5", tmp_path / "course")
+    nbgrader("generate_assignment", "03_roc")
+    answers = {
+        "roc_area": "def roc_area(fpr, tpr):\n    return np.trapezoid(tpr, fpr)",
+        "cost_threshold": "def cost_threshold(cost_miss, cost_alarm):\n    return 0.5",
+    }
+    work = completed(course / "release/03_roc/03_roc.ipynb", **answers)
+    assert "show.lines(" in work and not hasattr(show, "lines")
+    (course / "downloaded/03_roc/archive").mkdir(parents=True)
+    with ZipFile(course / "downloaded/03_roc/archive/submissions.zip", "w") as download:
+        download.writestr("student_1_11_03_roc.ipynb", work)
+    for step in ("zip_collect", "autograde"):
+        nbgrader(step, "03_roc")
+    nbgrader("export")
+    (marks,) = pd.read_csv(course / "grades.csv").itertuples()
+    assert marks.score == marks.roc_area > 0 and marks.cost_threshold == 0
 
 
 @pytest.mark.long

@@ -60,7 +60,7 @@ def test_the_model_file_of_the_last_release_scores_as_it_did():
     pd.testing.assert_frame_equal(scores[list(expected)], expected, rtol=1e-9, check_dtype=False)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("form", ["linear", "quadratic", "mixture"])
 def test_a_stored_file_of_each_form_scores_as_it_did(form, version):
     """Releases wrote tests/study/model_*, from synthetic rows. Never write them again."""
@@ -95,7 +95,7 @@ def by_the_manual(record, x):
     return a
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("form", ["linear", "quadratic", "mixture"])
 def test_the_manuals_description_is_enough(form, version):
     path = ROOT / f"tests/study/model_{version}/{form}.json"

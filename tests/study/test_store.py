@@ -21,6 +21,7 @@ ADVISED = {
     "4": "deferring",
     "4_release": "deferring",
     "5": "tuned_logistic_regression",
+    "6": "regularised_qda",
 }
 PARTS = ["experiment", "claims", "answer", "evaluation", "flips", "paste", "model"]
 
@@ -112,7 +113,7 @@ def test_a_stored_study_keeps_its_tables_and_its_advice(name, tmp_path, monkeypa
         assert said_by(lambda part=part: show.report(again, part), monkeypatch)[0], part
 
 
-@pytest.mark.parametrize("name", ["4", "4_release", "5"])
+@pytest.mark.parametrize("name", ["4", "4_release", "5", "6"])
 def test_a_folder_scores_from_its_own_model_file(name, monkeypatch):
     folder = ROOT / f"tests/study/format_{name}"
     monkeypatch.setattr("lab.study.study.fit_model", None)
