@@ -9,7 +9,7 @@ from base64 import b64decode
 from pathlib import Path
 
 import lab
-from lab.evaluation.names import NAMES
+from lab.evaluation.names import name_of
 from lab.runs import notebooks
 from lab.util.files import ROOT
 from tools import held_out
@@ -36,12 +36,12 @@ def print_row(name: str, study: lab.Study) -> None:
     methods = ["no_threshold", "one_standard_error", "noise_aware", "tuned_logistic_regression"]
     cells = [f"{auc[method]:.3f}" for method in methods]
     cells.insert(2, f"{gain.gain:+.3f} ({gain.gain_low:+.3f} to {gain.gain_high:+.3f})")
-    print("", name, *cells, NAMES.get(str(study.recommended), study.recommended), "", sep=" | ")
+    print("", name, *cells, name_of(str(study.recommended), has_noise=False), "", sep=" | ")
 
 
 def main(folder: Path) -> None:
     copy_figures()
-    print("| Data | No threshold | Window | Gain | Noise-aware | Logistic regression | Advised |")
+    print("| Data | No threshold | Window | Gain | Regularised | Logistic regression | Advised |")
     for name in ("WDBC", "Wine", "Digits", "Textures"):
         print_row(name, lab.run_study(name.lower()))
     print_row("BUSI", lab.run_study(folder / "busi"))
