@@ -83,7 +83,7 @@ class Regularised(ClassifierMixin, BaseEstimator):
         self.priors_ = np.array([len(part) / len(X) for part in parts])
         self.means_, own = [p.mean(axis=0) for p in parts], [np.cov(p.T, ddof=0) for p in parts]
         shared = self.pooling * np.average(own, axis=0, weights=self.priors_)
-        shared += (0.01**2 + self.ridge) * np.eye(X.shape[1])
+        shared += self.ridge * np.eye(X.shape[1])
         self.factors_ = [np.linalg.cholesky(shared + (1 - self.pooling) * cov) for cov in own]
         return self
 

@@ -19,7 +19,7 @@ from lab.course.solutions import SOLUTION, is_solution, with_pictures_inside, wi
 from lab.errors import InputError
 from lab.runs import notebooks
 from lab.runs.execution import execute
-from lab.runs.html import picture
+from lab.runs.html import picture, wide
 from lab.show.sliders import FRAMES
 
 _SLIDER = re.compile(r"\b(explore|threshold_slider)\(|\"slider\"\)")
@@ -81,7 +81,7 @@ class _Pictures:
             "captions": frames["captions"],
         }
         caption = frames["captions"][first]
-        shown = picture(addresses[first], caption)
+        shown = wide(picture(addresses[first], caption))
         return (
             f'<div class="slider" data-frames="{escape(json.dumps(data))}">{"".join(controls)}'
             f'{shown}<p aria-live="polite">{escape(caption)}</p></div>'
@@ -98,9 +98,9 @@ def _outputs(cell: Any, pictures: _Pictures) -> list[Any]:
             data = {"text/html": pictures.slider(marks["lab_frames"])}
         elif "image/png" in data:
             alt = marks.get("image/png", {}).get("alt", "A figure")
-            data = {"text/html": picture(pictures.address(data["image/png"]), alt)}
+            data = {"text/html": wide(picture(pictures.address(data["image/png"]), alt))}
         elif "text/html" in data:
-            data = {"text/html": f'<div class="wide" tabindex="0">{data["text/html"]}</div>'}
+            data = {"text/html": wide(data["text/html"])}
         elif "text/markdown" in data:  # a page has one title
             data = {"text/markdown": re.sub(r"\A# (.+)", r"**\1**", data["text/markdown"])}
         elif data and not any(kind.startswith(("text/", "image/")) for kind in data):

@@ -99,10 +99,9 @@ def build(
         built = Path(folder, "built")
         source.mkdir()
         write_source(source, lessons, solutions, root, install)
-        arguments = ["-q", "-W", "--keep-going", "-d", Path(folder, "doctrees"), source, built]
-        done = subprocess.run(
-            [sys.executable, "-m", "sphinx", *map(str, arguments)], capture_output=True, text=True
-        )
+        sphinx = [sys.executable, "-m", "sphinx", "-q", "-W", "--keep-going", "--no-color"]
+        folders = ["-d", str(Path(folder, "doctrees")), str(source), str(built)]
+        done = subprocess.run([*sphinx, *folders], capture_output=True, text=True)
         if done.returncode:
             raise InputError(f"The site has warnings:\n{_with_cells_named(done.stderr, source)}")
         shutil.copytree(built, out)

@@ -43,6 +43,11 @@ def picture(address: str, alt: str) -> str:
     return f'<img class="figure" src="{escape(address)}" alt="{escape(alt)}">'
 
 
+def wide(html: str) -> str:
+    """Something that scrolls sideways where the page is too narrow, by the keyboard too."""
+    return f'<div class="wide" tabindex="0">{html}</div>'
+
+
 def output_html(output: Any) -> str:
     """One cell output, with any picture embedded."""
     data = output.get("data", {})
@@ -54,7 +59,7 @@ def output_html(output: Any) -> str:
         encoded = b64encode(data["image/svg+xml"].encode()).decode()
         return picture(f"data:image/svg+xml;base64,{encoded}", alt)
     if "text/html" in data:
-        return f'<div class="wide" tabindex="0">{data["text/html"]}</div>'
+        return wide(data["text/html"])
     if "text/markdown" in data:
         return markdown(data["text/markdown"])
     if "text/latex" in data:

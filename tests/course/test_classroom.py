@@ -145,7 +145,8 @@ def test_explore_never_hands_a_student_the_answers(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-def test_a_broken_link_fails_the_site_and_its_cell_is_named(tmp_path):
+def test_a_broken_link_fails_the_site_and_its_cell_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # Sphinx then colours its warnings, as it does in CI
     for name in ("docs", "data"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("downloads"))
     (tmp_path / "docs/api.md").write_text("# API\n")

@@ -33,7 +33,7 @@ def inspect(page, files):
     page.on("pageerror", lambda error: problems.append(str(error)))
     for file in files:
         page.goto(file.as_uri())
-        described = "i => i.naturalWidth > 0 && (i.alt || i.parentElement.ariaLabel)"
+        described = "i => i.naturalWidth > 0 && i.alt"
         assert page.evaluate(f"[...document.images].every({described})"), file
         formulas = page.locator("math:visible").all_text_contents()
         assert not [text for text in formulas if "\\" in text], file
@@ -116,6 +116,10 @@ CUT = """() => {
     const formulas = [...document.querySelectorAll("math[display=block]")];
     return formulas.filter(m => m.scrollWidth > m.clientWidth + 1).map(m => m.textContent);
 }"""
+SHRUNK = """() => {
+    const legible = image => image.getBoundingClientRect().width > 0.55 * image.naturalWidth;
+    return ![...document.querySelectorAll(".cell_output img")].every(legible);
+}"""
 MOVE = """async () => {
     const moved = [];
     for (const input of document.querySelectorAll(".slider input")) {
@@ -125,7 +129,7 @@ MOVE = """async () => {
         input.dispatchEvent(new Event("input", {bubbles: true}));
         await picture.decode();
         const caption = slider.querySelector("p").textContent;
-        moved.push(picture.src != before && picture.parentElement.ariaLabel == caption);
+        moved.push(picture.src != before && picture.alt == caption);
     }
     return moved;
 }"""
@@ -143,11 +147,7 @@ def crawl(page, built, hosted):
             for width in (390, 1280):
                 page.set_viewport_size({"width": width, "height": 800})
                 assert page.evaluate("document.documentElement.scrollWidth") <= width, address
-                shrunk = (
-                    "[...document.querySelectorAll('.cell_output img')].some(i => !(i.width > "
-                    "0.55 * i.naturalWidth))"
-                )
-                assert not page.evaluate(shrunk), address
+                assert not page.evaluate(SHRUNK), address
                 assert page.evaluate(CUT) == [], address
                 sliders += page.evaluate(MOVE)
             links = {

@@ -99,8 +99,8 @@ def test_each_warning_is_given_once(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(notebooks, "STUDY_NOTEBOOK", study)
     said = cli("study", "--data", table, "--out", tmp_path / "out")[1]
     assert said.count("alone separates") == said.count("Warning: Later.") == 1
-    assert "with --drop" in said
-    assert "with --drop" in (tmp_path / "out-failed/notebook.ipynb").read_text("utf-8")
+    assert "--drop it" in said
+    assert "--drop it" in (tmp_path / "out-failed/notebook.ipynb").read_text("utf-8")
 
 
 @pytest.mark.long
@@ -150,11 +150,8 @@ def test_predict_says_its_model_and_validates_against_labels(cli, saved):
         "predict", "study", "--data", "new.csv", "--out", "s.csv", "--model", "noise_aware"
     )
     scores = pd.read_csv("s.csv")
-    assert (
-        status == 0
-        and "--model noise_aware" in said
-        and scores.flip_probability.between(0, 0.5).all()
-    )
+    assert status == 0 and "--model noise_aware" in said
+    assert "flip_probability" not in scores  # the study was told of no noise
     assert (
         f"{roc_auc_score(saved.label, scores.probability):.3f} (" in said and "Warning" not in said
     )
