@@ -179,7 +179,8 @@ def test_a_class_with_every_accident_from_moodle_and_canvas(cli, tmp_path, nbgra
     essays = {"handout", "helper", "3", "7"}
     in_doubt = {"drafts", "bottom", "copied", "cheat"}  # who have more cells under that heading
     assert set(marks.index[marks.waiting == 1]) == essays | in_doubt
-    assert set(marks.index[marks[written].isna() & (marks.raw_score > 0)]) == essays | in_doubt
+    assert marks.loc[marks.waiting == 1, written].isna().all()
+    assert marks.loc[(marks.waiting == 0) & (marks.raw_score > 0), written].eq(0).all()
     table = pd.read_csv(course / "downloaded/week9/uploads.csv", dtype=str).fillna("")
     notes = table.groupby("student_id").note.agg(" ".join)
     assert (
@@ -212,7 +213,7 @@ def test_a_class_with_every_accident_from_moodle_and_canvas(cli, tmp_path, nbgra
     nbgrader("zip_collect", "week9", "--force")
     assert "3 submissions are blank" in nbgrader("export")
     nbgrader("autograde", "week9", "--Execute.timeout=15", late)
-    assert "4 answers wait" in nbgrader("export")
+    assert "6 answers wait" in nbgrader("export")
     marks = pd.read_csv(course / "grades.csv", dtype={"student_id": str}).set_index("student_id")
     assert marks.score.to_dict() == expected | {"looping": 2, "handout": 2, "helper": 4, "3": 5}
     assert stamp.read_text().startswith("2019-12-31 09:00:00")

@@ -171,7 +171,7 @@ def test_a_site_of_one_lesson_and_the_manual(page, cli, tmp_path):
 @pytest.mark.parametrize("hosted", [False, True])
 def test_a_crawl_finds_no_dead_link_and_every_slider_moves(page, built, hosted):
     seen, sliders = crawl(page, built, hosted)
-    assert len(seen) >= 15 + 8 and len(sliders) == 2 * 13 and all(sliders)
+    assert len(seen) >= 15 + 8 and len(sliders) == 2 * 14 and all(sliders)
 
 
 @contextmanager
