@@ -176,18 +176,6 @@ def versions() -> None:
     say(f"*Versions: Python {platform.python_version()}, {stamps}.*")
 
 
-def png(fig: Any) -> bytes:
-    """Render a figure, and release it so that the notebook does not show it twice."""
-    plt.close(fig)
-    engine = fig.get_layout_engine()
-    if engine:  # settle it once: each savefig would draw twice for it
-        engine.execute(fig)
-        fig.set_layout_engine("none")
-    buffer = io.BytesIO()
-    fig.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
-    return buffer.getvalue()
-
-
 def publish_picture(image: bytes, alt: str, **options: Any) -> None:
     """Show a PNG. Its alt text is also its plain-text form, which nbval compares."""
     data = {"image/png": base64.b64encode(image).decode(), "text/plain": alt}
@@ -213,9 +201,17 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     An arrow.
     """
     fig = np.ravel(drawn)[0].figure  # a figure, too, is its own `figure`
-    publish_picture(png(fig), alt)
-    if out is not None:
-        with staged(Path(out, "figures", f"{name}.png")) as scratch:
-            fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
-        with staged(Path(out, "figures", f"{name}.pdf")) as scratch:
-            fig.savefig(scratch, dpi=_PRINT_DPI)
+    plt.close(fig)  # so that the notebook does not show it twice
+    if engine := fig.get_layout_engine():
+        engine.execute(fig)
+    # The layout is settled. With any engine, even the theme's, each savefig would draw twice.
+    with plt.rc_context({"figure.constrained_layout.use": False}):
+        fig.set_layout_engine(None)
+        buffer = io.BytesIO()
+        fig.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
+        publish_picture(buffer.getvalue(), alt)
+        if out is not None:
+            with staged(Path(out, "figures", f"{name}.png")) as scratch:
+                fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
+            with staged(Path(out, "figures", f"{name}.pdf")) as scratch:
+                fig.savefig(scratch, dpi=_PRINT_DPI)

@@ -53,7 +53,7 @@ def test_awkward_names_stay_text_in_tables_and_figures():
     frame = pd.DataFrame({"$x_{$": AWKWARD, "<b>": range(4)})
     assert "<script>" not in output._html(frame, 3) and "<b>" not in output._html(frame, 3)
     ax = show.classes(np.eye(4)[:, :2], AWKWARD)
-    assert output.png(ax.figure).startswith(b"\x89PNG")  # mathtext would raise on $x_{$
+    show.figure(ax, "Four classes.")  # mathtext would raise on $x_{$
     assert len(ax.get_legend().texts) == 4
 
 
@@ -72,7 +72,7 @@ def test_the_first_figure_shows_the_tables_means_and_extremes(wdbc_study):
 def test_odd_studies_can_be_drawn_and_described(options, size):
     X, y = two_classes(40, 2)
     study = lab.run_study(size * X, y, folds=2, **options)
-    assert output.png(show.surface(study, "gradient_rms").figure)
+    show.figure(show.surface(study, "gradient_rms"), "A surface.")
     show.describe(study)
     for part in (
         "experiment",
@@ -116,3 +116,12 @@ def test_the_studys_slider_is_labelled_in_lambda_and_has_no_empty_window(wdbc_st
     arrays = slider_arrays(lab.run_study(wdbc_study.data, noise=0.01))
     flips = ((arrays["scores"] > 0) != (arrays["scores_again"] > 0)).mean(axis=1)
     assert flips[0] > 3 * flips[-1]
+
+
+def test_a_figure_is_drawn_once_for_the_screen_and_once_for_each_file(tmp_path):
+    show.setup()
+    ax = show.arrow([1, 1], "w")
+    draws = []
+    ax.figure.canvas.mpl_connect("draw_event", draws.append)
+    show.figure(ax, "An arrow.", out=tmp_path)
+    assert len(draws) == 3
