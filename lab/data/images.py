@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from lab.data import cache, duplicates, grey_range
+from lab.data import duplicates, grey_range
 from lab.data.collection import Collection, Item
 from lab.data.names import canonical
 from lab.data.pixels import Picture, read_mask, read_picture
@@ -51,6 +53,13 @@ class _Pass:
     computed: int
 
 
+def _cache() -> Path:
+    """The folder of what was already computed, by content. Deleting it loses only time."""
+    folder = Path(os.environ.get("LAB_CACHE_DIR") or user_cache_path("gaussian-bayes-lab"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def planned(settings: Settings) -> tuple[Array, pd.Index]:
     return plan(tuple(settings.distances), tuple(settings.angles), settings.levels)
 
@@ -87,6 +96,7 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
     is_perturbed = settings.noise == "perturb"
     angles = list(map(float, settings.angles))
     recipe = [settings.distances, angles, settings.levels, settings.value_range, settings.mask]
+    cache = _cache()
     computed = list[Item]()
     facts = np.empty(len(items), _FACTS)
     values = np.empty((len(items), 1 + COPIES if is_perturbed else 1, len(planned(settings)[1])))
@@ -94,8 +104,8 @@ def _read_all(items: list[Item], settings: Settings, progress: bool) -> _Pass:
     def record(item: Item) -> bytes | str:
         masks = () if settings.mask == "ignore" else item.masks
         try:
-            digests = map(digest, (item.path, *masks))
-            entry = cache.entry(json.dumps([_READING, *recipe, is_perturbed, *digests]))
+            key = json.dumps([_READING, *recipe, is_perturbed, *map(digest, (item.path, *masks))])
+            entry = cache / hashlib.sha256(key.encode()).hexdigest()
             found = entry.read_bytes() if entry.exists() else b""
             # A shorter entry is still being written, or was cut off.
             if len(found) != _FACTS.itemsize + values[0].nbytes:
@@ -182,7 +192,7 @@ def extract(
 
 def require_ours(path: Path) -> None:
     """Refuse an existing file, unless it is an unedited table that `write_table` made."""
-    if path.exists() and (path.is_dir() or not cache.entry(digest(path)).exists()):
+    if path.exists() and (path.is_dir() or not (_cache() / digest(path)).exists()):
         raise InputError(
             f"{path} exists and is not an unedited feature table, so it is left as it is. "
             "Choose another name."
@@ -194,4 +204,4 @@ def write_table(table: FeatureTable, path: Path) -> None:
     require_ours(path)
     with staged(path, replace=True) as scratch:
         write_csv(pd.concat([table.about, table.features], axis=1), scratch)
-        cache.entry(digest(scratch)).touch()
+        (_cache() / digest(scratch)).touch()

@@ -46,7 +46,6 @@ def _with_duplicates_grouped(data: Dataset, places: Array) -> Dataset:
     codes = pd.factorize(np.array([hash(row.tobytes()) for row in data.X]))[0]
     originals = np.unique(codes, return_index=True)[1]
     first = originals[codes]
-    rows = np.arange(len(codes))
     names = np.array([f"row {n}" for n in places], object) if data.groups is None else data.groups
     apart = np.flatnonzero(names[first] != names)
     if not len(apart):
@@ -58,7 +57,7 @@ def _with_duplicates_grouped(data: Dataset, places: Array) -> Dataset:
         return replace(data, notes=(*data.notes, note))
     return replace(
         data,
-        groups=joined(names, first, rows),
+        groups=joined(names, first, np.arange(len(codes))),
         notes=(*data.notes, f"{found} Such duplicates are put in one group, and so in one fold."),
         layout=replace(data.layout, only_copies=data.groups is None or data.layout.only_copies),
     )

@@ -166,3 +166,12 @@ def test_a_long_table_is_read_to_its_last_row_and_in_that_rows_encoding(tmp_path
     data = lab.load_data(tmp_path / "t.csv", positive="bösartig")
     np.testing.assert_allclose(data.X, X, rtol=1e-14)
     assert list(data.y) == labels
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_letter_far_down_a_file_is_read_in_its_encoding(read, encoding):
+    rows = "".join(f"{k}.5,ill\n" for k in range(10_000, 20_000))
+    for padding in range(4):  # in UTF-8, one of these puts the two bytes of é in different blocks
+        start = ("size,state\n" + rows)[: 2**16 - 20].rpartition("\n")[0] + "\n"
+        text = (start + "0.").ljust(2**16 - 6 + padding, "1") + ",guéri\n" + rows
+        assert read(text.encode(encoding), positive="ill").negative == "guéri"
