@@ -17,6 +17,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 import lab
 from lab.advice.classifiers import CLASSIFIERS
 from lab.advice.training import Training
+from lab.experiment import windows
 from lab.tuning import gaussian_family
 
 RIDGE, LIMIT = 0.05, 0.12
@@ -175,3 +176,19 @@ def test_nothing_in_a_training_leads_to_a_test_row_or_its_label():
     numbers = np.concatenate([each.ravel() for each in arrays if each.dtype == float])
     assert np.isin(X[fold.train], numbers).all() and not np.isin(X[fold.test], numbers).any()
     assert not [each for each in arrays if each.shape[:1] == y.shape]
+
+
+def test_the_rules_inner_folds_keep_each_case_together(monkeypatch):
+    X, y, who = triplicates()
+    study = lab.run_study(X, y, who, folds=3)
+    inner = []
+    score_folds = windows.score_folds
+
+    def watched(folds, *rest):
+        inner.extend(folds)
+        return score_folds(folds, *rest)
+
+    monkeypatch.setattr(windows, "score_folds", watched)
+    assert len(study.rules) and len(inner) == 3 * 5
+    for fold in inner:
+        assert set(fold.data.groups[fold.train]).isdisjoint(fold.data.groups[fold.test])
