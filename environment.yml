@@ -12,7 +12,7 @@ dependencies:
   - jinja2>=3.1.5
   - joblib>=1.4
   - jupyter_client>=7.4
-  - jupyter_core>=5.1
+  - jupyter_core>=5.7
   - jupyterlab>=4.2
   - jupytext>=1.16
   - latex2mathml>=3.77

@@ -9,7 +9,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 
 _THREAD_LIMITS = (
     "LOKY_MAX_CPU_COUNT",
@@ -100,6 +100,7 @@ class WarmKernels:
 
     def start(self, code: str) -> None:
         """Have a kernel run some imports, while the caller does its own."""
+        ensure_event_loop(prefer_selector_loop=True)  # zmq warns of Windows' default loop
         manager = own_kernel(Path.cwd())()
         first = f"--InteractiveShellApp.code_to_run={code}"
         run_sync(manager.start_kernel)(extra_arguments=[first])
