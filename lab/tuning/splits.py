@@ -12,11 +12,17 @@ Split = tuple[Array, Array]
 
 
 def stratified(
-    codes: Array, groups: Array | None, folds: int, seed: int, *, quick: bool = True
+    codes: Array,
+    groups: Array | None,
+    folds: int,
+    seed: int,
+    *,
+    quick: bool = True,
+    many: float = np.inf,
 ) -> list[Split]:
     """The training and test rows of each fold, for classes coded from 0.
 
-    Balancing the groups is slow. Where they are many, or nearly all are single rows, chance
+    Balancing the groups is slow. Where there are `many`, or nearly all are single rows, chance
     balances them well enough. So `quick` then deals them out by the class of their first row.
     """
     plain = StratifiedKFold(folds, shuffle=True, random_state=seed)
@@ -26,7 +32,7 @@ def stratified(
     first_rows = np.unique(cases, return_index=True)[1]
     case_classes = codes[first_rows]
     enough = np.bincount(case_classes, minlength=codes.max() + 1).min() >= folds
-    if quick and enough and len(case_classes) >= min(_MANY_GROUPS, 0.9 * len(codes)):
+    if quick and enough and len(case_classes) >= min(many, 0.9 * len(codes)):
         splits = []
         for _, test_cases in plain.split(case_classes, case_classes):
             tested = np.isin(cases, test_cases)
@@ -45,7 +51,8 @@ def inner_splits(codes: Array, groups: Array | None, seed: int) -> list[Split]:
     folds = min(INNER_FOLDS, fewest_cases)
     if folds < 2:
         return []
-    splits = [(train, test) for train, test in stratified(codes, groups, folds, seed) if len(test)]
+    splits = stratified(codes, groups, folds, seed, many=_MANY_GROUPS)
+    splits = [(train, test) for train, test in splits if len(test)]
     if any(len(set(codes[train])) < classes for train, _ in splits):
         return []
     return splits

@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 import lab
 from lab.evaluation.folds import split
 from lab.experiment.windows import distinct
+from lab.tuning.splits import stratified
 from lab.util.parameters import checked_settings
 from tests.helpers import two_classes
 
@@ -131,6 +132,15 @@ def test_groups_stay_in_one_fold():
     for fold_by, leaks in [("group", False), ("row", True)]:
         for train, test in split(data, checked_settings({"folds": 4, "fold_by": fold_by})):
             assert bool(set(groups[train]) & set(groups[test])) == leaks
+
+
+def test_a_table_with_many_duplicates_has_the_folds_that_its_saved_study_had():
+    X, y = two_classes(400, 3)
+    rows = np.r_[:400, :100]
+    data = lab.run_study(X[rows], y[rows], folds=4, gaussians=1).data
+    balanced = stratified(data.is_positive.astype(int), data.groups, 4, 0, quick=False)
+    ours = split(data, checked_settings({"folds": 4}))
+    assert [list(test) for _, test in ours] == [list(test) for _, test in balanced]
 
 
 def test_threads_change_nothing(wdbc, wdbc_study):
