@@ -1,11 +1,10 @@
 """All that a classifier may know: a fold's training rows, and what is learnt from them alone."""
 
-from lab.errors import InputError
 from lab.evaluation.flips import estimate, has_replicates
-from lab.evaluation.folds import Fold, Window, by_group
+from lab.evaluation.folds import Fold, Window, by_group, inner_folds, tuning_splits
 from lab.noise import Noise
 from lab.tuning.search import Family, Search, search
-from lab.tuning.splits import Split, inner_splits
+from lab.tuning.splits import Split
 from lab.util.arrays import Array
 from lab.util.threads import cached
 
@@ -46,7 +45,7 @@ class Training:
     @cached
     def splits(self) -> list[Split]:
         """Every classifier is tuned on these inner folds."""
-        return inner_splits(self.y.astype(int), self.groups, self.settings.seed)
+        return tuning_splits(self.fold.data, self.settings)
 
     def search(self, family: type[Family]) -> Search:
         """The tuning of a family of classifiers, which is done once."""
@@ -58,12 +57,9 @@ class Training:
     @cached
     def inner(self) -> list[tuple[Fold, "Training"]]:
         """Folds of the training rows. They keep the settings that have been tuned here."""
-        if not self.splits:
-            raise InputError("A class is too small for inner folds. Raise folds or add data.")
         pairs = []
-        for train, test in self.splits:
-            fold = Fold(self.fold.data, self.settings, train, test, self.fold.numbers)
+        for fold in inner_folds(self.fold.data, self.settings, self.splits, self.fold.numbers):
             training = Training(fold, self.window)
-            vars(training).update(noise=self.noise_in(train), _searches=self._searches)
+            vars(training).update(noise=self.noise_in(fold.train), _searches=self._searches)
             pairs.append((fold, training))
         return pairs

@@ -17,7 +17,7 @@ from lab.data.names import indicator_names
 from lab.eigen_bayes import EigenBayes
 from lab.errors import InputError
 from lab.tuning.scorers import MixtureScorer, Scorer
-from lab.tuning.splits import Split, stratified
+from lab.tuning.splits import Split, inner_splits, stratified
 from lab.util.arrays import Array, Floats
 from lab.util.parameters import SHOW_PROGRESS, Settings
 from lab.util.threads import cached, in_threads, serial_blas
@@ -182,6 +182,21 @@ class Fold:
             centre = self._scaler.mean_ + self.scale * centre
         axes = model.pca_.components_
         return MixtureScorer(centre, self.scale, axes, model.mixtures_, model.priors_, kept)
+
+
+def tuning_splits(train: Dataset, settings: Settings) -> list[Split]:
+    """The inner splits of some training rows, on which rules and classifiers alike are tuned."""
+    groups = train.groups if by_group(train, settings) else None
+    return inner_splits(train.is_positive.astype(int), groups, settings.seed)
+
+
+def inner_folds(
+    train: Dataset, settings: Settings, splits: list[Split], numbers: Array | None = None
+) -> list[Fold]:
+    """Those splits as folds, for work that cannot do without them."""
+    if not splits:
+        raise InputError("A class is too small for inner folds. Raise folds or add data.")
+    return [Fold(train, settings, *rows, numbers) for rows in splits]
 
 
 def for_each_fold(

@@ -10,12 +10,18 @@ import numpy as np
 import pandas as pd
 
 from lab.data.dataset import Dataset
-from lab.errors import InputError
-from lab.evaluation.folds import OPEN, Fold, Window, by_group, for_each_fold, with_fold_numbers
+from lab.evaluation.folds import (
+    OPEN,
+    Fold,
+    Window,
+    for_each_fold,
+    inner_folds,
+    tuning_splits,
+    with_fold_numbers,
+)
 from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
 from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS
 from lab.experiment import windows as w
-from lab.tuning.splits import inner_splits
 from lab.util.arrays import Floats
 from lab.util.parameters import Settings
 
@@ -119,11 +125,7 @@ RULES: dict[str, Callable[[Evidence], Window | None]] = {
 def _inner_evidence(fold: Fold, data: Dataset, settings: Settings) -> Evidence:
     """From the fold's training rows alone."""
     train = data.subset(fold.train)
-    groups = train.groups if by_group(train, settings) else None
-    splits = inner_splits(train.is_positive.astype(int), groups, settings.seed)
-    if not splits:
-        raise InputError("A class is too small for inner folds. Raise folds or add data.")
-    folds = [Fold(train, settings, *rows) for rows in splits]
+    folds = inner_folds(train, settings, tuning_splits(train, settings))
     every_window = w.surface(w.thresholds(folds, settings))
     summary = w.summarise(w.score_folds(folds, every_window, settings))
     return Evidence(summary, fold.spectrum, len(fold.train), settings)
