@@ -64,6 +64,17 @@ def nbgrader(tmp_path, monkeypatch):
     return run
 
 
+def marks_of(work, file_name, assignment, course, nbgrader):
+    """Take one upload through a teacher's steps, and return its row of grades.csv."""
+    with ZipFile(course / "downloaded" / assignment / "archive/submissions.zip", "w") as download:
+        download.writestr(file_name, nbformat.writes(work))
+    for step in ("zip_collect", "autograde", "generate_feedback"):
+        nbgrader(step, assignment)
+    nbgrader("export")
+    (marks,) = pd.read_csv(course / "grades.csv").itertuples()
+    return marks
+
+
 def changed(text, change):
     notebook = nbformat.reads(text, 4)
     names = [cell.source.partition("(")[0] for cell in notebook.cells]
@@ -315,12 +326,7 @@ def test_the_texture_course_of_release_4_is_marked_and_its_feedback_fits_a_phone
     written.source = "![My derivation](attachment:photo.png)"
     written.attachments = {"photo.png": {"image/png": b64encode(photograph.getvalue()).decode()}}
     (course / "downloaded/07_texture/archive").mkdir(parents=True)
-    with ZipFile(course / "downloaded/07_texture/archive/submissions.zip", "w") as download:
-        download.writestr("student_1_11_07_texture.ipynb", nbformat.writes(work))
-    for step in ("zip_collect", "autograde", "generate_feedback"):
-        nbgrader(step, "07_texture")
-    nbgrader("export")
-    (marks,) = pd.read_csv(course / "grades.csv").itertuples()
+    marks = marks_of(work, "student_1_11_07_texture.ipynb", "07_texture", course, nbgrader)
     assert (marks.score, marks.quantise, marks.waiting) == (1, 1, 1)
 
     page.route(re.compile("^https?:"), lambda route: route.abort())
@@ -418,12 +424,7 @@ def test_a_project_on_the_students_own_file_with_one_wrong_function(cli, tmp_pat
         if "control = " in cell.source:
             cell.source += "\nraise KeyError('a column of mine.csv')"
             cell.outputs = [nbformat.v4.new_output("stream", text="My own figure")]
-    with ZipFile(course / "downloaded/14_project/archive/submissions.zip", "w") as download:
-        download.writestr("student_1_11_project.ipynb", nbformat.writes(work))
-    for step in ("zip_collect", "autograde", "generate_feedback"):
-        nbgrader(step, "14_project")
-    nbgrader("export")
-    (marks,) = pd.read_csv(course / "grades.csv").itertuples()
+    marks = marks_of(work, "student_1_11_project.ipynb", "14_project", course, nbgrader)
     assert (marks.principal_axes, marks.fit_fold, marks.score) == (0, 2, 24)
 
     # Formgrader draws its page with an exporter that has the course's configuration.
