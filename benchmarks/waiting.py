@@ -67,14 +67,10 @@ def _masses(folder: str, copies: int) -> tuple[str, str]:
     return "--data", f"{folder}/{copies}.csv"
 
 
-def _ratio(work: str, mine: float, other: float, note: str = "") -> Row:
-    return work, seconds(mine), seconds(other), f"{mine / other:.2f}× the time", note
-
-
 def _beside(work: str, ours: Callable[[], float], theirs: Callable[[], float], runs: int) -> Row:
     """The best of some runs of each, taken in turn so that both meet the same noise."""
     mine, other = map(min, zip(*[(ours(), theirs()) for _ in range(runs)], strict=True))
-    return _ratio(work, mine, other)
+    return work, seconds(mine), seconds(other), f"{mine / other:.2f}× the time", ""
 
 
 def sweep() -> Iterator[Row]:

@@ -476,9 +476,12 @@ show.say(f"With all its rows, your table has {rows_per_feature:.1f} rows per fea
 # %%
 def verdict(row):
     """In words. A difference counts if its interval excludes 0."""
-    verb = (
-        "beats" if row.low > 0 else "loses to" if row.high < 0 else "does not clearly differ from"
-    )
+    if row.low > 0:
+        verb = "beats"
+    elif row.high < 0:
+        verb = "loses to"
+    else:
+        verb = "does not clearly differ from"
     return f"- In AUC, *{row.method}* {verb} *{row.rival}* ({row.gain:+z.3f})."
 
 

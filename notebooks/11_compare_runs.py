@@ -72,9 +72,8 @@ def told_apart(values):
     """As text. Two values that would look the same get numbers."""
     texts = values.map(as_text)
     numbers = values.astype(str).groupby(texts).transform(lambda same: same.factorize()[0] + 1)
-    return texts.where(
-        numbers.groupby(texts).transform("max") == 1, texts + " (" + numbers.astype(str) + ")"
-    )
+    is_alone = numbers.groupby(texts).transform("max") == 1
+    return texts.where(is_alone, texts + " (" + numbers.astype(str) + ")")
 
 
 # The parameters stand before the column status, and the results after the column error.
@@ -115,8 +114,11 @@ def factors_of(rows):
         # If one of them tells all the levels apart, the shortest such one names the factor.
         enough = [name for name in names if given[name].nunique() == levels.nunique()]
         short = min(enough, key=lambda name: given[name].str.len().max(), default=None)
-        title = ", ".join(names) if short is None else short + " and its set" * (len(names) > 1)
-        factors[title] = levels if short is None else given[short]
+        if short is None:
+            factors[", ".join(names)] = levels
+        else:
+            title = f"{short} and its set" if len(names) > 1 else short
+            factors[title] = given[short]
     return pd.DataFrame(factors, index=rows)
 
 
@@ -221,8 +223,11 @@ if not compared:
 def named(number):
     """A run's own parameters, as a link to its report if it has one."""
     name = data_sets[number]
-    words = [name] * (len(factors) > 1) + list(factors[name].loc[number])
-    words += [f"seed {seeds[number]}"] * ("seed" in varied)
+    words = list(factors[name].loc[number])
+    if len(factors) > 1:
+        words.insert(0, name)
+    if "seed" in varied:
+        words.append(f"seed {seeds[number]}")
     text = ", ".join(map(show.literal, words)) or "the run"
     page = Path(runs or ".").parent / "runs" / table.get("run", {}).get(number, "") / "report.html"
     return f"[{text}]({quote(Path(os.path.relpath(page)).as_posix())})" if page.exists() else text

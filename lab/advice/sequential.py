@@ -154,13 +154,12 @@ def replay(
 ) -> list[Trials]:
     """The trials of a fold's test cases. `unfamiliar` marks some of its test rows."""
     every_case = cases_of(fold.data, fold.settings)
-    margins = pd.Series(thresholded.scorer.log_odds(training.X) - thresholded.threshold).groupby(
-        training.y
-    )
+    margins = thresholded.scorer.log_odds(training.X) - thresholded.threshold
+    by_class = pd.Series(margins).groupby(training.y)
     player = _Replay(
         thresholded,
-        margins.mean().to_numpy(),
-        margins.var(ddof=0).to_numpy(),
+        by_class.mean().to_numpy(),
+        by_class.var(ddof=0).to_numpy(),
         most=fold.settings.max_measurements or 1,
         trials=int(np.clip(_TRIALS // len(set(every_case)), 2, 60)),
         rng=fold.rng(),
@@ -194,12 +193,12 @@ def _by_case(trials: list[Trials], plan: str, cut: float | None = None) -> dict[
     """Each metric's mean over a case's trials. Without a `cut`, each fold has its own."""
     parts = []
     for each in trials:
-        first, second, third = (
-            _follow(r, plan, each.cut if cut is None else cut) for r in each.runs
-        )
+        used_cut = each.cut if cut is None else cut
+        first, second, third = (_follow(run, plan, used_cut) for run in each.runs)
         answer, is_decided, readings = first
         right = answer == each.truth[:, None]
-        parts.append(np.mean([readings, ~is_decided, right, second[0] != third[0]], axis=2))
+        flipped = second[0] != third[0]  # their answers
+        parts.append(np.mean([readings, ~is_decided, right, flipped], axis=2))
     measurements, undecided, accuracy, flip_rate = np.hstack(parts)
     truth = np.concatenate([each.truth for each in trials])
     return {

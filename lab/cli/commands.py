@@ -146,8 +146,9 @@ def sweep(args: Namespace) -> int:
         failed = table[table.status == "failed"]
         for run, error in zip(failed.run, failed.error, strict=True):
             print(f"Run {run} failed: {error}", file=sys.stderr)
-        for warned, rows in table.groupby("warnings", sort=False) if "warnings" in table else ():
-            print(f"In {listed(rows.run)}:\n{warned}", file=sys.stderr)
+        if "warnings" in table:
+            for warned, rows in table.groupby("warnings", sort=False):
+                print(f"In {listed(rows.run)}:\n{warned}", file=sys.stderr)
         print(f"{len(table) - len(failed)} of {len(table)} runs are done: {args.out / 'runs.csv'}")
         if len(table) > 1:
             print(f"Comparison: {compare(args.out, warm)}")

@@ -91,11 +91,8 @@ def _execute(notebook: notebooks.Notebook, lesson: Lesson, names: list[str], sec
     def starting(cell: Any, cell_index: int) -> None:
         nonlocal started
         started = time.monotonic()
-        if (
-            "number" in cell.metadata
-            and started > deadline
-            and not _DEFINITIONS.search(cell.source)
-        ):
+        is_theirs = "number" in cell.metadata  # the checks that we add have none
+        if is_theirs and started > deadline and not _DEFINITIONS.search(cell.source):
             cell.source = ""
 
     def finished(cell: Any, cell_index: int, execute_reply: Any) -> None:
@@ -163,11 +160,8 @@ def _submissions(path: Path, scratch: Path, supplied: set[str]) -> list[tuple[st
     found = []
     for name, file in files.items():
         is_beside = name.name in supplied or not has_notebook.isdisjoint(name.parents)
-        if (
-            file.is_file()
-            and not is_hidden(name)
-            and (".ipynb" in name.name.lower() or not is_beside)
-        ):
+        is_submission = ".ipynb" in name.name.lower() or not is_beside
+        if is_submission and file.is_file() and not is_hidden(name):
             found.append(((root / name).as_posix().replace(".zip-files/", ".zip/"), file))
     return found
 

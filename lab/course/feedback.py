@@ -54,9 +54,8 @@ def with_model_answers(notebook: Notebook, source: Notebook) -> Notebook:
         about = cell.metadata.get("nbgrader", {})
         if about.get("solution") and about.get("grade"):
             text = f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source
-            models[about["grade_id"]] = _v4.new_markdown_cell(
-                f"{_MODEL}{text}\n\n{_SMALL_PICTURES}"
-            )
+            titled = f"{_MODEL}{text}\n\n{_SMALL_PICTURES}"
+            models[about["grade_id"]] = _v4.new_markdown_cell(titled)
         elif about.get("solution"):
             name = about["grade_id"].removeprefix("answer-")
             code = _MODEL_FUNCTION.format(name=name, model=cell.source)
@@ -65,8 +64,10 @@ def with_model_answers(notebook: Notebook, source: Notebook) -> Notebook:
     copy.cells = []
     for cell in notebook.cells:
         # What the student saw stays directly below their own cell.
-        follows_model = is_saved_output(cell) and is_model_answer(copy.cells[-1])
-        copy.cells.insert(len(copy.cells) - follows_model, cell)
+        if is_saved_output(cell) and is_model_answer(copy.cells[-1]):
+            copy.cells.insert(-1, cell)
+        else:
+            copy.cells.append(cell)
         model = models.get(cell.metadata.get("nbgrader", {}).get("grade_id"))
         if model is not None:
             copy.cells.append(model)

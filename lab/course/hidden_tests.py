@@ -59,6 +59,7 @@ def _definition(exercise: Exercise, seed: int, points: float) -> str:
 
 def _earns_full_marks(definition: str, function: Function) -> bool:
     scope: dict[str, Any] = {}
+    # The reference is among the functions that are tried here, so it must not count as borrowed.
     exec(definition.replace("assert not borrowed", "assert True"), scope)
     with suppress(Exception), redirect_stdout(io.StringIO()):
         return scope["_hidden_test"](function) is None

@@ -43,7 +43,8 @@ def mark(function: Any, name: str, trials: list[Any], observe: Any, points: floa
             found = faults(answer, case, expected, observe) | found
     if not found:
         return None
-    right = 1 - len(found) / len(expected[1])
+    _, results, _, _ = expected  # every trial has equally many
+    right = 1 - len(found) / len(results)
     message = " ".join(dict.fromkeys(found.values()))
     assert points and right, message
     print(message)

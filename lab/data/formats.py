@@ -34,6 +34,7 @@ def encoding_of(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
     with path.open("rb") as file:  # most of a large table is ASCII, which tells nothing
         blocks = [block for block in iter(lambda: file.read(1 << 16), b"") if not block.isascii()]
+    # Given no bytes at all, UnicodeDammit would log a warning.
     found = UnicodeDammit(b"".join(blocks) or b"ASCII", user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 

@@ -123,7 +123,8 @@ def _read_text(
                 na_values={j: [""] if j in texts else ["", "NA", "NaN"] for j in columns},
                 **_EVERY_DIGIT,
             )
-    except pd.errors.ParserError as error:  # which counts its lines from below the header
+    except pd.errors.ParserError as error:
+        # It counts lines from where it began: below the header, or at the top of a plain file.
         cause = str(error).rpartition("C error: ")[2].strip()
         number = above - is_plain + int((re.findall(r"(?:line|row) (\d+)", cause) or [0])[0])
         if "EOF inside string" in cause:

@@ -96,9 +96,9 @@ class Fold:
         rows = np.arange(len(self.train))
         numbers = self.train if self.numbers is None else self.numbers[self.train]
         alone = Fold(self.data.subset(self.train), self.settings, rows, rows[:0], numbers)
-        vars(alone).update(
-            {name: fit for name, fit in vars(self).items() if name not in vars(alone)}
-        )
+        # Beyond its fields, a fold holds only what was fitted and cached.
+        fits = {name: fit for name, fit in vars(self).items() if name not in vars(alone)}
+        vars(alone).update(fits)
         return alone
 
     def rng(self) -> np.random.Generator:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+DIFFERS = "The answer differs from every right one."
+
 
 def parts(answer: Any, count: int | None = None) -> list[Any]:
     """An answer as a list of arrays. `count` is how many there should be."""
@@ -59,9 +61,7 @@ def faults(answer: Any, case: tuple[Any, ...], expected: Any, observe: Any) -> d
         if got.shape != right.shape:
             found[k] = misshapen
         elif worst := _worst(got, right, scales[k], tolerance):
-            found[k] = (
-                "The answer differs from every right one." if observe else f"{which} {worst}."
-            )
+            found[k] = DIFFERS if observe else f"{which} {worst}."
     return found
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.exercise.comparing import faults, ignores_generator, parts
+from lab.exercise.comparing import DIFFERS, faults, ignores_generator, parts
 from lab.exercise.definition import Case, Exercise, Function, answers, exercise_of, known
 from lab.show.output import literal, publish
 
@@ -77,7 +77,7 @@ def differences(
             try:
                 wrong = faults(got[k], deepcopy(cases[k]), expected, observe)
             except Exception:  # a wild answer may defeat observe
-                wrong = {0: "The answer differs from every right one."}
+                wrong = {0: DIFFERS}
             if wrong:
                 found[k] = wrong[min(wrong)]
     return found

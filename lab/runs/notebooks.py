@@ -52,8 +52,10 @@ def tagged(cell: Any, tag: str) -> bool:
 
 def parameter_names(notebook: Notebook) -> list[str]:
     """The names that papermill can set. It writes its values below the first `parameters` cell."""
-    first, *later = [assigned(c.source) for c in notebook.cells if tagged(c, "parameters")] or [[]]
-    return [name for name in first if not any(name in names for names in later)]
+    by_cell = [assigned(cell.source) for cell in notebook.cells if tagged(cell, "parameters")]
+    first = by_cell[0] if by_cell else []
+    overwritten = {name for names in by_cell[1:] for name in names}
+    return [name for name in first if name not in overwritten]
 
 
 def is_study(notebook: Notebook) -> bool:

@@ -102,7 +102,7 @@ def _fingerprint(path: Path, label: str | None, sheet: str | None, out: Path) ->
 
 def _as_path(name: str, value: Any, folder: Path) -> Path | None:
     """The file or folder that a parameter of one of our own notebooks names, if any."""
-    not_files = {
+    not_files = {  # each parameter that takes a path, and the words that it takes besides
         "data": NAMES,
         "noise": MEASURED_NOISE,
         "runs": (),
@@ -157,6 +157,7 @@ def plan(path: Path, out: Path) -> list[Run]:
                 passed[name] = str(file)
                 contents[name] = fingerprint(file, passed.get("label"), passed.get("sheet"), out)
             elif isinstance(value, str) and Path(value).is_absolute() and len(value) < 250:
+                # It stays as written, but a changed file makes a new run. Long text is no path.
                 contents[name] = fingerprint(Path(value), None, None, out)
         identity = repr([program, sorted(shown.items()), sorted(contents.items())])
         run = hashlib.sha256(identity.encode()).hexdigest()[:12]

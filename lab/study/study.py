@@ -260,8 +260,8 @@ class Study:
             self._models[method] = fit_model(method, fit, self._training)
         return self._models[method]
 
-    def _fitted(self, method: str) -> Model:
-        """The same, with what the study found out about it."""
+    def _with_findings(self, method: str) -> Model:
+        """That fit, with what the study found out about it."""
         study = {"study": self._stored.fingerprint, "rows": len(self.data.y), "cases": self._cases}
         return with_findings(self._fit(method), method, self._comparison, self._advice, study)
 
@@ -271,7 +271,7 @@ class Study:
         saved = self._stored.model
         if saved is not None and self._method(saved.name) == method and self._advice.method:
             return saved
-        return self._fitted(method)
+        return self._with_findings(method)
 
     def predict(
         self, X: Rows, model: str = "recommended", groups: ArrayLike | None = None
@@ -330,7 +330,7 @@ class Study:
                 f"{method!r} is a classifier of your own, and cannot be exported: only the "
                 "built-in ones are plain numbers. Name one, such as 'shrinkage_lda'."
             )
-        return privacy.without_rows(self._fitted(method), self._training)
+        return privacy.without_rows(self._with_findings(method), self._training)
 
     def save(self, folder: str | Path) -> None:
         """Write the `tables`, the parameters and a copy of the data to `folder`.

@@ -34,22 +34,22 @@ def _newton(
         return float(np.logaddexp(0, wrong_way).sum() + w @ penalty @ w / 2)
 
     factor = lu_factor(curvature + penalty, check_finite=False)
-    previous = np.inf
+    decrement = np.inf
     for _ in range(200):
         p = expit(rows @ w)
         gradient = (p - truth) @ rows + penalty @ w
         step = lu_solve(factor, gradient, check_finite=False)
-        if step @ gradient > previous / 10:
+        if step @ gradient > decrement / 10:  # the steps no longer shrink quickly
             curvature = _curvature(rows, p)
             factor = lu_factor(curvature + penalty, check_finite=False)
             step = lu_solve(factor, gradient, check_finite=False)
-        previous = step @ gradient  # twice the fall in the loss that the step foresees
-        if previous > 1:  # far from the minimum, a whole step can overshoot
+        decrement = step @ gradient  # twice the fall in the loss that the step foresees
+        if decrement > 1:  # far from the minimum, a whole step can overshoot
             before = loss(w)
             while loss(w - step) > before:
                 step /= 2
         w = w - step
-        if previous < 1e-7:
+        if decrement < 1e-7:
             break
     return w, curvature
 
