@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 from lab.util.files import staged
 from lab.util.text import literal as literal
@@ -182,6 +184,13 @@ def publish_picture(image: bytes, alt: str, **options: Any) -> None:
     publish(data, {"image/png": {"alt": alt}}, **options)
 
 
+def _write_for_print(fig: Any, folder: Path, name: str) -> None:
+    with staged(folder / f"{name}.png") as scratch:
+        fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
+    with staged(folder / f"{name}.pdf") as scratch:
+        fig.savefig(scratch, dpi=_PRINT_DPI)
+
+
 def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "figure") -> None:
     """Show a figure, or the figure of some axes, with alt text.
 
@@ -202,16 +211,20 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     """
     fig = np.ravel(drawn)[0].figure  # a figure, too, is its own `figure`
     plt.close(fig)  # so that the notebook does not show it twice
+    canvas: Any = FigureCanvasAgg(fig)
+    # The figure is laid out and drawn once, at the finest resolution that is wanted.
+    fig.set_dpi(DPI if out is None else _PRINT_DPI)
     if engine := fig.get_layout_engine():
         engine.execute(fig)
-    # The layout is settled. With any engine, even the theme's, each savefig would draw twice.
+    # With any engine, even the theme's, each savefig would draw twice.
     with plt.rc_context({"figure.constrained_layout.use": False}):
         fig.set_layout_engine(None)
-        buffer = io.BytesIO()
-        fig.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
-        publish_picture(buffer.getvalue(), alt)
-        if out is not None:
-            with staged(Path(out, "figures", f"{name}.png")) as scratch:
-                fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
-            with staged(Path(out, "figures", f"{name}.pdf")) as scratch:
-                fig.savefig(scratch, dpi=_PRINT_DPI)
+        if out is None:
+            canvas.draw()
+        else:
+            _write_for_print(fig, Path(out, "figures"), name)
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba()))
+    buffer = io.BytesIO()
+    picture.reduce(round(fig.dpi / DPI)).save(buffer, "png")
+    publish_picture(buffer.getvalue(), alt)
+    fig.set_dpi(DPI)

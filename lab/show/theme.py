@@ -1,10 +1,14 @@
 """One look for every figure: Okabe and Ito's colours, with markers and dashes as well."""
 
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullLocator
 
@@ -14,13 +18,15 @@ DASHES: list[Any] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)),
 INK = "#222222"
 PALE = "#aaaaaa"
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8}  # chance, or perfection
+FONT = Path(__file__).with_name("figures.ttf")  # written by tools/figure_font.py
 _THEME: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.labelsize": 10.8,
     "axes.titlesize": 10.8,
     "figure.constrained_layout.use": True,
     "figure.figsize": (5.8, 3.9),
-    "font.sans-serif": ["DejaVu Sans"],
+    "font.family": ["sans-serif", "DejaVu Sans"],  # the second has any letter that the first lacks
+    "font.sans-serif": ["Lab Sans"],
     "font.size": 10.8,
     "grid.color": "#e6e6e6",
     "legend.fontsize": 9,
@@ -34,8 +40,17 @@ _THEME: dict[Any, Any] = {
 }
 
 
+@cache
+def _add_font() -> None:
+    """Lab Sans is DejaVu Sans with fewer plain letters, which halves the time to write a PDF."""
+    for face in [each for each in fontManager.ttflist if each.name == "DejaVu Sans"]:
+        file = FONT if face.fname.endswith("DejaVuSans.ttf") else face.fname
+        fontManager.ttflist.append(replace(face, name="Lab Sans", fname=str(file)))
+
+
 def use_theme() -> None:
     """Make the theme matplotlib's default."""
+    _add_font()
     plt.style.use(["seaborn-v0_8-whitegrid", _THEME])
 
 

@@ -1,23 +1,30 @@
+import io
 import re
 from functools import partial
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from fontTools import subset
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it.common.utils import escapeHtml
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextPath
+from PIL import Image
 
 import lab
 from lab import show
 from lab.runs.html import markdown
-from lab.show import output, sliders
+from lab.show import output, sliders, theme
 from lab.show.sliders import Explorer
 from lab.show.study_plots import what_the_threshold_does
 from lab.study.export import slider_arrays
 from lab.util.text import as_text, percent
 from tests.helpers import said_by, two_classes
+from tools import figure_font
 
 AWKWARD = ["<script>", "=1+1", "$x_{$", "_hidden"]
 
@@ -118,10 +125,60 @@ def test_the_studys_slider_is_labelled_in_lambda_and_has_no_empty_window(wdbc_st
     assert flips[0] > 3 * flips[-1]
 
 
-def test_a_figure_is_drawn_once_for_the_screen_and_once_for_each_file(tmp_path):
+def shown_picture(monkeypatch, **options):
+    """What a figure of some lines and words looks like on the page."""
+    pictures = []
+    monkeypatch.setattr(output, "publish_picture", lambda image, alt: pictures.append(image))
     show.setup()
     ax = show.arrow([1, 1], "w")
     draws = []
     ax.figure.canvas.mpl_connect("draw_event", draws.append)
-    show.figure(ax, "An arrow.", out=tmp_path)
-    assert len(draws) == 3
+    show.figure(ax, "An arrow.", **options)
+    return Image.open(io.BytesIO(*pictures)).convert("L"), len(draws)
+
+
+def test_the_page_shows_the_copy_for_print_at_its_usual_size(tmp_path, monkeypatch):
+    usual, draws = shown_picture(monkeypatch)
+    assert draws == 1
+    reduced, draws = shown_picture(monkeypatch, out=tmp_path)
+    assert draws == 2  # one for each file
+    assert reduced.size == usual.size == (580, 390)
+    coarse = [np.ravel(picture.reduce(10)) for picture in (usual, reduced)]
+    assert np.corrcoef(*coarse)[0, 1] > 0.9
+    with Image.open(tmp_path / "figures/figure.png") as copy:
+        assert copy.size == (3 * 580, 3 * 390)
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of a letter that no font has
+@pytest.mark.parametrize(
+    ("text", "weight", "files"),
+    [
+        ("∇c against λ_min, −10⁻⁷ bénin", "normal", ["figures.ttf"]),
+        ("recall (злокачественная)", "normal", ["DejaVuSans.ttf", "figures.ttf"]),
+        ("recall", "bold", ["DejaVuSans-Bold.ttf"]),
+    ],
+)
+def test_a_pdf_embeds_the_whole_font_only_where_it_must(text, weight, files, tmp_path, monkeypatch):
+    embedded = []
+    load = subset.load_font
+
+    def recorded(file, *options, **named):
+        embedded.append(Path(file).name)
+        return load(file, *options, **named)
+
+    monkeypatch.setattr(subset, "load_font", recorded)
+    show.setup()
+    figure = plt.figure(layout="none")
+    figure.text(0.1, 0.5, text, weight=weight)
+    show.figure(figure, "Some words.", out=tmp_path)
+    assert sorted(embedded) == files
+
+
+def test_our_font_has_the_letters_of_dejavu_sans():
+    show.setup()
+    words = "The gradient ∇c of λ, at 10⁻³: AVé"
+    ours, whole = (
+        TextPath((0, 0), words, prop=FontProperties(fname=file))
+        for file in (theme.FONT, figure_font.WHOLE)
+    )
+    assert ours.vertices == pytest.approx(whole.vertices, abs=0.05)
