@@ -73,7 +73,8 @@ class ColumnMixtures(DensityMixin, BaseEstimator):  # type: ignore[misc]
     A column never gets more Gaussians than it has distinct values. EM starts from equally full
     slices of the sorted values, so there is no seed, and stops when a step gains under 1e-5 in
     log-likelihood per row. No variance falls below 0.001 of the column's own, or below 0.001
-    for a constant column.
+    for a constant column. From 400 rows on, EM compares the counts on narrow bins of the values,
+    and only the best mixture goes on to converge on the values themselves.
 
     Parameters
     ----------

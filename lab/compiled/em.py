@@ -13,6 +13,10 @@ TOLERANCE = 1e-5  # EM stops when one step gains less log-likelihood than this p
 VARIANCE_FLOOR = 1e-3  # as a fraction of the column's variance: ties cannot collapse a Gaussian
 _PATIENCE = 1000  # steps at its present gain, within which a mixture must become the best
 _BLOCK = 192  # rows at a time: they fit the cache, and k ** _BLOCK stays finite up to k = 40
+_MANY = 400  # rows, from which the search for a mixture works on bins
+_NARROW = 0.2  # the widest bin, in standard deviations
+# Some values, how many of them at the start are the means of bins, and the rows in each bin.
+Binned = tuple[Floats, int, int]
 
 
 @compiled
@@ -27,7 +31,7 @@ def _exp(x: float) -> float:
 
 
 @compiled
-def em_step(z: Floats, old: Floats, new: Floats, work: Floats) -> float:
+def em_step(z: Binned, old: Floats, new: Floats, work: Floats) -> float:
     """Write one EM update of `old` to `new`. Return the log-likelihood per row of `old`."""
     k = old.shape[1]
     top, total, heights = work[k], work[k + 1], work[k + 2]
@@ -35,9 +39,14 @@ def em_step(z: Floats, old: Floats, new: Floats, work: Floats) -> float:
         heights[j] = np.log(old[0, j] / np.sqrt(2 * np.pi * old[2, j]))
         new[0, j] = new[1, j] = new[2, j] = 0.0
     log_likelihood = 0.0
-    for start in range(0, len(z), _BLOCK):
-        x = z[start : start + _BLOCK]
+    values, bins, size = z
+    rows = len(values) + bins * (size - 1)
+    start = 0
+    while start < len(values):
+        end, count = (bins, size) if start < bins else (len(values), 1)  # a block is of one kind
+        x = values[start : min(start + _BLOCK, end)]
         n = len(x)
+        start += n
         for i in range(n):
             top[i], total[i] = -1e300, 0.0
         for j in range(k):
@@ -51,10 +60,10 @@ def em_step(z: Floats, old: Floats, new: Floats, work: Floats) -> float:
                 total[i] += work[j, i]
         product = 1.0  # each total lies in [1, k], so one logarithm serves the block
         for i in range(n):
-            log_likelihood += top[i]
+            log_likelihood += count * top[i]
             product *= total[i]
-            total[i] = 1 / total[i]
-        log_likelihood += np.log(product)
+            total[i] = count / total[i]
+        log_likelihood += count * np.log(product)
         for j in range(k):
             mass = first = second = 0.0
             for i in range(n):
@@ -67,10 +76,30 @@ def em_step(z: Floats, old: Floats, new: Floats, work: Floats) -> float:
             new[2, j] += second
     for j in range(k):
         mass = new[0, j]
-        new[0, j] = mass / len(z)
+        new[0, j] = mass / rows
         new[1, j] /= mass
         new[2, j] = max(new[2, j] / mass - new[1, j] ** 2, VARIANCE_FLOOR)
-    return log_likelihood / len(z)
+    return log_likelihood / rows
+
+
+@compiled
+def binned(z: Floats, size: int) -> Binned:
+    """Each narrow run of `size` values becomes a bin. The sparse tails stay as they are."""
+    values, singles = np.empty_like(z), np.empty_like(z)
+    place = bins = 0
+    while place < len(z):
+        end = place + size
+        if end <= len(z) and z[end - 1] - z[place] < _NARROW:
+            values[bins] = z[place:end].sum() / size
+            bins += 1
+            place = end
+        else:
+            singles[place - bins * size] = z[place]
+            place += 1
+    left = len(z) - bins * size
+    for i in range(left):
+        values[bins + i] = singles[i]
+    return values[: bins + left], bins, size
 
 
 @compiled
@@ -113,7 +142,7 @@ def _extrapolate(zero: Floats, one: Floats, two: Floats, reach: float) -> float:
 
 @compiled
 def _converge(
-    z: Floats, now: Floats, work: Floats, rounds: int, needed: float
+    z: Binned, now: Floats, work: Floats, rounds: int, needed: float
 ) -> tuple[Floats, float, bool]:
     """Run EM to the tolerance, extrapolating whenever that raises the likelihood.
 
@@ -145,24 +174,29 @@ def fit_sorted(columns: Floats, fewest: int, most: int, rounds: int) -> tuple[Fl
     Also whether that mixture converged.
     """
     n = columns.shape[1]
+    size = int(n**0.5 / 3)  # so that more rows give both fuller bins and narrower ones
     out = np.zeros((len(columns), 3, most))
     converged = np.zeros(len(columns), np.bool_)
     work = np.empty((most + 3, _BLOCK))
     for c in range(len(columns)):
-        z = columns[c]
+        z = columns[c]  # iterating would hide from numba that a row is contiguous
         distinct = 1
         for i in range(1, n):
             distinct += z[i] - z[i - 1] > 1e-9
-        best = 1e300
+        exact = z, int(0), size  # noqa: UP018  (a literal 0 would have EM compiled twice)
+        values = exact if n < _MANY else binned(z, size)
+        lowest = 1e300
         for k in range(min(fewest, distinct), min(most, distinct) + 1):
             penalty = (3 * k - 1) * np.log(n)
-            needed = (penalty - best) / (2 * n)  # to have the lowest BIC so far
+            needed = (penalty - lowest) / (2 * n)  # to have the lowest BIC so far
             start = _quantile_start(z, k)
-            mixture, log_likelihood, done = _converge(z, start, work, rounds, needed)
+            mixture, log_likelihood, done = _converge(values, start, work, rounds, needed)
             bic = penalty - 2 * n * log_likelihood
-            if bic < best:
-                best, converged[c] = bic, done
-                for row in range(3):
-                    for j in range(k):
-                        out[c, row, j] = mixture[row, j]
+            if bic < lowest:
+                lowest, best, converged[c] = bic, mixture, done
+        if n >= _MANY:  # the bins only lead the way, and the last steps see every row
+            best, _, converged[c] = _converge(exact, best, work, rounds, -1e300)
+        for row in range(3):
+            for j in range(best.shape[1]):
+                out[c, row, j] = best[row, j]
     return out, converged

@@ -8,7 +8,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 import lab
-from lab.compiled.em import em_step
+from lab.compiled.em import binned, em_step
 
 
 def plain_em_step(z, mixture):
@@ -22,16 +22,40 @@ def plain_em_step(z, mixture):
     return np.array([mass / len(z), mean, variance]), logsumexp(joint, axis=1).mean()
 
 
-@given(st.integers(0, 999), st.integers(1, 20), st.integers(20, 700))
-def test_the_kernel_equals_plain_numpy(seed, k, n):
+@given(st.integers(0, 999), st.integers(1, 20), st.integers(20, 700), st.floats(0, 1))
+def test_the_kernel_equals_plain_numpy(seed, k, n, part):
     rng = np.random.default_rng(seed)
     z = rng.standard_t(4, n)
     old = np.array([rng.dirichlet(np.full(k, 3)), rng.choice(z, k), rng.uniform(0.01, 2, k)])
     new = np.empty_like(old)
-    log_likelihood = em_step(z, old, new, np.empty((k + 3, 192)))
-    expected, expected_log_likelihood = plain_em_step(z, old)
+    bins = int(part * n)
+    log_likelihood = em_step((z, bins, 3), old, new, np.empty((k + 3, 192)))
+    expected, expected_log_likelihood = plain_em_step(np.r_[z[:bins].repeat(3), z[bins:]], old)
     assert new == approx(expected, abs=1e-9)
     assert log_likelihood == approx(expected_log_likelihood, abs=1e-11)
+
+
+@given(st.integers(0, 999), st.integers(20, 3000), st.integers(2, 20))
+def test_bins_keep_every_row_near_its_place(seed, n, size):
+    z = np.sort(np.random.default_rng(seed).standard_t(2, n))
+    values, bins, _ = binned(z, size)
+    rows = np.sort(np.r_[values[:bins].repeat(size), values[bins:]])
+    assert np.abs(rows - z).max() < 0.2
+    assert rows.sum() == approx(z.sum())
+
+
+@pytest.mark.long
+def test_bins_predict_new_rows_as_well_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    X, new = np.split(np.c_[rng.gamma(2, size=(4000, 2)), rng.standard_t(4, (4000, 2))], 2)
+    theirs = 0
+    for j in range(4):
+        fits = [GaussianMixture(k, tol=1e-5, max_iter=999, random_state=0) for k in range(1, 6)]
+        best = min(fits, key=lambda fit: fit.fit(X[:, [j]]).bic(X[:, [j]]))
+        theirs += best.score(new[:, [j]])
+    assert lab.ColumnMixtures().fit(X).score(new) > theirs - 0.01
+    one = lab.ColumnMixtures(1).fit(X)  # bins alone would lose the spread within them
+    assert one.variances_[:, 0] == approx(X.var(axis=0), rel=1e-9)
 
 
 @pytest.mark.parametrize("k", [2, 3, 5])
