@@ -51,7 +51,10 @@ class Training:
         """The tuning of a family of classifiers, which is done once."""
         if family not in self._searches:
             codes = self.y.astype(int)
-            self._searches[family] = search(family(), self.X, codes, self.splits, self.noise_in)
+            found = search(
+                family(), self.X, codes, self.splits, self.noise_in, self.settings.n_jobs
+            )
+            self._searches[family] = found
         return self._searches[family]
 
     @cached
