@@ -33,6 +33,7 @@ _KERNEL_OPTIONS = [
     "--IPKernelApp.capture_fd_output=False",
     f"--InteractiveShellApp.exec_lines={_FIRST_CODE}",
 ]
+_THAW = "gc.freeze(); gc.enable()"
 _MOVE = "import os; os.chdir({!r})\n"
 _FORGET = """\
 import warnings
@@ -102,7 +103,8 @@ class WarmKernels:
         """Have a kernel run some imports, while the caller does its own."""
         ensure_event_loop(prefer_selector_loop=True)  # zmq warns of Windows' default loop
         manager = own_kernel(Path.cwd())()
-        first = f"--InteractiveShellApp.code_to_run={code}"
+        # Imports leave next to no garbage, and the first reset would search them all for it.
+        first = f"--InteractiveShellApp.code_to_run=import gc; gc.disable(); {code}; {_THAW}"
         run_sync(manager.start_kernel)(extra_arguments=[first])
         self._idle.append(manager)
 

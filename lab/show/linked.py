@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from lab.errors import InputError
-from lab.show.output import DPI
-from lab.show.sliders import as_png, show_sliders
+from lab.show.output import DPI, as_png, pixels
+from lab.show.sliders import show_sliders
 from lab.show.theme import COLOURS, GUIDE, INK, MARKERS, PALE, log_axes, style
 from lab.util.arrays import Array, Floats
 
@@ -79,7 +79,7 @@ class _Views:
         self.canvas.restore_region(self.background)  # type: ignore[no-untyped-call]
         for mark in self.marks:
             self.figure.draw_artist(mark)
-        return as_png(self.canvas)
+        return as_png(pixels(self.canvas))
 
 
 def threshold_slider(

@@ -4,6 +4,7 @@ import base64
 import io
 import platform
 import re
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -184,11 +185,28 @@ def publish_picture(image: bytes, alt: str, **options: Any) -> None:
     publish(data, {"image/png": {"alt": alt}}, **options)
 
 
-def _write_for_print(fig: Any, folder: Path, name: str) -> None:
-    with staged(folder / f"{name}.png") as scratch:
-        fig.savefig(scratch, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
-    with staged(folder / f"{name}.pdf") as scratch:
-        fig.savefig(scratch, dpi=_PRINT_DPI)
+def pixels(canvas: Any) -> Image.Image:
+    """What has been drawn on a canvas."""
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def as_png(picture: Image.Image) -> bytes:
+    """Lightly compressed, for speed."""
+    buffer = io.BytesIO()
+    picture.save(buffer, "png", compress_level=2)
+    return buffer.getvalue()
+
+
+def _write_for_print(fig: Any, picture: Image.Image, folder: Path, name: str) -> None:
+    # The layout is settled. With any engine, even the theme's, savefig would draw twice.
+    with plt.rc_context({"figure.constrained_layout.use": False}):
+        fig.set_layout_engine(None)
+        with staged(folder / f"{name}.png") as png, ThreadPoolExecutor(1) as pool:
+            # Pillow compresses without the GIL, so on two cores the PNG takes no time.
+            writing = pool.submit(picture.save, png, dpi=(_PRINT_DPI,) * 2, compress_level=1)
+            with staged(folder / f"{name}.pdf") as pdf:
+                fig.savefig(pdf, dpi=_PRINT_DPI)
+            writing.result()
 
 
 def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "figure") -> None:
@@ -211,20 +229,13 @@ def figure(drawn: Any, alt: str, *, out: str | Path | None = None, name: str = "
     """
     fig = np.ravel(drawn)[0].figure  # a figure, too, is its own `figure`
     plt.close(fig)  # so that the notebook does not show it twice
+    # It is laid out and drawn once, at the finest resolution that is wanted.
+    scale = 1 if out is None else _PRINT_DPI // DPI
+    fig.set_dpi(scale * DPI)
     canvas: Any = FigureCanvasAgg(fig)
-    # The figure is laid out and drawn once, at the finest resolution that is wanted.
-    fig.set_dpi(DPI if out is None else _PRINT_DPI)
-    if engine := fig.get_layout_engine():
-        engine.execute(fig)
-    # With any engine, even the theme's, each savefig would draw twice.
-    with plt.rc_context({"figure.constrained_layout.use": False}):
-        fig.set_layout_engine(None)
-        if out is None:
-            canvas.draw()
-        else:
-            _write_for_print(fig, Path(out, "figures"), name)
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba()))
-    buffer = io.BytesIO()
-    picture.reduce(round(fig.dpi / DPI)).save(buffer, "png")
-    publish_picture(buffer.getvalue(), alt)
+    canvas.draw()
+    picture = pixels(canvas)
     fig.set_dpi(DPI)
+    publish_picture(as_png(picture.reduce(scale)), alt)
+    if out is not None:
+        _write_for_print(fig, picture, Path(out, "figures"), name)

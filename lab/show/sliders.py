@@ -5,7 +5,6 @@ when a saved notebook is opened without its kernel.
 """
 
 import base64
-import io
 import os
 from collections.abc import Callable
 from decimal import Decimal
@@ -19,9 +18,8 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
-from lab.show.output import DPI, in_notebook, publish, publish_picture
+from lab.show.output import DPI, as_png, in_notebook, pixels, publish, publish_picture
 from lab.util.text import as_text, literal
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -29,14 +27,6 @@ FRAMES = "LAB_SLIDER_FRAMES"  # an environment variable: set, pictures are drawn
 Range = tuple[float, float, float, float]  # low, high, step and start
 Positions = Range | list[float]  # a list starts at its first value
 Render = Callable[..., tuple[bytes, str]]  # from the sliders' values to a PNG and its caption
-
-
-def as_png(canvas: FigureCanvasAgg) -> bytes:
-    """A canvas that has been drawn, lightly compressed for speed."""
-    pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(buffer, "png", compress_level=2)
-    return buffer.getvalue()
 
 
 def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[bytes, str]:
@@ -54,7 +44,7 @@ def _render(draw: Callable[..., str], panels: int, /, **values: float) -> tuple[
         caption = draw(axes, **values)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
-    return as_png(canvas), caption
+    return as_png(pixels(canvas)), caption
 
 
 def _label(name: str) -> str:
