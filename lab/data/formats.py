@@ -9,7 +9,6 @@ from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from lab.data.dataset import check_size
 from lab.data.header import HEAD, names_any
@@ -32,6 +31,8 @@ def is_binary(path: Path) -> bool:
 
 def encoding_of(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
     with path.open("rb") as file:  # most of a large table is ASCII, which tells nothing
         blocks = [block for block in iter(lambda: file.read(1 << 16), b"") if not block.isascii()]
     # Given no bytes at all, UnicodeDammit would log a warning.

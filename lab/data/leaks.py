@@ -43,7 +43,11 @@ def _by_chance(distinct: Floats, counts: Array) -> bool:
 
 
 def _with_duplicates_grouped(data: Dataset, places: Array) -> Dataset:
-    codes = pd.factorize(np.array([hash(row.tobytes()) for row in data.X]))[0]
+    # Equal rows have equal sums of their bits, which leaves few rows for the slower, surer hash.
+    keys = data.X.view(np.int64).sum(axis=1)
+    alike = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+    keys[alike] = [hash(data.X[row].tobytes()) for row in alike]
+    codes = pd.factorize(keys)[0]
     originals = np.unique(codes, return_index=True)[1]
     first = originals[codes]
     names = np.array([f"row {n}" for n in places], object) if data.groups is None else data.groups

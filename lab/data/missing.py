@@ -48,7 +48,7 @@ def suspected_codes(X: pd.DataFrame, kept: list[str]) -> list[str]:
 def unmeasured(values: Floats) -> Array:
     """The rows that have no value in any feature that varies."""
     gaps = np.isnan(values)
-    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values) if gaps.any() else []
     return np.asarray(gaps[:, varies].all(axis=1) & gaps.any(axis=1))
 
 
