@@ -27,12 +27,15 @@ def log_density(mixtures: Floats, X: Floats, slopes: bool = True) -> tuple[Float
             weight, mean, variance = mixtures[columns, :, :size].transpose(1, 2, 0)[..., None]
             pull = (mean - X.T[columns]) / variance  # the slope of one Gaussian's log-density
             terms = np.log(weight / np.sqrt(2 * np.pi * variance)) - 0.5 * variance * pull**2
-            top = terms.max(axis=0)  # taken out, so that the sum cannot underflow
-            part = np.exp(terms - top)
-            total = part.sum(axis=0)
-            value[columns] = top + np.log(total)
+            if size > 1:  # most components have one Gaussian, which needs no sum
+                top = terms.max(axis=0)  # taken out, so that the sum cannot underflow
+                part = np.exp(terms - top)
+                total = part.sum(axis=0)
+                terms = top + np.log(total)
+                pull = (part * pull).sum(axis=0) / total if slopes else pull
+            value[columns] = terms
             if slopes:
-                slope[columns] = (part * pull).sum(axis=0) / total
+                slope[columns] = pull
     return value.T, slope.T
 
 

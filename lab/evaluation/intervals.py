@@ -51,7 +51,7 @@ def resamples(cases: Array, seed: int) -> Iterator[Floats]:
     batches = min(RESAMPLES, 1 + len(cases) // 2500)
     for batch in np.array_split(np.arange(RESAMPLES), batches):
         picks = [np.bincount(rng.integers(count, size=count), minlength=count) for _ in batch]
-        yield np.asfortranarray(np.array(picks, float)[:, cases])
+        yield np.array(picks, float).take(cases, axis=1)
 
 
 def _under_each_choice(sample: Sample, rows: pd.DataFrame) -> list[Sample]:

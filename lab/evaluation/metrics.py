@@ -61,17 +61,20 @@ class Sample:
         rows = ~np.isnan(values) if among is None else among
         return np.asarray(self.total(np.where(rows, values, 0.0)) / self.total(1.0 * rows))
 
-    @cached
-    def by_score(self) -> tuple[Floats, Floats]:
-        """The positive and the negative weight at each distinct log-odds, highest first."""
-        order = np.argsort(-self.log_odds, kind="stable")
-        starts = np.flatnonzero(np.diff(self.log_odds[order], prepend=np.inf))
-        total = np.ones(len(order)) if self.weights is None else self.weights.T[order]
-        hits = (total.T * self.truth[order]).T
-        if len(starts) < len(order):  # there are ties
-            hits = np.add.reduceat(hits, starts)
-            total = np.add.reduceat(total, starts)
-        return hits, total - hits
+    def _weights_of(self, rows: Array) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights.take(rows, axis=-1)
+
+    def outranking(self, rivals: Array, ties: list[Any]) -> tuple[Floats, list[Floats]]:
+        """The weights of the positive rows, and of the `rivals` that score above each of them.
+
+        There is one of the latter for each of `ties`: "right" counts equal scores, "left" does not.
+        """
+        order = np.argsort(-self.log_odds)
+        hits = order[self.truth[order]]
+        rows = order[rivals[order]]
+        so_far = np.insert(self._weights_of(rows).cumsum(axis=-1), 0, 0, axis=-1)
+        places = [np.searchsorted(-self.log_odds[rows], -self.log_odds[hits], way) for way in ties]
+        return self._weights_of(hits), [so_far.take(each, axis=-1) for each in places]
 
 
 @dataclass(frozen=True)
@@ -92,16 +95,17 @@ class Metric:
 def _auc(s: Sample) -> Floats:
     if s.log_odds.ndim == 2:
         return auc_of_rows(s.truth, s.log_odds)
-    hits, alarms = s.by_score
-    wins = (alarms * (hits.cumsum(axis=0) - hits / 2)).sum(axis=0)
-    return np.asarray(wins / (hits.sum(axis=0) * alarms.sum(axis=0)))
+    hits, (above, not_below) = s.outranking(~s.truth, ["left", "right"])
+    losses = np.vecdot(hits, above + not_below) / 2  # so that a tie counts as half
+    return np.asarray(1 - losses / (s.total(1.0 * s.truth) * s.total(1.0 * ~s.truth)))
 
 
 @np.errstate(invalid="ignore")
 def _average_precision(s: Sample) -> Floats:
-    hits, alarms = s.by_score
-    precision = hits.cumsum(axis=0) / np.maximum((hits + alarms).cumsum(axis=0), 1)
-    return np.asarray((hits * precision).sum(axis=0) / hits.sum(axis=0))
+    hits, (found,) = s.outranking(s.truth, ["right"])
+    _, (alarms,) = s.outranking(~s.truth, ["right"])
+    precision = found / np.maximum(found + alarms, 1)
+    return np.asarray(np.vecdot(hits, precision) / hits.sum(axis=-1))
 
 
 def _balanced_accuracy(s: Sample) -> Floats:

@@ -31,7 +31,8 @@ def _newton(
 
     def loss(w: Floats) -> float:
         wrong_way = np.where(truth, -1, 1) * (rows @ w)
-        return float(np.logaddexp(0, wrong_way).sum() + w @ penalty @ w / 2)
+        by_row = np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way)))
+        return float(by_row.sum() + w @ penalty @ w / 2)
 
     factor = lu_factor(curvature + penalty, check_finite=False)
     decrement = np.inf

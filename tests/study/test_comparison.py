@@ -272,3 +272,16 @@ def test_the_headline_on_real_data(shared):
         )
     )
     assert table.decided_flip_rate[OURS] <= 0.03 and table.auc[OURS] >= 0.83
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_metrics_of_a_resample_are_those_of_its_repeated_rows(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(60) < 0.4
+    scores = (rng.normal(size=60) + y).round(seed % 3)  # with more ties or fewer
+    weights = rng.poisson(1, (4, 60))
+    sample = Sample(y, scores, weights=weights.astype(float))
+    peers = {"auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
+    for name, peer in peers.items():
+        expected = [peer(y.repeat(counts), scores.repeat(counts)) for counts in weights]
+        assert METRICS[name].of(sample) == approx(expected)
