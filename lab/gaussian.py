@@ -22,11 +22,14 @@ def cholesky(cov: ArrayLike, name: str = "The covariance", remedy: str = "") -> 
     correlation = matrix / np.outer(scale, scale)  # so that units cannot decide the answer
     if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-10):
         raise InputError(f"{name} must be symmetric positive definite, and it is not symmetric.")
-    if np.linalg.eigvalsh(correlation)[0] <= 10 * len(matrix) * np.finfo(float).eps:
+    rounding = 10 * len(matrix) * np.finfo(float).eps
+    try:  # this has a factor only if every eigenvalue is larger than rounding could make it
+        np.linalg.cholesky(correlation - rounding * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
         raise InputError(
             f"{name} must be symmetric positive definite, and it has a direction of zero or "
             f"negative variance. {remedy or 'Raise its diagonal or lower its other entries.'}"
-        )
+        ) from None
     return np.asarray(np.linalg.cholesky(matrix))
 
 
@@ -122,18 +125,20 @@ class GaussianBayes(BayesClassifier):
         if self.covariance == "shared":
             covariances[:] = pooled
         self.covariances_ = covariances + ridge_matrix(X, pooled.diagonal(), self.ridge)
-        self._cholesky = [self._factor(k, counts) for k in range(len(counts))]
+        self._cholesky = self._factors(counts)
         return self
 
-    def _factor(self, k: int, counts: Array) -> Floats:
-        """Class k's Cholesky factor, or an error that names the rows behind its covariance."""
+    def _factors(self, counts: Array) -> list[Floats]:
+        """Each class's Cholesky factor, or an error that names the rows behind its covariance."""
         features = self.means_.shape[1]
         if self.covariance == "shared":
             name = f"The shared covariance ({counts.sum()} rows, {features} features)"
-        else:
-            label = self.classes_[k]
-            name = f"The covariance of class {label} ({counts[k]} rows, {features} features)"
-        return cholesky(self.covariances_[k], name, SINGULAR_REMEDY)
+            return [cholesky(self.covariances_[0], name, SINGULAR_REMEDY)] * len(counts)
+        factors = []
+        for label, count, covariance in zip(self.classes_, counts, self.covariances_, strict=True):
+            name = f"The covariance of class {label} ({count} rows, {features} features)"
+            factors.append(cholesky(covariance, name, SINGULAR_REMEDY))
+        return factors
 
     def _joint_log_likelihood(self, X: Floats) -> Floats:
         each = [log_density(X, *pair) for pair in zip(self.means_, self._cholesky, strict=True)]
