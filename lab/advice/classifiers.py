@@ -2,50 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
 
 from lab.advice.training import Training
-from lab.gaussian import GaussianBayes
-from lab.pca import in_window
+from lab.noise import Noise
 from lab.tuning.batches import Basis
 from lab.tuning.gaussian_family import GaussianFamily
 from lab.tuning.logistic_family import LogisticFamily
-from lab.tuning.scorers import LinearScorer, QuadraticScorer, Scorer
-from lab.tuning.search import Family
-from lab.util.arrays import Array, Floats
+from lab.tuning.scorers import LinearScorer, Scorer
+from lab.tuning.search import Candidate, Family, Search
 from lab.util.parameters import Settings
 
 Fit = Callable[[Training], Scorer]
 
 
-def on_z_scores(classifier: Any, X: Floats, truth: Array) -> LinearScorer | QuadraticScorer:
-    """Fit a linear classifier, or `GaussianBayes`, to z-scores. Wide rows go to their span."""
-    scaler = StandardScaler().fit(X)
-    Z = scaler.transform(X)
-    basis = Basis.spanning(Z)
-    classifier.fit(basis.of(Z), truth)
-    if not isinstance(classifier, GaussianBayes):
-        weights = basis.back(classifier.coef_[0]) / scaler.scale_
-        return LinearScorer(scaler.mean_, weights, float(classifier.intercept_[0]))
-
-    factors = np.linalg.cholesky(classifier.covariances_)
-    whitenings: Array = np.linalg.inv(factors)
-    means = np.array([whitenings[k] @ classifier.means_[k] for k in (0, 1)])
-    heights = np.log(classifier.priors_) - np.linalg.slogdet(factors).logabsdet
-    in_own_units = basis.back(whitenings) / scaler.scale_
-    return QuadraticScorer(scaler.mean_, in_own_units, means, float(heights[1] - heights[0]))
-
-
 def _window(training: Training) -> Scorer:
-    return training.fold.scorer(in_window(training.fold.spectrum, *training.window))
+    return training.fold.scorer(training.window)
 
 
 def _no_threshold(training: Training) -> Scorer:
-    return training.fold.scorer(np.ones(len(training.fold.spectrum), bool))
+    return training.fold.scorer()
 
 
 def _tuned(family: type[Family], training: Training) -> Scorer:
@@ -54,12 +33,22 @@ def _tuned(family: type[Family], training: Training) -> Scorer:
 
 
 def _lda(training: Training) -> Scorer:
-    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
-    return on_z_scores(lda, training.X, training.y)
+    """scikit-learn's, on z-scores. Wide rows go to their span."""
+    scaler = StandardScaler().fit(training.X)
+    Z = scaler.transform(training.X)
+    basis = Basis.spanning(Z)
+    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(basis.of(Z), training.y)
+    weights = basis.back(lda.coef_[0]) / scaler.scale_
+    return LinearScorer(scaler.mean_, weights, float(lda.intercept_[0]))
 
 
 def _qda(training: Training) -> Scorer:
-    return on_z_scores(GaussianBayes("separate", ridge=0.1), training.X, training.y)
+    """One setting of the Gaussian family on z-scores, without noise or calibration."""
+    scaler = StandardScaler().fit(training.X)
+    codes = training.y.astype(int)
+    plain = Candidate({"pooling": 0.0, "ridge": 0.1}, 1.0, np.log(np.bincount(codes)), np.nan)
+    fixed = Search(GaussianFamily(), scaler.mean_, 1 / scaler.scale_, [plain])
+    return fixed.fit(training.X, codes, Noise(np.zeros_like(scaler.mean_))).scorer()
 
 
 def _majority(training: Training) -> Scorer:

@@ -18,7 +18,6 @@ from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
 from lab.evaluation.metrics import METRICS, OBJECTIVES, Sample, metrics_of
 from lab.tuning.scorers import LinearScorer, QuadraticScorer, Thresholded
 from lab.util.arrays import Floats
-from lab.util.parameters import Settings
 from lab.util.threads import serial_blas
 
 _PREDICTIONS = [
@@ -149,10 +148,12 @@ def compare(
     with serial_blas():
         on_all_rows = tuning(final).assign(fold=-1)
 
-    def test(number: int, _: Settings) -> _Tested:
-        return _test(folds[number], windows[number], classifiers)
+    window_of = dict(zip(folds, windows, strict=True))
 
-    tested = for_each_fold(range(len(folds)), test, data, settings, "Comparing classifiers")
+    def test(fold: Fold) -> _Tested:
+        return _test(fold, window_of[fold], classifiers)
+
+    tested = for_each_fold(test, folds, settings, "Comparing classifiers")
     by_row = with_fold_numbers([fold.predictions for fold in tested]).sort_values("row")
     predictions = pd.concat([by_row[by_row.method == n] for n in classifiers], ignore_index=True)
     metrics = metrics_of(settings.noise is not None, settings.rejects)

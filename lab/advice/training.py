@@ -1,10 +1,9 @@
 """All that a classifier may know: a fold's training rows, and what is learnt from them alone."""
 
 from lab.evaluation.flips import estimate, has_replicates
-from lab.evaluation.folds import Fold, Window, by_group, inner_folds, tuning_splits
+from lab.evaluation.folds import Fold, Window, by_group
 from lab.noise import Noise
 from lab.tuning.search import Family, Search, search
-from lab.tuning.splits import Split
 from lab.util.arrays import Array
 from lab.util.threads import cached
 
@@ -42,18 +41,12 @@ class Training:
             return estimate(self.fold, rows)
         return self.noise
 
-    @cached
-    def splits(self) -> list[Split]:
-        """Every classifier is tuned on these inner folds."""
-        return tuning_splits(self.fold.data, self.settings)
-
     def search(self, family: type[Family]) -> Search:
         """The tuning of a family of classifiers, which is done once."""
         if family not in self._searches:
             codes = self.y.astype(int)
-            found = search(
-                family(), self.X, codes, self.splits, self.noise_in, self.settings.n_jobs
-            )
+            splits = self.fold.splits
+            found = search(family(), self.X, codes, splits, self.noise_in, self.settings.n_jobs)
             self._searches[family] = found
         return self._searches[family]
 
@@ -61,7 +54,7 @@ class Training:
     def inner(self) -> list[tuple[Fold, "Training"]]:
         """Folds of the training rows. They keep the settings that have been tuned here."""
         pairs = []
-        for fold in inner_folds(self.fold.data, self.settings, self.splits, self.fold.numbers):
+        for fold in self.fold.inner():
             training = Training(fold, self.window)
             vars(training).update(noise=self.noise_in(fold.train), _searches=self._searches)
             pairs.append((fold, training))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,13 +16,13 @@ from lab.data.dataset import Dataset
 from lab.data.names import indicator_names
 from lab.eigen_bayes import EigenBayes
 from lab.errors import InputError
+from lab.pca import in_window
 from lab.tuning.scorers import MixtureScorer, Scorer
 from lab.tuning.splits import Split, inner_splits, stratified
 from lab.util.arrays import Array, Floats
 from lab.util.parameters import SHOW_PROGRESS, Settings
 from lab.util.threads import cached, in_threads, serial_blas
 
-T = TypeVar("T")
 R = TypeVar("R")
 Window = tuple[float, float]
 OPEN: Window = (0.0, np.inf)
@@ -174,65 +174,58 @@ class Fold:
         """Some rows of the data, on this fold's principal components."""
         return np.asarray(self.model.pca_.transform(self._scaled(rows)))
 
-    def scorer(self, kept: Array) -> MixtureScorer:
-        """The paper's classifier on the components that `kept` marks."""
+    def scorer(self, window: Window = OPEN) -> MixtureScorer:
+        """The paper's classifier on the components in a window."""
         model = self.model
         centre = model.pca_.mean_
         if self._scaler is not None:
             centre = self._scaler.mean_ + self.scale * centre
         axes = model.pca_.components_
+        kept = in_window(self.spectrum, *window)
         return MixtureScorer(centre, self.scale, axes, model.mixtures_, model.priors_, kept)
 
+    @cached
+    def splits(self) -> list[Split]:
+        """Of the training rows, by their places among them. Rules and classifiers share them."""
+        groups: Any = self.data.groups if by_group(self.data, self.settings) else None
+        codes = self.data.is_positive[self.train].astype(int)
+        return inner_splits(
+            codes, None if groups is None else groups[self.train], self.settings.seed
+        )
 
-def tuning_splits(train: Dataset, settings: Settings) -> list[Split]:
-    """The inner splits of some training rows, on which rules and classifiers alike are tuned."""
-    groups = train.groups if by_group(train, settings) else None
-    return inner_splits(train.is_positive.astype(int), groups, settings.seed)
+    def inner(self) -> list["Fold"]:
+        """Those splits as folds, for work that cannot do without them."""
+        if not self.splits:
+            raise InputError("A class is too small for inner folds. Raise folds or add data.")
+        alone = self.without_test_rows()
+        return [Fold(alone.data, self.settings, *rows, alone.numbers) for rows in self.splits]
 
 
-def inner_folds(
-    train: Dataset, settings: Settings, splits: list[Split], numbers: Array | None = None
-) -> list[Fold]:
-    """Those splits as folds, for work that cannot do without them."""
-    if not splits:
-        raise InputError("A class is too small for inner folds. Raise folds or add data.")
-    return [Fold(train, settings, *rows, numbers) for rows in splits]
+def _at_a_time(data: Dataset, settings: Settings) -> int:
+    """How many folds the cores and the memory allow."""
+    room = int(_MEMORY / (4 * data.X.nbytes))  # a fold holds about four copies of the rows
+    return int(max(1, min(effective_n_jobs(settings.n_jobs), settings.folds, room)))
 
 
 def for_each_fold(
-    items: Sequence[T],
-    work: Callable[[T, Settings], R],
-    data: Dataset,
-    settings: Settings,
-    title: str = "",
+    work: Callable[[Fold], R], folds: list[Fold], settings: Settings, title: str = ""
 ) -> list[R]:
-    """Do `work(item, settings)` for each fold, as many at a time as cores and memory allow.
-
-    The settings that `work` gets hold the threads that are left for it. Under the command line,
-    long work with a `title` shows its progress.
-    """
-    threads = effective_n_jobs(settings.n_jobs)
-    room = int(_MEMORY / (4 * data.X.nbytes))  # a fold holds about four copies of the rows
-    outer = max(1, min(threads, len(items), room))
-    inner = settings.but(n_jobs=threads // outer)
+    """Do some work in threads. Under the command line, work with a `title` shows its progress."""
     with serial_blas():
-        results = in_threads(lambda item: work(item, inner), items, outer)
+        results = in_threads(work, folds, _at_a_time(folds[0].data, settings))
         if title and os.environ.get(SHOW_PROGRESS):
             terminal = sys.__stderr__  # a kernel's own stderr would end up in the notebook
             look: dict[str, Any] = {"leave": False, "unit": "fold", "delay": 2, "disable": None}
-            results = iter(tqdm(results, title, len(items), file=terminal, **look))
+            results = iter(tqdm(results, title, len(folds), file=terminal, **look))
         return list(results)
 
 
 def fit_folds(data: Dataset, settings: Settings, title: str = "") -> list[Fold]:
     """Fit imputation, scaling, PCA and mixtures on each fold's training rows."""
-
-    def fit(rows: Split, inner: Settings) -> Fold:
-        fold = Fold(data, inner, *rows)
-        _ = fold.model  # fit it here, in this thread
-        return fold
-
-    return for_each_fold(split(data, settings), fit, data, settings, title)
+    threads = effective_n_jobs(settings.n_jobs) // _at_a_time(data, settings)  # left for each
+    folds = [Fold(data, settings.but(n_jobs=threads), *rows) for rows in split(data, settings)]
+    for_each_fold(lambda fold: fold.model, folds, settings, title)
+    return folds
 
 
 def stacked(tables: dict[Any, pd.DataFrame], column: str) -> pd.DataFrame:

@@ -51,7 +51,7 @@ class Experiment:
 
     @cached_property
     def rules(self) -> pd.DataFrame:
-        return rules.nested(self.folds, self.data, self.settings)
+        return rules.nested(self.folds, self.settings)
 
     @property
     def chosen_windows(self) -> list[Window]:

@@ -9,16 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lab.data.dataset import Dataset
-from lab.evaluation.folds import (
-    OPEN,
-    Fold,
-    Window,
-    for_each_fold,
-    inner_folds,
-    tuning_splits,
-    with_fold_numbers,
-)
+from lab.evaluation.folds import OPEN, Fold, Window, for_each_fold, with_fold_numbers
 from lab.evaluation.intervals import CROSS_VALIDATED, evaluate
 from lab.evaluation.metrics import OBJECTIVES, WINDOW_METRICS
 from lab.experiment import windows as w
@@ -122,26 +113,21 @@ RULES: dict[str, Callable[[Evidence], Window | None]] = {
 }
 
 
-def _inner_evidence(fold: Fold, data: Dataset, settings: Settings) -> Evidence:
-    """From the fold's training rows alone."""
-    train = data.subset(fold.train)
-    folds = inner_folds(train, settings, tuning_splits(train, settings))
-    every_window = w.surface(w.thresholds(folds, settings))
-    summary = w.summarise(w.score_folds(folds, every_window, settings))
-    return Evidence(summary, fold.spectrum, len(fold.train), settings)
+def _choose_and_score(fold: Fold) -> pd.DataFrame:
+    """Each rule's window, from the fold's training rows alone, and its score on the test rows."""
+    inner = fold.inner()
+    every_window = w.surface(w.thresholds(inner, fold.settings))
+    summary = w.summarise(w.score_folds(inner, every_window, fold.settings))
+    evidence = Evidence(summary, fold.spectrum, len(fold.train), fold.settings)
+    chosen = {name: window for name, rule in RULES.items() if (window := rule(evidence))}
+    table = w.score_fold(fold, np.array(list(chosen.values())))
+    table.insert(0, "rule", list(chosen))
+    return table
 
 
-def nested(folds: list[Fold], data: Dataset, settings: Settings) -> pd.DataFrame:
-    """For each outer fold and rule: the window chosen inside it, scored on its test rows."""
-
-    def score(fold: Fold, inner: Settings) -> pd.DataFrame:
-        evidence = _inner_evidence(fold, data, inner)
-        chosen = {name: window for name, rule in RULES.items() if (window := rule(evidence))}
-        table = w.score_fold(fold, np.array(list(chosen.values())))
-        table.insert(0, "rule", list(chosen))
-        return table
-
-    return with_fold_numbers(for_each_fold(folds, score, data, settings, "Choosing windows"))
+def nested(folds: list[Fold], settings: Settings) -> pd.DataFrame:
+    """A row for each outer fold and rule."""
+    return with_fold_numbers(for_each_fold(_choose_and_score, folds, settings, "Choosing windows"))
 
 
 def gains(folds: list[Fold], chosen: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -98,10 +98,7 @@ def score_fold(fold: Fold, windows: Floats) -> pd.DataFrame:
 
 def score_folds(folds: list[Fold], windows: Floats, settings: Settings) -> pd.DataFrame:
     """The table of windows.csv."""
-    tables = for_each_fold(
-        folds, lambda fold, _: score_fold(fold, windows), folds[0].data, settings
-    )
-    return with_fold_numbers(tables)
+    return with_fold_numbers(for_each_fold(lambda fold: score_fold(fold, windows), folds, settings))
 
 
 def describe_components(folds: list[Fold]) -> pd.DataFrame:
@@ -136,7 +133,7 @@ def sweep(table: pd.DataFrame, threshold: str) -> pd.DataFrame:
 
 def log_odds(fold: Fold, windows: Floats, X: Floats) -> Floats:
     """Of some rows without missing values, under each window: (windows, rows)."""
-    scorer = fold.scorer(np.ones(len(fold.spectrum), bool))
+    scorer = fold.scorer()
     terms, _ = component_terms(scorer.mixtures, scorer.component_scores(X), slopes=False)
     kept = in_window(fold.spectrum, windows[:, :1], windows[:, 1:])
     return window_log_odds(scorer.priors, terms, kept)

@@ -117,10 +117,7 @@ def test_nothing_fitted_sees_the_test_rows():
     changed[first._experiment.folds[0].test] *= 50
     second = lab.run_study(changed, y, **options)
     assert np.array_equal(
-        *(
-            s._experiment.folds[0].scorer(np.ones(5, bool)).log_odds(two_classes()[0])
-            for s in (first, second)
-        )
+        *(s._experiment.folds[0].scorer().log_odds(two_classes()[0]) for s in (first, second))
     )
     chosen = [s.rules.query("fold == 0")[["lambda_min", "lambda_max"]] for s in (first, second)]
     assert chosen[0].equals(chosen[1])
