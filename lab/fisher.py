@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from lab.classifier import BayesClassifier, fitted_rows
 from lab.errors import InputError
-from lab.gaussian import SINGULAR_REMEDY, cholesky, ml_covariance, ridge_matrix
+from lab.gaussian import SINGULAR_REMEDY, cholesky, class_moments
 from lab.util.arrays import Floats
 
 
@@ -42,11 +42,8 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Baye
         X, codes = self._training_rows(X, y)
         if len(self.classes_) > 2:
             raise InputError("Only binary classification is supported. Merge or drop classes.")
-        classes = X[codes == 0], X[codes == 1]
-        means = np.array([rows.mean(axis=0) for rows in classes])
-        covariances = np.array([ml_covariance(rows) for rows in classes])
-        pooled = np.average(covariances, axis=0, weights=np.bincount(codes))
-        total = covariances.sum(axis=0) + 2 * ridge_matrix(X, pooled.diagonal(), self.ridge)
+        means, covariances = class_moments(X, codes, self.ridge)
+        total = covariances.sum(axis=0)
         factor = cholesky(total, "The sum of the class covariances", SINGULAR_REMEDY)
         self.direction_ = cho_solve((factor, True), means[1] - means[0])
         self.threshold_ = float(means.mean(axis=0) @ self.direction_)

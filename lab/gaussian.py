@@ -58,16 +58,15 @@ def feature_scales(X: Floats, within: Floats) -> Floats:
     return scales
 
 
-def ml_covariance(rows: Floats) -> Floats:
-    """The maximum-likelihood estimate: the mean of (x - μ)(x - μ)ᵀ over the rows."""
-    offsets = rows - rows.mean(axis=0)
-    return np.asarray(offsets.T @ offsets / len(rows))
-
-
-def ridge_matrix(X: Floats, within: Floats, ridge: float | None) -> Floats:
-    """The matrix to add to a covariance. `within` is each feature's variance within the classes."""
+def class_moments(X: Floats, codes: Array, ridge: float | None) -> tuple[Floats, Floats]:
+    """Each class's mean, and its maximum-likelihood covariance with the ridge on its diagonal."""
+    classes = [X[codes == k] for k in range(codes.max() + 1)]
+    means = np.array([rows.mean(axis=0) for rows in classes])
+    offsets = [rows - mean for rows, mean in zip(classes, means, strict=True)]
+    covariances = np.array([each.T @ each / len(each) for each in offsets])
+    within = np.average(covariances.diagonal(axis1=1, axis2=2), axis=0, weights=np.bincount(codes))
     added = 1e-10 * feature_scales(X, within) if ridge is None else np.full(X.shape[1], ridge)
-    return np.diag(added)
+    return means, covariances + np.diag(added)
 
 
 class GaussianBayes(BayesClassifier):
@@ -116,15 +115,11 @@ class GaussianBayes(BayesClassifier):
         X, codes = self._training_rows(X, y)
         if self.covariance not in ("shared", "separate"):
             raise unknown("covariance", self.covariance, ["shared", "separate"])
-        classes = [X[codes == k] for k in range(len(self.classes_))]
         counts = np.bincount(codes)
         self.priors_ = self._priors(self.priors, codes)
-        self.means_ = np.array([rows.mean(axis=0) for rows in classes])
-        covariances = np.array([ml_covariance(rows) for rows in classes])
-        pooled = np.average(covariances, axis=0, weights=counts)
+        self.means_, self.covariances_ = class_moments(X, codes, self.ridge)
         if self.covariance == "shared":
-            covariances[:] = pooled
-        self.covariances_ = covariances + ridge_matrix(X, pooled.diagonal(), self.ridge)
+            self.covariances_[:] = np.average(self.covariances_, axis=0, weights=counts)
         self._cholesky = self._factors(counts)
         return self
 

@@ -108,12 +108,9 @@ def _quantile_start(z: Floats, k: int) -> Floats:
     mixture = np.empty((3, k))
     for j in range(k):
         part = z[j * len(z) // k : (j + 1) * len(z) // k]
-        first = second = 0.0
-        for i in range(len(part)):
-            first += part[i] / len(part)
-            second += part[i] ** 2 / len(part)
-        mixture[0, j], mixture[1, j] = len(part) / len(z), first
-        mixture[2, j] = max(second - first**2, VARIANCE_FLOOR)
+        mixture[0, j] = len(part) / len(z)
+        mixture[1, j] = part.mean()
+        mixture[2, j] = max(part.var(), VARIANCE_FLOOR)
     return mixture
 
 

@@ -3,6 +3,7 @@
 Every key is spelt out here, so that renaming something in the code cannot change a file.
 """
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from lab.tuning.scorers import LinearScorer, MixtureScorer, QuadraticScorer, Sco
 from lab.util.arrays import Floats
 from lab.util.files import staged
 from lab.util.parameters import checked_settings
-from lab.util.records import Record, read_record, require_format, require_unedited, write_record
+from lab.util.records import Record, require_format, require_unedited, write_record
 
 KIND = "gaussian-bayes-lab model"
 FORMAT = 3
@@ -164,7 +165,7 @@ def load_model(path: str | Path) -> Model:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is larger than any model file: {_MAX_BYTES:,} bytes.")
-        record = read_record(path)
+        record = json.loads(path.read_bytes())
         if not isinstance(record, dict) or record.get("format") != KIND:
             raise InputError(f"{path} is not a model file. Give the study's model.json.")
         require_format(record, FORMAT, path)

@@ -33,7 +33,6 @@ _KERNEL_OPTIONS = [
     "--IPKernelApp.capture_fd_output=False",
     f"--InteractiveShellApp.exec_lines={_FIRST_CODE}",
 ]
-_THAW = "gc.freeze(); gc.enable()"
 _MOVE = "import os; os.chdir({!r})\n"
 _FORGET = """\
 import warnings
@@ -104,8 +103,9 @@ class WarmKernels:
         ensure_event_loop(prefer_selector_loop=True)  # zmq warns of Windows' default loop
         manager = own_kernel(Path.cwd())()
         # Imports leave next to no garbage, and the first reset would search them all for it.
-        first = f"--InteractiveShellApp.code_to_run=import gc; gc.disable(); {code}; {_THAW}"
-        run_sync(manager.start_kernel)(extra_arguments=[first])
+        code = f"import gc; gc.disable(); {code}; gc.freeze(); gc.enable()"
+        option = f"--InteractiveShellApp.code_to_run={code}"
+        run_sync(manager.start_kernel)(extra_arguments=[option])
         self._idle.append(manager)
 
     @contextmanager

@@ -25,7 +25,7 @@ from lab.model.model import Model
 from lab.study import migrate
 from lab.util.files import staged, unguard, write_csv
 from lab.util.parameters import Settings, checked_settings
-from lab.util.records import Record, read_record, require_format, require_unedited, write_record
+from lab.util.records import Record, require_format, require_unedited, write_record
 
 FORMAT = 6
 MODEL = "model.json"
@@ -213,7 +213,7 @@ def _advice(record: Record | None, stored: Stored) -> Advice | None:
 
 def _read(folder: Path) -> Stored:
     path = folder / "study.json"
-    record = read_record(path)
+    record = json.loads(path.read_bytes())
     require_format(record, FORMAT, folder)
     if "checksum" in record:
         require_unedited(record, path)

@@ -23,12 +23,6 @@ def write_record(record: Record, path: Path, indent: int | None = 1) -> None:
     path.write_text(text + "\n", "utf-8", newline="\n")
 
 
-def read_record(path: Path) -> Record:
-    """The content of a JSON file, in any of JSON's encodings."""
-    record: Record = json.loads(path.read_bytes())
-    return record
-
-
 def require_format(record: Record, newest: int, path: Path) -> None:
     """Refuse a format that is newer than this release."""
     if record["format_version"] > newest:
