@@ -8,6 +8,8 @@ import pytest
 from pytest import approx
 
 import lab
+from lab import mixture
+from lab.compiled import em
 from lab.runs import notebooks
 from lab.runs.execution import execute
 from tests.helpers import ROOT, noise_image, write_image
@@ -58,17 +60,40 @@ def test_other_crops_are_refused_and_nothing_is_written(repository, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
+reference_values = pytest.mark.parametrize(
     ("protocol", "accuracies", "coefficients"),
     [  # from release 0.5.0, at no threshold, 1e-5, 1 and 1e5
         ("as printed", [0.579, 0.610, 0.592, 0.537], [1, 0.992, 0.097, 0]),
         ("corrected", [0.569, 0.598, 0.590, 0.536], [1, 0.992, 0.069, 0]),
     ],
 )
-def test_the_committed_curves_are_the_reference_values(protocol, accuracies, coefficients):
+
+
+def landmarks(windows):
+    curves = windows.query("lambda_max == inf").groupby("lambda_min")
+    return curves[["accuracy", "sensitivity"]].mean().loc[[0, 1e-5, 1, 1e5]]
+
+
+@reference_values
+def test_the_committed_curves_are_near_the_reference_values(protocol, accuracies, coefficients):
     windows = pd.read_csv(ROOT / "data/masses-windows.csv")
-    run = windows.query(f"protocol == {protocol!r} and seed == 0 and lambda_max == inf")
-    means = run.groupby("lambda_min")[["accuracy", "sensitivity"]].mean().loc[[0, 1e-5, 1, 1e5]]
+    means = landmarks(windows.query(f"protocol == {protocol!r} and seed == 0"))
+    # Bins lead EM to other, equally likely mixtures. Another seed moves an accuracy as far.
+    assert means["accuracy"].to_numpy() == approx(accuracies, abs=0.007)
+    assert means["sensitivity"].to_numpy() == approx(coefficients, abs=6e-4)
+
+
+@pytest.mark.slow
+@reference_values
+def test_without_bins_the_study_gives_the_reference_values(
+    protocol, accuracies, coefficients, shared, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(em, "_MANY", float("inf"))
+    monkeypatch.setattr(mixture, "fit_sorted", em.fit_sorted.py_func)  # which reads _MANY anew
+    manifest = masses.get(str(shared / "cbis-masses"), tmp_path / "masses")
+    last_angle, fold_by = (180, "row") if protocol == "as printed" else (135, "group")
+    study = lab.run_study(manifest, angles=[0, 45, 90, last_angle], fold_by=fold_by)
+    means = landmarks(study.windows)
     # EM has changed since that release, which moves up to two of the 1,698 predictions.
     assert means["accuracy"].to_numpy() == approx(accuracies, abs=6e-4 + 2 / 1698)
     assert means["sensitivity"].to_numpy() == approx(coefficients, abs=6e-4)
