@@ -34,7 +34,6 @@ def ranges_of(training: Training) -> Ranges:
 
 def _predictions(fitted: Mapping[str, Thresholded], fold: Fold) -> pd.DataFrame:
     """A row for each classifier and test row."""
-    tested = {"row": fold.test, "case": fold.test_units, "truth": fold.data.is_positive[fold.test]}
     frames = []
     for name, thresholded in fitted.items():
         X = fold.rows_for(thresholded.scorer, fold.test)
@@ -51,7 +50,7 @@ def _predictions(fitted: Mapping[str, Thresholded], fold: Fold) -> pd.DataFrame:
         if thresholded.noise is not None:
             flipped = observed_flips(thresholded.is_positive, X, fold, thresholded.noise)
             columns |= {"flip_probability": flip_probability, "flipped": flipped}
-        frames.append(pd.DataFrame(tested | columns))
+        frames.append(pd.DataFrame(fold.about_test_rows() | columns))
     return pd.concat(frames)
 
 

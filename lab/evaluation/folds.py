@@ -170,6 +170,11 @@ class Fold:
             return self.test
         return np.asarray(self.data.groups[self.test])
 
+    def about_test_rows(self) -> dict[str, Array]:
+        """The columns that every table of predictions starts with."""
+        truth = self.data.is_positive[self.test]
+        return {"row": self.test, "case": self.test_units, "truth": truth}
+
     def component_scores(self, rows: Array) -> Floats:
         """Some rows of the data, on this fold's principal components."""
         return np.asarray(self.model.pca_.transform(self._scaled(rows)))
@@ -187,11 +192,9 @@ class Fold:
     @cached
     def splits(self) -> list[Split]:
         """Of the training rows, by their places among them. Rules and classifiers share them."""
-        groups: Any = self.data.groups if by_group(self.data, self.settings) else None
-        codes = self.data.is_positive[self.train].astype(int)
-        return inner_splits(
-            codes, None if groups is None else groups[self.train], self.settings.seed
-        )
+        rows = self.data.subset(self.train)
+        groups = rows.groups if by_group(rows, self.settings) else None
+        return inner_splits(rows.is_positive.astype(int), groups, self.settings.seed)
 
     def inner(self) -> list["Fold"]:
         """Those splits as folds, for work that cannot do without them."""

@@ -136,13 +136,9 @@ def gains(folds: list[Fold], chosen: pd.DataFrame, seed: int) -> pd.DataFrame:
     for number, fold in enumerate(folds):
         of_fold = chosen[chosen.fold == number]
         log_odds = w.log_odds(fold, of_fold[w.ENDS].to_numpy(), fold.filled(fold.test))
-        rows = {
-            "row": fold.test,
-            "case": fold.test_units,
-            "truth": fold.data.is_positive[fold.test],
-        }
         for rule, scores in zip(of_fold.rule, log_odds, strict=True):
-            frames.append(pd.DataFrame(rows | {"method": rule, "log_odds": scores}))
+            columns = {"method": rule, "log_odds": scores}
+            frames.append(pd.DataFrame(fold.about_test_rows() | columns))
     predictions = pd.concat(frames).sort_values("row", kind="stable")
     scores, gaps = evaluate(predictions, OBJECTIVES, seed, CROSS_VALIDATED, ["no_threshold"])
     names = {"estimate": "gain", "low": "gain_low", "high": "gain_high"}

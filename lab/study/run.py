@@ -26,25 +26,11 @@ from lab.experiment import rules
 from lab.experiment.experiment import Experiment
 from lab.study import store
 from lab.study.study import Rows, Study
-from lab.util.parameters import (
-    ClassOptions,
-    ImageOptions,
-    Settings,
-    TableOptions,
-    checked_settings,
-    with_parameters_listed,
-)
+from lab.util.parameters import READING, Settings, checked_settings, with_parameters_listed
 from lab.util.spread import spread
 
 if TYPE_CHECKING:
     from lab.util.parameter_names import StudyParameters
-
-_READING = [
-    "data",
-    *TableOptions.model_fields,
-    *ImageOptions.model_fields,
-    *ClassOptions.model_fields,
-]
 
 
 def _agrees(name: str, value: Any, data: Dataset, read_with: Settings) -> bool:
@@ -73,7 +59,7 @@ def _settings_for(data: Dataset, parameters: dict[str, Any]) -> Settings:
     if "group" in asked and data.layout.columns:
         _require_column(str(settings.group), data.layout.columns)
     differing = [
-        n for n in _READING if n in asked and not _agrees(n, getattr(settings, n), data, read_with)
+        n for n in READING if n in asked and not _agrees(n, getattr(settings, n), data, read_with)
     ]
     if read_with.fold_by == "row" and settings.fold_by == "group" and data.groups is None:
         differing.append("fold_by")  # no subjects were looked for

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lab.gaussian import class_moments
 from lab.noise import Noise
 from lab.tuning.batches import Basis, Fits, LinearBatch, QuadraticBatch
 from lab.tuning.search import Block, Family
@@ -60,7 +61,7 @@ def _shared_covariance(means: Floats, covariance: Floats, ridges: Floats) -> Lin
     return LinearBatch(weights, biases)
 
 
-def _own_covariances(means: Floats, covariances: list[Floats], ridges: Floats) -> QuadraticBatch:
+def _own_covariances(means: Floats, covariances: Floats, ridges: Floats) -> QuadraticBatch:
     axes, variances = zip(*(_eigen(each, ridges) for each in covariances), strict=True)
     return QuadraticBatch(means, list(axes), list(variances))
 
@@ -82,22 +83,15 @@ class GaussianFamily(Family):
 
     def fit(self, Z: Floats, codes: Array, noise: Noise, block: Block) -> Fits:
         basis, ridges, noise_term = regulariser(Z, noise, block)
-        rows = basis.of(Z)
-        classes = [rows[codes == k] for k in range(codes.max() + 1)]
-        means = np.array([part.mean(axis=0) for part in classes])
-        scatters = []
-        separate = []
-        for part, mean in zip(classes, means, strict=True):
-            centred = part - mean
-            scatters.append(centred.T @ centred)
-            separate.append(scatters[-1] / len(part) + noise_term)
-        pooled = np.sum(scatters, axis=0) / len(rows) + noise_term
+        means, covariances = class_moments(basis.of(Z), codes, ridge=0.0)
+        separate = covariances + noise_term
+        pooled = np.average(separate, axis=0, weights=np.bincount(codes))
 
         batches: list[LinearBatch | QuadraticBatch] = []
         for alpha in dict.fromkeys(setting["pooling"] for setting in block):
             if alpha == 1:
                 batches.append(_shared_covariance(means, pooled, ridges))
             else:
-                blended = [alpha * pooled + (1 - alpha) * own for own in separate]
+                blended = alpha * pooled + (1 - alpha) * separate
                 batches.append(_own_covariances(means, blended, ridges))
         return Fits(basis, batches)

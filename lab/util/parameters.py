@@ -166,6 +166,12 @@ class ExperimentOptions(BaseModel):
 
 
 SECTIONS = (TableOptions, ImageOptions, ClassOptions, NoiseOptions, ExperimentOptions)
+READING = [  # the parameters that decide how the rows are read
+    "data",
+    *TableOptions.model_fields,
+    *ImageOptions.model_fields,
+    *ClassOptions.model_fields,
+]
 
 
 class Settings(ExperimentOptions, NoiseOptions, ClassOptions, ImageOptions, TableOptions):
