@@ -10,16 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.errors import InputError, listed
-from lab.util.files import (
-    INSTALLED,
-    ROOT,
-    move_to_free_name,
-    require_free,
-    require_writable,
-    scratch_beside,
-    staged,
-    write_csv,
-)
+from lab.util import files
 from lab.util.parameters import MEASURED_NOISE, PARAMETERS, Settings, checked_settings
 
 
@@ -38,9 +29,9 @@ def _settings(args: Namespace) -> Settings:
 def _require_room(given: Path | None, out: Path) -> None:
     """A folder that the user names must be new. The default one gets a number if it is taken."""
     if given:
-        require_free(out)
+        files.require_free(out)
     else:
-        require_writable(out)
+        files.require_writable(out)
 
 
 def study(args: Namespace) -> int:
@@ -74,7 +65,7 @@ def _run_study(args: Namespace, settings: Settings, out: Path, warm: Any) -> int
         data = load(settings, progress=True)
         print(data, flush=True)
         said = data.notes
-    with scratch_beside(out) as scratch:
+    with files.scratch_beside(out) as scratch:
         error = run_into(scratch, STUDY_NOTEBOOK, passed, echo=True, warm=warm)
         done = read(scratch / "notebook.ipynb")
         for warning in marked(done, "lab_warnings"):
@@ -82,7 +73,7 @@ def _run_study(args: Namespace, settings: Settings, out: Path, warm: Any) -> int
                 print(warning, file=sys.stderr)
         if isinstance(error, InputError):
             raise error
-        out = move_to_free_name(scratch, Path(f"{out.resolve()}{'-failed' if error else ''}"))
+        out = files.move_to_free_name(scratch, Path(f"{out.resolve()}{'-failed' if error else ''}"))
     if error:
         raise InputError(f"{error} What had run is kept in {out}.")
     results = marked(done, "lab_results")
@@ -93,7 +84,7 @@ def _run_study(args: Namespace, settings: Settings, out: Path, warm: Any) -> int
 
 def predict(args: Namespace) -> int:
     """Score new rows with a model file or a saved study, and evaluate any labels."""
-    require_free(args.out)
+    files.require_free(args.out)
     from lab.cli.predict import score_file
 
     options = checked_settings(_given(args) | {"group": args.cases})
@@ -109,7 +100,7 @@ def features(args: Namespace) -> int:
     from lab.data.sources import open_source
 
     images.require_ours(args.out)
-    require_writable(args.out)
+    files.require_writable(args.out)
     found = open_source(args.folder, settings)
     if not isinstance(found, Collection):
         raise InputError(f"{args.folder} is not a manifest: it needs a column path of image files.")
@@ -125,7 +116,7 @@ def features(args: Namespace) -> int:
 
 def fetch(args: Namespace) -> int:
     """Download CBIS-DDSM's tables and crops."""
-    require_writable(args.out)
+    files.require_writable(args.out)
     from lab.data.fetch import CITATIONS, fetch_cbis
 
     lacking = fetch_cbis(args.out, _settings(args).abnormality, args.dry_run)
@@ -137,7 +128,7 @@ def fetch(args: Namespace) -> int:
 
 def sweep(args: Namespace) -> int:
     """Run a notebook over a grid of parameters. The same command resumes."""
-    require_writable(args.out)
+    files.require_writable(args.out)
     from lab.runs.kernels import WarmKernels
     from lab.runs.sweep import compare, run_sweep
 
@@ -157,7 +148,7 @@ def sweep(args: Namespace) -> int:
 
 def handout(args: Namespace) -> int:
     """Write student copies of the notebooks, or a course for nbgrader."""
-    require_writable(args.folder)
+    files.require_writable(args.folder)
     from lab.course import assignment as grading
     from lab.course import handout, installing, lessons
 
@@ -185,7 +176,7 @@ def handout(args: Namespace) -> int:
 def check(args: Namespace) -> int:
     """Take a quick look at completed copies. This executes the code in them."""
     if args.out:
-        require_free(args.out)
+        files.require_free(args.out)
     from lab.course.check import mark
     from lab.course.lessons import choose
 
@@ -205,8 +196,8 @@ def check(args: Namespace) -> int:
         for row in rows[rows.exercise != ""].itertuples():
             print(f"  {row.status:14}{row.exercise}")
     if args.out:
-        with staged(args.out) as scratch:
-            write_csv(table, scratch)
+        with files.staged(args.out) as scratch:
+            files.write_csv(table, scratch)
     if (table.exercise == "").all():
         print(
             "Nothing was marked. For a lesson of your own, give it with --notebooks.",
@@ -220,7 +211,7 @@ def explore(args: Namespace) -> int:
     """Open JupyterLab on a folder of notebooks."""
     from lab.course import handout, lessons
 
-    default = Path("gaussian-bayes-lab") if INSTALLED else ROOT / "notebooks"
+    default = Path("gaussian-bayes-lab") if files.INSTALLED else files.ROOT / "notebooks"
     folder = args.folder or default
     solved = args.solved or args.folder is None
     if solved and not handout.holds_student_copies(folder):
@@ -250,8 +241,8 @@ def site(args: Namespace) -> int:
     install = None if args.install is None else requirement(args.install)
     lessons = choose(args.lessons and ["index", *args.lessons], args.own)
 
-    with scratch_beside(out) as scratch:
+    with files.scratch_beside(out) as scratch:
         build(scratch, lessons, solutions=not args.no_solutions, install=install)
-        out = move_to_free_name(scratch, out)
+        out = files.move_to_free_name(scratch, out)
     print(f"Site: {out.resolve() / 'index.html'}")
     return 0

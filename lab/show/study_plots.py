@@ -43,8 +43,6 @@ def legend_below(axes: Any) -> None:
     for ax in panels:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-        if ax.get_legend():
-            ax.get_legend().remove()
     place = {"loc": "outside lower center", "ncols": 2 if len(panels) == 1 else 3, "frameon": False}
     panels[0].figure.legend(entries.values(), entries.keys(), **place)
 
