@@ -17,7 +17,7 @@ from benchmarks.common import Row, best_time, in_new_process, photograph, requir
 
 def table() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(100_000, 156)) * np.geomspace(1e-3, 1e3, 156))
+    frame = pd.DataFrame(rng.normal(size=(30_000, 156)) * np.geomspace(1e-3, 1e3, 156))
     with tempfile.TemporaryDirectory() as folder:
         frame.add_prefix("f").assign(label=frame.index % 2).to_csv(f"{folder}/t.csv", index=False)
         readers = [
@@ -28,11 +28,11 @@ def table() -> Iterator[Row]:
             "import lab, time, pandas as pd; lab.load_data; t = time.time(); X = {}\n"
             "print(time.time() - t, round(X.sum(), 3))"
         )
-        runs = [in_new_process(code.format(each)) for each in readers * 2]  # in turn
+        runs = [in_new_process(code.format(each)) for each in readers * 5]  # in turn
     require(len({printed.split()[1] for printed, _ in runs}) == 1, "the table's values")
     spent = [min(float(printed.split()[0]) for printed, _ in runs[k::2]) for k in (0, 1)]
     ours, theirs = (f"{seconds(spent[k])}, {runs[k][1]:,.0f} MB" for k in (0, 1))
-    work = "Reading 100,000 × 156 as CSV (synthetic), against `pandas.read_csv` alone"
+    work = "Reading 30,000 × 156 as CSV (synthetic), against `pandas.read_csv` alone"
     yield work, ours, theirs, f"{spent[0] / spent[1]:.2f}× the time", "the same sum"
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ from benchmarks.common import (
 from lab.runs import notebooks
 from lab.runs.execution import execute
 from lab.util.files import ROOT
+from tools import masses
 
 _COMPILE = "from tools.refresh import compile_kernels; compile_kernels()"
 _REDRAW = """\
@@ -97,19 +99,25 @@ def _with_peak(*options: str) -> tuple[float, float]:
     return spent, peak
 
 
+def _alone(work: str, *options: str) -> Row:
+    spent, peak = _with_peak(*options)
+    return f"`lab study` on {work}", f"{seconds(spent)}, {peak:,.0f} MB", "", "", ""
+
+
 def command() -> Iterator[Row]:
+    yield _alone("WDBC")
     with tempfile.TemporaryDirectory() as folder:
+        manifest = str(masses.FOLDER / "manifest.csv")
+        if masses.FOLDER.exists():
+            with patch.dict(os.environ, LAB_CACHE_DIR=folder):
+                yield _alone("the masses' images, with an empty cache", "--data", manifest)
+                _python("-m", "lab", "features", manifest, "--out", f"{folder}/masses.csv")
+            yield _alone("the masses' features", "--data", f"{folder}/masses.csv")
         few, many = (_with_peak(*_masses(folder, copies)) for copies in (1, 10))
+    work = "`lab study` on ten times the masses' rows and groups, against once (synthetic)"
     ours, theirs = (f"{seconds(spent)}, {peak:,.0f} MB" for spent, peak in (many, few))
     ratios = f"{many[0] / few[0]:.1f}× the time, {many[1] / few[1]:.1f}× the memory"
-    yield "`lab study` on WDBC", seconds(_with_peak()[0]), "", "", ""
-    yield (
-        "`lab study` on ten times the masses' rows and groups, against once",
-        ours,
-        theirs,
-        ratios,
-        "",
-    )
+    yield work, ours, theirs, ratios, ""
 
 
 def predicting() -> Iterator[Row]:

@@ -47,8 +47,7 @@ def _with_duplicates_grouped(data: Dataset, places: Array) -> Dataset:
     keys = data.X.view(np.int64).sum(axis=1)
     alike = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
     keys[alike] = [hash(data.X[row].tobytes()) for row in alike]
-    codes = pd.factorize(keys)[0]
-    originals = np.unique(codes, return_index=True)[1]
+    _, originals, codes = np.unique(keys, return_index=True, return_inverse=True)
     first = originals[codes]
     names = np.array([f"row {n}" for n in places], object) if data.groups is None else data.groups
     apart = np.flatnonzero(names[first] != names)
