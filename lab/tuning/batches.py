@@ -57,8 +57,8 @@ class QuadraticBatch:
     """
 
     means: Floats
-    axes: list[Floats]
-    variances: list[Floats]
+    axes: Floats
+    variances: Floats
 
     def scores(self, Z: Floats) -> Floats:
         """Of shape (settings, classes, rows)."""

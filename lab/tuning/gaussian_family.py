@@ -49,9 +49,9 @@ def regulariser(Z: Floats, noise: Noise, block: Block) -> Regulariser:
 
 
 def _eigen(covariance: Floats, ridges: Floats) -> tuple[Floats, Floats]:
-    """The axes, and the variances along them for each ridge: one decomposition serves all."""
+    """The axes of one covariance or of several, and the variances along them for each ridge."""
     values, axes = np.linalg.eigh(covariance)
-    return axes, values.clip(0) + ridges[:, None]
+    return axes, values.clip(0)[..., None, :] + ridges[:, None]
 
 
 def _shared_covariance(means: Floats, covariance: Floats, ridges: Floats) -> LinearBatch:
@@ -59,11 +59,6 @@ def _shared_covariance(means: Floats, covariance: Floats, ridges: Floats) -> Lin
     weights = (means @ axes / variances[:, None]) @ axes.T  # Σ⁻¹μ
     biases = -(weights * means).sum(axis=2) / 2
     return LinearBatch(weights, biases)
-
-
-def _own_covariances(means: Floats, covariances: Floats, ridges: Floats) -> QuadraticBatch:
-    axes, variances = zip(*(_eigen(each, ridges) for each in covariances), strict=True)
-    return QuadraticBatch(means, list(axes), list(variances))
 
 
 class GaussianFamily(Family):
@@ -93,5 +88,5 @@ class GaussianFamily(Family):
                 batches.append(_shared_covariance(means, pooled, ridges))
             else:
                 blended = alpha * pooled + (1 - alpha) * separate
-                batches.append(_own_covariances(means, blended, ridges))
+                batches.append(QuadraticBatch(means, *_eigen(blended, ridges)))
         return Fits(basis, batches)
