@@ -20,12 +20,10 @@ def table() -> Iterator[Row]:
     frame = pd.DataFrame(rng.normal(size=(30_000, 156)) * np.geomspace(1e-3, 1e3, 156))
     with tempfile.TemporaryDirectory() as folder:
         frame.add_prefix("f").assign(label=frame.index % 2).to_csv(f"{folder}/t.csv", index=False)
-        readers = [
-            f"lab.load_data('{folder}/t.csv').X",
-            f"pd.read_csv('{folder}/t.csv').values[:, :-1]",
-        ]
-        code = (
-            "import lab, time, pandas as pd; lab.load_data; t = time.time(); X = {}\n"
+        path = f"{folder}/t.csv"
+        readers = [f"lab.load_data('{path}').X", f"pd.read_csv('{path}').values[:, :-1]"]
+        code = (  # the first reading imports what it needs, and the second is timed
+            "import lab, time, pandas as pd; {0}; t = time.time(); X = {0}\n"
             "print(time.time() - t, round(X.sum(), 3))"
         )
         runs = [in_new_process(code.format(each)) for each in readers * 5]  # in turn
