@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import sklearn
+from packaging.version import parse as parse_version
 from sklearn.model_selection import StratifiedGroupKFold
 
 from lab.tuning.splits import stratified
@@ -17,6 +19,10 @@ def test_nearly_single_rows_are_dealt_whole_and_by_class(seed):
         assert [len(set(rows[test][codes[test] == k])) for k in (0, 1)] == [24, 6]
 
 
+@pytest.mark.skipif(
+    parse_version(sklearn.__version__) < parse_version("1.9"),
+    reason="an older scikit-learn may lose the classes' balance when it shuffles",
+)
 @pytest.mark.parametrize("size, quick", [(3, True), (1, False)])
 def test_other_groups_get_scikit_learns_folds(size, quick):
     groups = np.arange(120) // size
