@@ -27,7 +27,7 @@ def log_density(mixtures: Floats, X: Floats, slopes: bool = True) -> tuple[Float
             weight, mean, variance = mixtures[columns, :, :size].transpose(1, 2, 0)[..., None]
             pull = (mean - X.T[columns]) / variance  # the slope of one Gaussian's log-density
             terms = np.log(weight / np.sqrt(2 * np.pi * variance)) - 0.5 * variance * pull**2
-            if size > 1:  # most components have one Gaussian, which needs no sum
+            if size > 1:  # a single Gaussian is its own sum, and most components have only one
                 top = terms.max(axis=0)  # taken out, so that the sum cannot underflow
                 part = np.exp(terms - top)
                 total = part.sum(axis=0)
@@ -43,6 +43,13 @@ def score_slope(log_odds: Floats) -> Floats:
     """dS/da = (1 - S²)/2 for S = tanh(a/2), in a form that keeps its digits as |S| nears 1."""
     tail = np.exp(-np.abs(log_odds))
     return np.asarray(2 * tail / (1 + tail) ** 2)
+
+
+def log_losses(truth: Array, log_odds: Floats) -> Floats:
+    """Each row's -ln P(true class), from the log-odds, so a confident mistake counts in full."""
+    wrong_way = np.where(truth, -log_odds, log_odds)
+    # This is np.logaddexp(0, wrong_way), in a form that numpy computes more quickly.
+    return np.asarray(np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way))))
 
 
 def window_log_odds(priors: Floats, terms: Floats, kept: Array | None = None) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from lab.naive_bayes import log_losses
 from lab.util.arrays import Array, Floats
 from lab.util.ranks import auc_of_rows
 from lab.util.text import percent, steady
@@ -72,6 +73,7 @@ class Sample:
         order = np.argsort(-self.log_odds)
         hits = order[self.truth[order]]
         rows = order[rivals[order]]
+        # Place k holds the weight of the k highest rivals, so place 0 holds none.
         so_far = np.insert(self._weights_of(rows).cumsum(axis=-1), 0, 0, axis=-1)
         places = [np.searchsorted(-self.log_odds[rows], -self.log_odds[hits], way) for way in ties]
         return self._weights_of(hits), [so_far.take(each, axis=-1) for each in places]
@@ -116,12 +118,6 @@ def _balanced_accuracy(s: Sample) -> Floats:
     return np.asarray((np.fmin(recall, specificity) + np.fmax(recall, specificity)) / 2)
 
 
-def _log_loss(s: Sample) -> Floats:
-    """From the log-odds, so that a confident mistake counts in full."""
-    wrong_way = np.where(s.truth, -s.log_odds, s.log_odds)
-    return s.mean(np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way))))
-
-
 def _calibration_error(s: Sample) -> Floats:
     """The mean gap between predicted and observed frequencies, over ten equal bins."""
     p = expit(s.log_odds)
@@ -156,7 +152,7 @@ METRICS = {  # of pooled predictions
     "specificity": _fraction_right("specificity", lambda s: ~s.truth),
     "ppv": _fraction_right("positive predictive value", lambda s: s.called_positive),
     "npv": _fraction_right("negative predictive value", lambda s: ~s.called_positive),
-    "log_loss": Metric("log loss", _log_loss, sign=-1),
+    "log_loss": Metric("log loss", lambda s: s.mean(log_losses(s.truth, s.log_odds)), sign=-1),
     "brier": Metric("Brier score", lambda s: s.mean((expit(s.log_odds) - s.truth) ** 2)),
     "calibration_error": Metric("calibration error", _calibration_error),
     "flip_rate": Metric("flips", lambda s: s.mean(s.flipped), lambda s: ~np.isnan(s.flipped), -1),

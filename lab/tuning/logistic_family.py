@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 from scipy.special import expit
 
+from lab.naive_bayes import log_losses
 from lab.noise import Noise
 from lab.tuning.batches import Basis, Fits, LinearBatch
 from lab.tuning.search import Block, Family
@@ -30,9 +31,7 @@ def _newton(
     """
 
     def loss(w: Floats) -> float:
-        wrong_way = np.where(truth, -1, 1) * (rows @ w)
-        by_row = np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(wrong_way)))
-        return float(by_row.sum() + w @ penalty @ w / 2)
+        return float(log_losses(truth, rows @ w).sum() + w @ penalty @ w / 2)
 
     factor = lu_factor(curvature + penalty, check_finite=False)
     decrement = np.inf
