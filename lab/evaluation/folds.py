@@ -192,9 +192,10 @@ class Fold:
     @cached
     def splits(self) -> list[Split]:
         """Of the training rows, by their places among them. Rules and classifiers share them."""
-        rows = self.data.subset(self.train)
-        groups = rows.groups if by_group(rows, self.settings) else None
-        return inner_splits(rows.is_positive.astype(int), groups, self.settings.seed)
+        codes = self.data.is_positive[self.train].astype(int)
+        groups: Any = self.data.groups
+        kept_together = groups[self.train] if by_group(self.data, self.settings) else None
+        return inner_splits(codes, kept_together, self.settings.seed)
 
     def inner(self) -> list["Fold"]:
         """Those splits as folds, for work that cannot do without them."""
