@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ClassVar, TypeVar, cast
+from functools import cache
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
@@ -23,17 +24,20 @@ def compiled(function: F) -> F:
     return cast(F, kernel)
 
 
+@cache
+def _announce(module: str) -> None:
+    kernel = module.rpartition(".")[2]
+    # The process's own stderr, so that a report does not keep it.
+    print(f"Compiling the {kernel} kernel: a few seconds, this once.", file=sys.__stderr__)
+
+
 class _Announcer(event.Listener):
     """Numba sends this event only when its disk cache has no answer."""
 
-    _announced: ClassVar[set[str]] = set()
-
     def on_start(self, event: Any) -> None:
-        package, _, kernel = event.data["dispatcher"].py_func.__module__.rpartition(".")
-        if package == __package__ and kernel not in self._announced:
-            self._announced.add(kernel)
-            # The process's own stderr, so that a report does not keep it.
-            print(f"Compiling the {kernel} kernel: a few seconds, this once.", file=sys.__stderr__)
+        module = event.data["dispatcher"].py_func.__module__
+        if module.startswith("lab."):
+            _announce(module)
 
     def on_end(self, event: Any) -> None:
         return
