@@ -46,7 +46,8 @@ def _qda(training: Training) -> Scorer:
     """One setting of the Gaussian family on z-scores, without noise or calibration."""
     scaler = StandardScaler().fit(training.X)
     codes = training.y.astype(int)
-    plain = Candidate({"pooling": 0.0, "ridge": 0.1}, 1.0, np.log(np.bincount(codes)), np.nan)
+    log_counts = np.log(np.bincount(codes))  # the priors, up to a term that the classes share
+    plain = Candidate({"pooling": 0.0, "ridge": 0.1}, slope=1.0, biases=log_counts, log_loss=np.nan)
     fixed = Search(GaussianFamily(), scaler.mean_, 1 / scaler.scale_, [plain])
     return fixed.fit(training.X, codes, Noise(np.zeros_like(scaler.mean_))).scorer()
 

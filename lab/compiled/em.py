@@ -40,10 +40,11 @@ def em_step(z: Binned, old: Floats, new: Floats, work: Floats) -> float:
         new[0, j] = new[1, j] = new[2, j] = 0.0
     log_likelihood = 0.0
     values, bins, size = z
-    rows = len(values) + bins * (size - 1)
+    rows = len(values) + bins * (size - 1)  # each bin stands for `size` of them
     start = 0
     while start < len(values):
-        end, count = (bins, size) if start < bins else (len(values), 1)  # a block is of one kind
+        # A block holds only bins or only single rows, so all its values count equally often.
+        end, count = (bins, size) if start < bins else (len(values), 1)
         x = values[start : min(start + _BLOCK, end)]
         n = len(x)
         start += n

@@ -31,7 +31,7 @@ def is_binary(path: Path) -> bool:
 
 def encoding_of(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
-    from bs4.dammit import UnicodeDammit
+    from bs4.dammit import UnicodeDammit  # slow to import, and only text files need it
 
     with path.open("rb") as file:  # most of a large table is ASCII, which tells nothing
         blocks = [block for block in iter(lambda: file.read(1 << 16), b"") if not block.isascii()]

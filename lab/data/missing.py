@@ -48,7 +48,9 @@ def suspected_codes(X: pd.DataFrame, kept: list[str]) -> list[str]:
 def unmeasured(values: Floats) -> Array:
     """The rows that have no value in any feature that varies."""
     gaps = np.isnan(values)
-    varies = np.fmax.reduce(values) > np.fmin.reduce(values) if gaps.any() else []
+    if not gaps.any():  # the usual case, which needs no look at the columns
+        return np.zeros(len(values), bool)
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     return np.asarray(gaps[:, varies].all(axis=1) & gaps.any(axis=1))
 
 

@@ -17,11 +17,11 @@ _FLATTEST = 1e-6  # a useless score keeps its order, and is never turned round
 def _standardised(scores: Floats) -> tuple[Floats, Floats, Floats]:
     """Scores against the first class, with a median of 0 and a typical size of 1."""
     relative = scores - scores[:, :1]
-    some = np.s_[:: 1 + scores.shape[2] // 2000]  # rows enough for a median, which is slow
-    centre = np.median(relative[..., some], axis=2)
+    step = 1 + scores.shape[2] // 2000  # a median is slow, and up to 2,000 rows are enough for it
+    centre = np.median(relative[..., ::step], axis=2)
     centred = relative - centre[:, :, None]
     sizes = np.abs(centred[:, 1:]).reshape(len(scores), -1)
-    scale = np.maximum(np.median(sizes[:, some], axis=1), 1e-3 * sizes.mean(axis=1))
+    scale = np.maximum(np.median(sizes[:, ::step], axis=1), 1e-3 * sizes.mean(axis=1))
     scale[scale == 0] = 1
     return centred / scale[:, None, None], centre, scale
 
