@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from lab.advice.classifiers import Fit
 from lab.advice.comparison import ranges_of
@@ -16,7 +17,7 @@ from lab.errors import InputError, warn
 from lab.model.model import Model
 from lab.model.schema import Schema
 from lab.tuning.scorers import Thresholded
-from lab.util.arrays import Floats
+from lab.util.arrays import Array, Floats
 from lab.util.threads import serial_blas
 
 
@@ -80,13 +81,25 @@ def with_findings(
     return replace(model, caveats=tuple(caveats))
 
 
+def _is_own(rows: Floats, own: Floats) -> Array:
+    """Which rows are among `own`, but for the rounding of a spreadsheet or of another processor."""
+    if len({row.tobytes() for row in own}) < len(own) / 4:
+        return np.zeros(len(rows), bool)  # so few are possible that new rows equal them by chance
+    # The study's values then lie between -1 and 1, and a missing value matches only another.
+    largest = np.nanmax(np.abs(own), axis=0, initial=1e-200)
+    own, rows = (np.nan_to_num(each / largest, nan=np.pi) for each in (own, rows))
+    # A tree is slow in many dimensions. Three random directions are enough to tell rows apart.
+    directions = np.random.default_rng(0).normal(size=(len(largest), 3)) / len(largest) ** 0.5
+    tree = KDTree(np.unique(own @ directions, axis=0))  # it would search through equal points
+    gaps, _ = tree.query(rows @ directions, distance_upper_bound=1e-12)
+    return np.asarray(gaps < np.inf)
+
+
 def validate_on_others(model: Model, own: Floats, X: Any, y: Any, groups: Any) -> pd.DataFrame:
     """`Model.validate`, without any row that is among the study's `own`."""
     table = model.schema.table(X)
-    known = {row.tobytes() for row in own}
-    is_own = np.array([row.tobytes() in known for row in model.schema.rows(table).to_numpy()])
-    # Where few distinct rows are possible, new rows equal old ones by chance.
-    if not is_own.any() or len(known) < len(own) / 4:
+    is_own = _is_own(model.schema.rows(table).to_numpy(), own)
+    if not is_own.any():
         return model.validate(X, y, groups)
     if is_own.all():
         raise InputError("All of these rows were in the study, so they cannot validate it.")
