@@ -16,9 +16,11 @@ def compiled(function: F) -> F:
     """Compile on first use and cache on disk if that is possible.
 
     The kernel releases the GIL, so callers get parallel work from plain threads. Sums may be
-    reordered to fill vector lanes, in an order that is fixed at compile time.
+    reordered to fill vector lanes, in an order that is fixed at compile time. Helpers are inlined,
+    or else the run that compiles them would call other copies than later runs, in another order.
     """
-    kernel = cast(Any, numba).njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    jit = cast(Any, numba).njit(nogil=True, fastmath=True, forceinline=True, error_model="numpy")
+    kernel = jit(function)
     with suppress(RuntimeError):  # no folder can be written, as in a read-only container
         kernel.enable_caching()
     return cast(F, kernel)

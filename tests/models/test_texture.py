@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import mahotas
 import numpy as np
 import pytest
@@ -175,3 +179,25 @@ def test_bundled_patches_share_no_pixel(monkeypatch):
         monkeypatch.setattr(data, name, lambda k=k: np.arange(512**2).reshape(512, 512) * 2 + k)
     patches = texture_patches()[0]
     assert len(np.unique(patches)) == len(patches) * PATCH**2
+
+
+@pytest.mark.slow
+def test_the_run_that_compiles_the_kernels_gives_the_same_bits_as_later_runs(tmp_path):
+    script = """
+import lab
+from skimage import data
+crops = [data.camera()[k : k + 100, k : k + 100] for k in range(0, 400, 10)]
+print(lab.HaralickFeatures().fit_transform(crops).tolist())
+print(lab.run_study("wdbc", folds=5).windows.gradient_rms.tolist())
+"""
+    first, second = (
+        subprocess.run(
+            [sys.executable, "-c", script],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+            capture_output=True,
+            check=True,
+        )
+        for _ in range(2)
+    )
+    assert (first.stderr.count(b"Compiling"), second.stderr.count(b"Compiling")) == (2, 0)
+    assert first.stdout.split() == second.stdout.split()
