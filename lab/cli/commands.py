@@ -29,9 +29,8 @@ def _settings(args: Namespace) -> Settings:
 def _require_room(given: Path | None, out: Path) -> None:
     """A folder that the user names must be new. The default one gets a number if it is taken."""
     if given:
-        files.require_free(out)
-    else:
-        files.require_writable(out)
+        files.require_new(out)
+    files.require_writable(out)
 
 
 def study(args: Namespace) -> int:

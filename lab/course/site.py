@@ -24,13 +24,11 @@ def _contents(names: list[str]) -> str:
     return "\n".join(["```{toctree}", ":hidden:", "", *names, "```"])
 
 
-def write_source(
-    source: Path, lessons: list[Lesson], solutions: bool, root: Path, install: str | None
-) -> None:
+def write_source(source: Path, lessons: list[Lesson], solutions: bool, install: str | None) -> None:
     """Lay out Sphinx's input in the repository's own layout, so that links carry over."""
     for folder in ("notebooks", "data", "_static", "_extra"):
         (source / folder).mkdir()
-    shutil.copytree(root / "docs", source / "docs", copy_function=shutil.copyfile)
+    shutil.copytree(ROOT / "docs", source / "docs", copy_function=shutil.copyfile)
     (source / "docs").chmod(0o755)
     for name in ("site.css", "slider.js", "download.js"):
         shutil.copyfile(Path(__file__).with_name(name), source / "_static" / name)
@@ -56,12 +54,12 @@ def write_source(
             (source / "notebooks" / name).parent.mkdir(parents=True, exist_ok=True)
             (source / "notebooks" / name).write_bytes(lesson.released[name])
     texts = [
-        *sorted((root / "docs").glob("*.md")),
-        root / "data" / "README.md",
-        root / "CHANGELOG.md",
+        *sorted((ROOT / "docs").glob("*.md")),
+        ROOT / "data" / "README.md",
+        ROOT / "CHANGELOG.md",
     ]
-    manual = {p.relative_to(root).with_suffix("").as_posix(): p.read_text("utf-8") for p in texts}
-    front = (root / "README.md").read_text("utf-8")
+    manual = {p.relative_to(ROOT).with_suffix("").as_posix(): p.read_text("utf-8") for p in texts}
+    front = (ROOT / "README.md").read_text("utf-8")
     if any(path.stem not in names for path in notebooks.shipped()):
         links = [f"- [{lesson.title}](<notebooks/{lesson.name}.ipynb>)" for lesson in lessons]
         front = "\n".join(["# Lessons", "", *links])
@@ -82,12 +80,7 @@ def _with_cells_named(warnings: str, source: Path) -> str:
 
 
 def build(
-    out: Path,
-    lessons: list[Lesson],
-    *,
-    solutions: bool = True,
-    root: Path = ROOT,
-    install: str | None = None,
+    out: Path, lessons: list[Lesson], *, solutions: bool = True, install: str | None = None
 ) -> None:
     """Build the site into a new folder. Any warning, such as a broken link, is an error."""
     if not all(map(find_spec, ("sphinx", "myst_nb", "furo", "hatchling"))):
@@ -98,7 +91,7 @@ def build(
         source = Path(folder, "source")
         built = Path(folder, "built")
         source.mkdir()
-        write_source(source, lessons, solutions, root, install)
+        write_source(source, lessons, solutions, install)
         sphinx = [sys.executable, "-m", "sphinx", "-q", "-W", "--keep-going", "--no-color"]
         folders = ["-d", str(Path(folder, "doctrees")), str(source), str(built)]
         done = subprocess.run([*sphinx, *folders], capture_output=True, text=True)

@@ -27,7 +27,7 @@ def first_trough(summary: pd.DataFrame) -> Window:
     A trough lies at least 10% below the highest ∇c before it, and nothing in the following
     decade lies lower by more than 0.02. Without one, the lowest ∇c of a non-empty window.
     """
-    curve = w.sweep(summary, "lambda_min")
+    curve = w.sweep(summary)
     if curve.empty:
         return OPEN
     level = curve.sensitivity.to_numpy()
@@ -62,7 +62,7 @@ def _near_the_best(cells: pd.DataFrame, objective: str) -> pd.DataFrame:
 
 def one_standard_error(summary: pd.DataFrame, objective: str = "auc") -> Window:
     """The largest λ_min whose score is within one standard error of the best."""
-    curve = w.sweep(summary, "lambda_min")
+    curve = w.sweep(summary)
     return OPEN if curve.empty else _window_of(_near_the_best(curve, objective).iloc[-1])
 
 

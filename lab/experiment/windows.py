@@ -123,12 +123,10 @@ def summarise(windows: pd.DataFrame) -> pd.DataFrame:
     return table.join(grouped[OBJECTIVES].sem().add_suffix("_se")).reset_index()
 
 
-def sweep(table: pd.DataFrame, threshold: str) -> pd.DataFrame:
-    """The non-empty windows where only `threshold` is set, from the open one to the tightest."""
-    table = table[table.fewest_components > 0]
-    if threshold == "lambda_min":
-        return table[table.lambda_max == np.inf].sort_values(threshold, kind="stable")
-    return table[table.lambda_min == 0].sort_values(threshold, ascending=False, kind="stable")
+def sweep(summary: pd.DataFrame) -> pd.DataFrame:
+    """The non-empty windows where only λ_min is set, from the open one to the tightest."""
+    is_on_curve = (summary.fewest_components > 0) & (summary.lambda_max == np.inf)
+    return summary[is_on_curve].sort_values("lambda_min", kind="stable")
 
 
 def log_odds(fold: Fold, windows: Floats, X: Floats) -> Floats:

@@ -64,8 +64,8 @@ def is_study(notebook: Notebook) -> bool:
 
 
 def outputs(notebook: Notebook) -> list[Any]:
-    """Every output of every cell, in order."""
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    """Every output of every cell, in order. Jupyter's hooks give a plain dict."""
+    return [output for cell in notebook["cells"] for output in cell.get("outputs", [])]
 
 
 def marked(notebook: Notebook, mark: str) -> dict[str, str]:
@@ -76,10 +76,9 @@ def marked(notebook: Notebook, mark: str) -> dict[str, str]:
 
 def without_sliders(notebook: Notebook) -> None:
     """Leave a line of text in place of each slider, which is dead without its kernel."""
-    for cell in notebook["cells"]:
-        for output in cell.get("outputs", []):
-            if "lab_slider" in output.get("metadata", {}):
-                output["data"] = {"text/plain": output["data"]["text/plain"]}
+    for output in outputs(notebook):
+        if "lab_slider" in output.get("metadata", {}):
+            output["data"] = {"text/plain": output["data"]["text/plain"]}
 
 
 def before_save(model: dict[str, Any], **context: Any) -> None:

@@ -30,12 +30,6 @@ def _label(metric: str) -> str:
     return labels[metric]
 
 
-def _with_bars(ax: Axes, x: Any, values: Any, k: int, label: str) -> None:
-    """Fold means, with bars from the fold minimum to the fold maximum."""
-    ax.vlines(x, values.min(), values.max(), color=COLOURS[k], alpha=0.35, linewidth=1)
-    ax.plot(x, values.mean(), marker=MARKERS[k], ms=3.5, label=label, **style(k))
-
-
 def legend_below(axes: Any) -> None:
     """One legend for all the panels, where it covers no data."""
     panels = np.ravel(axes)
@@ -103,7 +97,9 @@ def what_the_threshold_does(windows: pd.DataFrame, shuffled: pd.DataFrame, chose
         ax.set(xlabel="threshold λ_min", ylabel=_label(metric))
         if not len(thresholds):
             continue
-        _with_bars(ax, thresholds, real, 0, "real labels")
+        # Fold means, with bars from the fold minimum to the fold maximum.
+        ax.vlines(thresholds, real.min(), real.max(), color=COLOURS[0], alpha=0.35, linewidth=1)
+        ax.plot(thresholds, real.mean(), marker=MARKERS[0], ms=3.5, label="real labels", **style(0))
         control = _raised(shuffled, metric).mean()
         ax.plot(control.index, control, label="shuffled labels", **style(1))
         # No threshold at all stands at the left end. One value still gets a band that shows.

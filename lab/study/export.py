@@ -105,12 +105,10 @@ def experiment_results(study: Study) -> dict[str, float | str]:
         "window_gradient_rms": report.nested(report.rule).gradient_rms.mean(),
     }
     for metric in ("accuracy", "auc"):
+        for name, rule in [(metric, report.rule), (f"{metric}_no_threshold", "no_threshold")]:
+            score = report.gain(metric, rule)
+            results |= {name: score.estimate, f"{name}_low": score.low, f"{name}_high": score.high}
         gain = report.gain(metric)
-        results[metric] = gain.estimate
-        results |= {f"{metric}_{end}": gain[end] for end in ("low", "high")}
-        without = report.gain(metric, "no_threshold")
-        results[f"{metric}_no_threshold"] = without.estimate
-        results |= {f"{metric}_no_threshold_{end}": without[end] for end in ("low", "high")}
         results |= {f"{metric}_{end}": gain[end] for end in ("gain", "gain_low", "gain_high")}
     for measure in ("sensitivity", "gradient_rms"):
         results[measure] = report.nested(report.rule)[measure].mean()
@@ -145,7 +143,7 @@ def classifier_results(study: Study) -> dict[str, float | str]:
 
 def slider_arrays(study: Study) -> dict[str, Any]:
     """The arguments of `show.threshold_slider`, with each row scored in the fold that tests it."""
-    raised = windows.sweep(study.summary, "lambda_min")
+    raised = windows.sweep(study.summary)
     raised = raised[raised.lambda_min > 0]
     ends = raised[windows.ENDS].to_numpy()
     rng = np.random.default_rng(study._settings.seed)

@@ -40,10 +40,10 @@ def roughly(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.12g}"
 
 
-def span(values: Any, form: Callable[[Any], str] = significant) -> str:
+def span(values: Any) -> str:
     """The range of some values, or their one value."""
-    low = form(values.min())
-    high = form(values.max())
+    low = significant(values.min())
+    high = significant(values.max())
     return low if low == high else f"{low} to {high}"
 
 
@@ -280,13 +280,10 @@ class Report:
         """The few classifiers that figures show."""
         return list(dict.fromkeys([self.featured, self.rule, "no_threshold"]))
 
-    def _by_metric(self, metrics: list[str]) -> pd.DataFrame:
-        table = self._by_classifier(metrics, self.compared)
-        return table.set_index("classifier").T.rename_axis("metric")
-
     def table_metrics(self) -> pd.DataFrame:
         names = "recall specificity ppv npv average_precision brier calibration_error"
-        return self._by_metric(names.split())
+        table = self._by_classifier(names.split(), self.compared)
+        return table.set_index("classifier").T.rename_axis("metric")
 
     def table_flips(self) -> pd.DataFrame:
         return self._by_classifier(["flip_rate", "predicted_flip_rate", "decided_accuracy"])

@@ -156,8 +156,9 @@ def test_a_broken_link_fails_the_site_and_its_cell_is_named(tmp_path, monkeypatc
     cells = [new_code_cell("1"), new_markdown_cell("See [this](absent.md).")]
     notebooks.write(new_notebook(cells=cells), tmp_path / "mine.ipynb")
     lessons = choose(None, [tmp_path / "mine.ipynb"])
+    monkeypatch.setattr(site, "ROOT", tmp_path)
     with pytest.raises(InputError, match="(?s)nowhere.*starts with 'See .this.*absent"):
-        site.build(tmp_path / "out", lessons, root=tmp_path)
+        site.build(tmp_path / "out", lessons)
     assert not (tmp_path / "out").exists()
 
 
