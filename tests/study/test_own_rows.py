@@ -42,3 +42,12 @@ def test_a_row_that_differs_in_one_cell_is_new(value):
     X[-1] += 1  # so that some new row has a value in that column
     with pytest.warns(UserWarning, match="^59 of these rows were in the study"):
         study.validate(X, y, model=MODEL)
+
+
+def test_where_few_rows_are_possible_equal_ones_are_new():
+    X, y = two_classes(400, 2)
+    X = np.sign(X)
+    study = lab.run_study(X[:200], y[:200], **QUICK)
+    figures = study.validate(X[200:], y[200:], model=MODEL).set_index("metric").estimate
+    is_right = study.predict(X[200:], MODEL).prediction == y[200:]
+    assert figures.accuracy == pytest.approx(is_right.mean())
