@@ -16,8 +16,10 @@ def compiled(function: F) -> F:
     """Compile on first use and cache on disk if that is possible.
 
     The kernel releases the GIL, so callers get parallel work from plain threads. Sums may be
-    reordered to fill vector lanes, in an order that is fixed at compile time. Helpers are inlined,
-    or else the run that compiles them would call other copies than later runs, in another order.
+    reordered to fill vector lanes, in an order that is fixed at compile time.
+
+    Helpers are inlined, so that a kernel has one copy of each. Otherwise the run that compiles it
+    calls one copy and later runs call another, and their sums differ in the last bits.
     """
     jit = cast(Any, numba).njit(nogil=True, fastmath=True, forceinline=True, error_model="numpy")
     kernel = jit(function)

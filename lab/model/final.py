@@ -85,13 +85,19 @@ def _is_own(rows: Floats, own: Floats) -> Array:
     """Which rows are among `own`, but for the rounding of a spreadsheet or of another processor."""
     if len({row.tobytes() for row in own}) < len(own) / 4:
         return np.zeros(len(rows), bool)  # so few are possible that new rows equal them by chance
-    # The study's values then lie between -1 and 1, and a missing value matches only another.
-    largest = np.nanmax(np.abs(own), axis=0, initial=1e-200)
-    own, rows = (np.nan_to_num(each / largest, nan=np.pi) for each in (own, rows))
-    # A tree is slow in many dimensions. Three random directions are enough to tell rows apart.
-    directions = np.random.default_rng(0).normal(size=(len(largest), 3)) / len(largest) ** 0.5
-    tree = KDTree(np.unique(own @ directions, axis=0))  # it would search through equal points
-    gaps, _ = tree.query(rows @ directions, distance_upper_bound=1e-12)
+
+    # Rounding is relative, so each column is measured in units of the study's largest value.
+    largest = np.nanmax(np.abs(own), axis=0, initial=1e-200)  # above 0, even if all values are 0
+    # A missing value must match only another. π is outside the study's range, from -1 to 1, and is
+    # not a round number that a new value might hit.
+    own = np.nan_to_num(own / largest, nan=np.pi)
+    rows = np.nan_to_num(rows / largest, nan=np.pi)
+
+    # A tree is slow in many dimensions, and three random directions are enough to tell rows apart.
+    # Each is about 1 long, so that the rounding of many columns does not add up.
+    directions = np.random.default_rng(0).normal(0, len(largest) ** -0.5, (len(largest), 3))
+    tree = KDTree(np.unique(own @ directions, axis=0))  # equal points would slow the search
+    gaps, _ = tree.query(rows @ directions, distance_upper_bound=1e-12)  # infinite past the bound
     return np.asarray(gaps < np.inf)
 
 

@@ -64,7 +64,7 @@ def is_study(notebook: Notebook) -> bool:
 
 
 def outputs(notebook: Notebook) -> list[Any]:
-    """Every output of every cell, in order. Jupyter's hooks give a plain dict."""
+    """Every output of every cell, in order. The notebook may be a plain dict, as on saving."""
     return [output for cell in notebook["cells"] for output in cell.get("outputs", [])]
 
 

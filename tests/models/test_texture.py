@@ -190,14 +190,9 @@ crops = [data.camera()[k : k + 100, k : k + 100] for k in range(0, 400, 10)]
 print(lab.HaralickFeatures().fit_transform(crops).tolist())
 print(lab.run_study("wdbc", folds=5).windows.gradient_rms.tolist())
 """
-    first, second = (
-        subprocess.run(
-            [sys.executable, "-c", script],
-            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
-            capture_output=True,
-            check=True,
-        )
-        for _ in range(2)
-    )
+    command = [sys.executable, "-c", script]
+    with_new_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first = subprocess.run(command, env=with_new_cache, capture_output=True, check=True)
+    second = subprocess.run(command, env=with_new_cache, capture_output=True, check=True)
     assert (first.stderr.count(b"Compiling"), second.stderr.count(b"Compiling")) == (2, 0)
     assert first.stdout.split() == second.stdout.split()
