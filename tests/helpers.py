@@ -14,6 +14,7 @@ from pydicom.uid import ImplicitVRLittleEndian, SecondaryCaptureImageStorage
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
+QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
 
 
 def two_classes(rows=120, columns=5, seed=0, gap=1.0):

@@ -16,10 +16,8 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import lab
-from tests.helpers import noise_image, two_classes, write_dicom, write_image
+from tests.helpers import QUICK, noise_image, two_classes, write_dicom, write_image
 from tests.study.test_reject import measured
-
-QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
 
 
 @pytest.fixture

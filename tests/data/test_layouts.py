@@ -12,9 +12,9 @@ from PIL import Image
 import lab
 from lab.data.names import stems
 from lab.data.pixels import read_picture
+from tests.helpers import QUICK
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
 
 
 @pytest.fixture

@@ -10,9 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import lab
-from tests.helpers import two_classes
-
-QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
+from tests.helpers import QUICK, two_classes
 
 
 @pytest.fixture(scope="module")

@@ -17,9 +17,7 @@ from sklearn.pipeline import make_pipeline
 import lab
 from lab.study import export
 from lab.study.report import Report
-from tests.helpers import two_classes
-
-QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
+from tests.helpers import QUICK, two_classes
 
 
 def table(rows=120, seed=0, **columns):

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import lab
-from tests.helpers import two_classes
+from tests.helpers import QUICK, two_classes
 
-QUICK = {"folds": 3, "gaussians": 1, "thresholds": [1], "n_jobs": 1}
 MODEL = "tuned_logistic_regression"
 ROUNDINGS = {
     "none": lambda X: X,
@@ -15,7 +14,6 @@ ROUNDINGS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*(missing|imputed|constant)")
 @pytest.mark.parametrize("rounded", ROUNDINGS.values(), ids=ROUNDINGS)
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-20, 0), (1e9, 0), (1, 1e8)])
 def test_they_are_left_out_however_their_last_digits_were_rounded(rounded, unit, offset):
