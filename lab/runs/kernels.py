@@ -1,6 +1,8 @@
 """Kernels of this Python: a new one for a notebook, or warm ones that are used again."""
 
 import os
+import threading
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,7 +49,14 @@ del gc
 def own_kernel(
     folder: Path, threads: int | None = None, variables: Mapping[str, str] | None = None
 ) -> type[AsyncKernelManager]:
-    """A manager that starts this Python in `folder`, whichever kernels are registered."""
+    """A manager that starts this Python in `folder`, whichever kernels are registered.
+
+    Call it in the thread that will run the notebook.
+    """
+    loop = ensure_event_loop(prefer_selector_loop=True)  # zmq warns of Windows' default loop
+    # Jupyter never closes a thread's loop, so it is closed when the thread is gone.
+    closer = weakref.finalize(threading.current_thread(), loop.close)
+    closer.atexit = False  # after Ctrl+C, a loop may still be running
     limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) if threads else {}
     environment = {**os.environ, **limits, **(variables or {})}
 
@@ -100,7 +109,6 @@ class WarmKernels:
 
     def start(self, code: str) -> None:
         """Have a kernel run some imports, while the caller does its own."""
-        ensure_event_loop(prefer_selector_loop=True)  # zmq warns of Windows' default loop
         manager = own_kernel(Path.cwd())()
         # Imports leave next to no garbage, and the first reset would search them all for it.
         code = f"import gc; gc.disable(); {code}; gc.freeze(); gc.enable()"
