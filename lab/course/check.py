@@ -1,6 +1,5 @@
 """A quick look at completed copies. This executes the students' code, with the user's rights."""
 
-import logging
 import re
 import subprocess
 import tempfile
@@ -170,7 +169,6 @@ def mark(paths: list[Path], lessons: list[Lesson], seconds: float, n_jobs: int) 
     """A row for each notebook and exercise, and one for each upload that could not be marked."""
     if not 0 < seconds < 1e6:
         raise InputError(f"The time limit must be a positive number of seconds; got {seconds:g}.")
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # a stopped kernel leaves tasks pending
     supplied = {name for lesson in lessons for name in lesson.files}
     rows = []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:

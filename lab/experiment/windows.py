@@ -87,9 +87,8 @@ def score_fold(fold: Fold, windows: Floats) -> pd.DataFrame:
     """One row of measures for each window, on the fold's test rows."""
     masks, which = distinct(fold.spectrum, windows)
     passes = min(len(masks), 1 + len(masks) * len(fold.test) // _BATCH)
-    measures = []
-    for batch in map(sampler(fold, fold.test), np.array_split(masks, passes)):
-        measures.append([metric.of(batch) for metric in WINDOW_METRICS.values()])
+    batches = map(sampler(fold, fold.test), np.array_split(masks, passes))
+    measures = [[metric.of(batch) for metric in WINDOW_METRICS.values()] for batch in batches]
     columns = dict(zip(ENDS, windows.T, strict=True))
     columns["components"] = masks.sum(axis=1)[which]
     columns |= dict(zip(WINDOW_METRICS, np.hstack(measures)[:, which], strict=True))

@@ -60,8 +60,7 @@ def execute(
     its stderr in the terminal. `quick_exit` saves a second, for a notebook that is known to close
     its files. `warm` lends a kernel that has already run such a notebook.
     """
-    for name in ("asyncio", "papermill"):  # what they would log is in the error returned
-        logging.getLogger(name).setLevel(logging.CRITICAL)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # the error that is returned says it
     copies = [notebook]  # papermill runs a copy, which is added here so that it outlives a failure
     stops: list[tuple[int, Any]] = []  # the cell that stopped it, and the kernel's reply
     error: Exception | None = None

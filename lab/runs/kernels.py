@@ -1,5 +1,6 @@
 """Kernels of this Python: a new one for a notebook, or warm ones that are used again."""
 
+import logging
 import os
 import threading
 import weakref
@@ -35,7 +36,6 @@ _KERNEL_OPTIONS = [
     "--IPKernelApp.capture_fd_output=False",
     f"--InteractiveShellApp.exec_lines={_FIRST_CODE}",
 ]
-_MOVE = "import os; os.chdir({!r})\n"
 _FORGET = """\
 import warnings
 with warnings.catch_warnings():  # which makes Python forget the warnings that it has shown
@@ -57,6 +57,8 @@ def own_kernel(
     # Jupyter never closes a thread's loop, so it is closed when the thread is gone.
     closer = weakref.finalize(threading.current_thread(), loop.close)
     closer.atexit = False  # after Ctrl+C, a loop may still be running
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # a stopped kernel leaves tasks pending
+
     limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) if threads else {}
     environment = {**os.environ, **limits, **(variables or {})}
 
@@ -86,7 +88,7 @@ def _close(client: Any) -> None:
 def _move(manager: Any, folder: Path, then: str = "") -> bool:
     """Take a kernel to a folder, and run any further code there. One that fails is shut down."""
     client = manager.blocking_client()
-    client.execute(_MOVE.format(str(folder)) + then, silent=True)
+    client.execute(f"import os; os.chdir({str(folder)!r})\n{then}", silent=True)
     reply = None
     while reply is None and run_sync(manager.is_alive)():
         with suppress(Empty):

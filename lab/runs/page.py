@@ -54,9 +54,8 @@ def page(notebook: notebooks.Notebook) -> str:
         if cell.cell_type == "markdown":
             parts.append(markdown(_NEIGHBOUR.sub(r"\1", cell.source)))
         elif cell.cell_type == "code":
-            parts += [
-                f'<div class="output">{output_html(o)}</div>' for o in cell.outputs if _is_shown(o)
-            ]
+            for output in filter(_is_shown, cell.outputs):
+                parts.append(f'<div class="output">{output_html(output)}</div>')
     body = _with_contents("\n".join(parts + _parameters(notebook)))
     title = unescape(re.sub("<.*?>", "", next(iter(re.findall("<h1>(.*?)</h1>", body)), "Report")))
     return (
