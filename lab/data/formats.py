@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -109,11 +110,9 @@ def _hidden_cells(path: Path, sheet: str) -> dict[tuple[int, int], str]:
     import openpyxl
 
     def cells(data_only: bool) -> list[Any]:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=data_only)
-        book[sheet].reset_dimensions()  # some programs misstate the sheet's size
-        found = list(chain.from_iterable(book[sheet].iter_rows()))
-        book.close()
-        return found
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=data_only)) as book:
+            book[sheet].reset_dimensions()  # some programs misstate the sheet's size
+            return list(chain.from_iterable(book[sheet].iter_rows()))
 
     errors = {}
     for shown, typed in zip(cells(True), cells(False), strict=True):
@@ -132,11 +131,13 @@ def read_sheet(path: Path, sheet: str | None, wanted: set[str]) -> pd.DataFrame:
     # This is pandas' own engine. pandas does not pass on which cells are merged.
     from python_calamine import CalamineWorkbook
 
+    tells_merged = path.suffix.lower() not in (".ods", ".xlsb")
     with CalamineWorkbook.from_path(path) as book:
         titles = [t for t in book.sheet_names if sheet is None or canonical(t) == canonical(sheet)]
         if not titles:
             raise unknown("sheet", sheet, book.sheet_names)
-        filled = [each for each in map(book.get_sheet_by_name, titles) if each.height]
+        loaded = [book.get_sheet_by_name(each, load_merged_cells=tells_merged) for each in titles]
+    filled = [each for each in loaded if each.height]
     likely = [each for each in filled if names_any(chain(*each.to_python(nrows=HEAD)), wanted)]
     sheets = likely or filled
     if not sheets:
@@ -149,8 +150,7 @@ def read_sheet(path: Path, sheet: str | None, wanted: set[str]) -> pd.DataFrame:
     (found,) = sheets
     check_size(found.height - 1, found.width, path.name)
     cells = pd.DataFrame(found.to_python(skip_empty_area=False), dtype=object)
-    tells_merged = path.suffix.lower() not in (".ods", ".xlsb")
-    for (top, left), (bottom, _) in (tells_merged and found.merged_cell_ranges) or []:
+    for (top, left), (bottom, _) in found.merged_cell_ranges if tells_merged else []:
         if top < len(cells) and left < cells.shape[1]:
             cells.iloc[top : bottom + 1, left] = cells.iat[top, left]
     for place, error in _hidden_cells(path, found.name).items():

@@ -101,6 +101,7 @@ def test_a_header_of_two_rows_is_named(rows, tmp_path, merged):
         lab.load_data(tmp_path / "t.csv")
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")  # calamine is to stop loading them unasked
 def test_a_merged_cell_holds_its_value_in_all_its_rows(rows, tmp_path):
     lines = [list(rows), *rows.to_numpy().tolist()]
     path = workbook(tmp_path / "t.xlsx", lines, [f"D{k}:D{k + 1}" for k in range(2, 42, 2)])
