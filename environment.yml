@@ -32,7 +32,6 @@ dependencies:
   - pyarrow>=17
   - pydantic>=2.7
   - pydicom>=3.0.1
-  - python-calamine>=0.6.1
   - ruamel.yaml>=0.18
   - scikit-image>=0.25
   - scikit-learn>=1.6
@@ -44,4 +43,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - python-calamine>=0.12  # conda-forge's may be too old
       - .

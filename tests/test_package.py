@@ -79,10 +79,10 @@ def test_the_command_line_and_first_lessons_load_nothing_heavy():
 def test_every_dependency_is_pinned_without_urls_and_in_the_conda_file():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     pins, developer = ((ROOT / f"requirements{kind}.txt").read_text() for kind in ("", "-dev"))
-    conda = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    *conda, last = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     spelt = [
-        str(line).replace("-base", "").replace("_", "-").replace("l.yaml", "l-yaml")
-        for line in conda
+        line.replace("-base", "").replace("_", "-").replace("l.yaml", "l-yaml")
+        for line in conda + last["pip"]
     ]
     for requirement in wanted:
         assert re.search(f"(?m)^{requirement.partition('>')[0]}==", pins) and requirement in spelt
